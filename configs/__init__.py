@@ -1,0 +1,1 @@
+"""Scoring profiles, melodies and studies that ship with the program."""

@@ -1,0 +1,1 @@
+"""Sound in, notes and live verdicts out. Internal: import `sungrecall` instead."""

@@ -1,0 +1,1 @@
+"""Notes in, numbers out. Internal: import `sungrecall` instead."""

@@ -1,0 +1,3 @@
+"""Score a sung recall of a melody."""
+
+__version__ = "0.1.0"

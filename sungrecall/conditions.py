@@ -1,0 +1,45 @@
+"""How a take was sung, and the JSON file that keeps this beside its audio."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from scoring.errors import InputError
+
+Mode = Literal["recall", "along", "long_note"]
+
+
+class Conditions(BaseModel):
+    """All that scoring needs beyond the target, the audio and the profile."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    format_version: Literal[1] = 1
+    mode: Mode = "recall"
+    transpose: float = Field(default=0, ge=-48, le=48)
+    """Semitones added to the target before it was played."""
+    latency: float | None = Field(default=None, ge=0, le=5)
+    """Calibrated round trip in seconds, taken off the sung times. None if it was never measured."""
+    lead_in: float = Field(default=0, ge=0)
+    """Seconds of the recording before the target's time 0 was played, such as a count-in."""
+    flags: tuple[str, ...] = ()
+    """Faults seen while recording, which the audio alone can't show."""
+    device: dict[str, str | int | float] = {}
+
+
+def conditions_path(audio: Path) -> Path:
+    return audio.with_suffix(".json")
+
+
+def read_conditions(audio: Path) -> Conditions:
+    """The conditions saved beside a take, or the defaults if there are none."""
+    path = conditions_path(audio)
+    if not path.is_file():
+        return Conditions()
+    try:
+        return Conditions.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{path} does not describe a take: {where} {fault['msg']}") from None
