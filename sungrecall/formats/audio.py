@@ -1,0 +1,146 @@
+"""Recordings, streamed in blocks. libsndfile reads the plain formats and FFmpeg, which is slow to load, the rest."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import soundfile
+
+from realtime.transcription import Samples
+from scoring.errors import InputError
+from sungrecall.formats.containers import Container, inspect_container
+from sungrecall.formats.limits import MAX_AUDIO_BYTES, MAX_CHANNELS, MAX_RATE, MIN_RATE, check_file, check_seconds
+
+BLOCK_SAMPLES = 1 << 17
+END_SLACK = 1.0
+"""Seconds by which `end` may overshoot the recording, as a rounded figure does."""
+
+
+class Decoder(Protocol):
+    rate: int
+    channels: int
+    frames: int | None
+    """The length that the file declares, if it does."""
+    slack: int
+    """The frames by which a whole file may fall short of that length."""
+
+    def read_from(self, frame: int) -> Iterator[tuple[int, Samples]]:
+        """Blocks with the position of each, beginning at or before `frame`."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Audio:
+    """An open recording, or the stretch of it from `start` to `end`."""
+
+    path: Path
+    start: float
+    end: float | None
+    decoder: Decoder
+
+    @property
+    def rate(self) -> int:
+        return self.decoder.rate
+
+    @property
+    def duration(self) -> float | None:
+        """The expected seconds, for progress bars. None if the file doesn't say."""
+        end = self.end or (self.decoder.frames or 0) / self.rate
+        return max(0.0, end - self.start) if end else None
+
+    def blocks(self) -> Iterator[Samples]:
+        """Float32 blocks shaped (frames, channels), to be read once. Damage raises InputError where it is met."""
+        first = round(self.start * self.rate)
+        last = None if self.end is None else round(self.end * self.rate)
+        reached = 0
+        for position, block in self.decoder.read_from(first):
+            reached = position + len(block)
+            block = block[max(0, first - position) : None if last is None else max(0, last - position)]
+            if not np.isfinite(block).all():
+                at = (max(first, position) + np.isfinite(block).all(axis=1).argmin()) / self.rate
+                raise InputError(f"{self.path} has NaN or infinite samples, the first at {at:.2f} s.")
+            if len(block):
+                yield block
+            if last is not None and reached >= last:
+                return
+            check_seconds((reached - first) / self.rate, self.path)
+        if self.decoder.frames and reached < self.decoder.frames - self.decoder.slack:
+            raise InputError(
+                f"{self.path} is truncated: it ends after {reached / self.rate:.2f} s "
+                f"of {self.decoder.frames / self.rate:.2f} s."
+            )
+        if not reached and not first:
+            raise InputError(f"{self.path} is empty: it has a header but no samples.")
+        check_span(self.path, self.start, self.end, reached / self.rate)
+
+
+@contextmanager
+def open_audio(path: str | Path, *, start: float | None = None, end: float | None = None) -> Iterator[Audio]:
+    """Open a recording, or the stretch between two times in seconds."""
+    path, start = Path(path), start or 0.0
+    check_file(path, MAX_AUDIO_BYTES)
+    check_span(path, start, end)
+    with ExitStack() as stack:
+        decoder = _open_decoder(path)
+        stack.callback(decoder.close)
+        if not MIN_RATE <= decoder.rate <= MAX_RATE:
+            raise InputError(f"{path} is sampled at {decoder.rate:,} Hz. The limits are {MIN_RATE:,} and {MAX_RATE:,}.")
+        if decoder.channels > MAX_CHANNELS:
+            raise InputError(f"{path} has {decoder.channels} channels. The limit is {MAX_CHANNELS}.")
+        if decoder.frames:
+            check_span(path, start, end, decoder.frames / decoder.rate)
+        audio = Audio(path, start, end, decoder)
+        check_seconds(audio.duration or 0, path)
+        yield audio
+
+
+def check_span(source: object, start: float, end: float | None, length: float = math.inf) -> None:
+    """Refuse a stretch that does not lie within `length` seconds."""
+    if not 0 <= start < math.inf:
+        raise InputError(f"{source}: the start must be 0 seconds or more, not {start:g}.")
+    if end is not None and not start < end < math.inf:
+        raise InputError(f"{source}: the end ({end:g} s) must come after the start ({start:g} s).")
+    if start >= length:
+        raise InputError(f"{source} lasts {length:.2f} s, so nothing lies after the start at {start:g} s.")
+    if end is not None and end > length + END_SLACK:
+        raise InputError(f"{source} lasts {length:.2f} s, so it does not reach the end at {end:g} s.")
+
+
+def _open_decoder(path: Path) -> Decoder:
+    container = inspect_container(path)
+    if container is Container.PLAIN:
+        try:
+            return SndfileDecoder(path)
+        except soundfile.LibsndfileError:
+            pass  # a plain container may hold a codec that only FFmpeg has
+    from sungrecall.formats.ffmpeg import FfmpegDecoder
+
+    return FfmpegDecoder(path, container)
+
+
+class SndfileDecoder:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = soundfile.SoundFile(path)
+        self.rate: int = self._file.samplerate
+        self.channels: int = self._file.channels
+        self.frames: int | None = self._file.frames
+        self.slack = 0
+
+    def read_from(self, frame: int) -> Iterator[tuple[int, Samples]]:
+        try:
+            if frame:
+                self._file.seek(frame)
+            while len(block := self._file.read(BLOCK_SAMPLES // self.channels, dtype="float32", always_2d=True)):
+                yield frame, block
+                frame += len(block)
+        except soundfile.LibsndfileError:
+            raise InputError(f"{self._path} is truncated or damaged after {frame / self.rate:.2f} s.") from None
+
+    def close(self) -> None:
+        self._file.close()

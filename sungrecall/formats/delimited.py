@@ -1,0 +1,49 @@
+"""Rows of a CSV file, whichever separator it has and whatever stands above its header."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from scoring.errors import InputError
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+TITLE_LINES = 100
+Row = tuple[int, list[str]]
+"""A line number, counted from 1, and that line's cells."""
+
+
+def find_row(path: Path, wanted: Callable[[list[str]], bool]) -> tuple[str, Row] | None:
+    """The first row near the top that is `wanted` under some separator, with that separator."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(islice(file, TITLE_LINES), 1):
+            if "\0" in line:
+                raise InputError(f'{path} is not UTF-8 text. From a spreadsheet, save it as "CSV UTF-8".')
+            for separator in SEPARATORS:
+                for _, cells in _split([line], separator, path):
+                    if wanted(cells):
+                        return separator, (number, cells)
+    return None
+
+
+def read_rows(path: Path, separator: str, first_line: int, *, errors: str = "strict") -> Iterator[Row]:
+    """Every row from `first_line` on that is not blank, with spaces trimmed from its cells."""
+    with path.open(encoding="utf-8-sig", errors=errors) as file:
+        try:
+            for number, cells in _split(islice(file, first_line - 1, None), separator, path):
+                yield number + first_line - 1, cells
+        except UnicodeDecodeError:
+            raise InputError(f'{path} is not UTF-8 text. From a spreadsheet, save it as "CSV UTF-8".') from None
+
+
+def _split(lines: Iterable[str], separator: str, path: Path) -> Iterator[Row]:
+    if separator == " ":
+        lines = (line.strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            trimmed = [cell.strip() for cell in cells]
+            if any(trimmed):
+                yield reader.line_num, trimmed
+    except csv.Error as error:
+        raise InputError(f"{path} is not a table: {error}.") from None

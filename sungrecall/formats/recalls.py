@@ -1,0 +1,37 @@
+"""Telling a recording from a pitch track from notes, and reading the last two."""
+
+from pathlib import Path
+
+from scoring.notes import Contour, Notes
+from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
+from sungrecall.formats.note_tables import read_note_table
+
+AUDIO_SUFFIXES = {
+    *(".wav", ".wave", ".w64", ".rf64", ".bwf", ".aif", ".aiff", ".aifc", ".au", ".caf", ".flac", ".mp3", ".ogg"),
+    *(".oga", ".opus", ".m4a", ".mp4", ".mov", ".aac", ".3gp", ".amr", ".webm", ".weba", ".mka", ".mkv", ".wma"),
+}
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".lab", ".f0", ".dat"}
+MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".smf"}
+NOTATION_SUFFIXES = {".musicxml", ".xml", ".mxl", ".abc"}
+
+
+def read_recall(
+    path: str | Path, *, columns: str | None = None, track: int | str | None = None
+) -> Notes | Contour | None:
+    """The file's notes (possibly none) or its pitch track. None if it can only be audio."""
+    path = Path(path)
+    check_file(path, MAX_AUDIO_BYTES)
+    suffix = path.suffix.lower()
+    if suffix in AUDIO_SUFFIXES:
+        return None
+    if suffix in NOTATION_SUFFIXES:
+        from sungrecall.formats.notation import read_notation
+
+        return read_notation(path, track)
+    with path.open("rb") as file:
+        start = file.read(1024)
+    if suffix in MIDI_SUFFIXES or start.startswith(b"MThd"):
+        from sungrecall.formats.midi import read_midi
+
+        return read_midi(path, track)
+    return read_note_table(path, columns) if suffix in TABLE_SUFFIXES or b"\0" not in start else None

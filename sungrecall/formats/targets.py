@@ -1,0 +1,55 @@
+"""A target melody, from whatever form it comes in."""
+
+import os
+import re
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from scoring.errors import InputError
+from scoring.notes import Contour, Notes
+from sungrecall.formats.inline import builtin_melodies, parse_inline, split_words
+from sungrecall.formats.matrix import as_notes
+from sungrecall.formats.recalls import read_recall
+from sungrecall.formats.values import NOTE_NAME
+
+FILE_NAME = re.compile(r".*\.[a-z]\w{1,7}", re.IGNORECASE | re.DOTALL)
+
+
+def read_target(spec: str | Path | ArrayLike, *, columns: str | None = None, track: int | str | None = None) -> Notes:
+    """At least one note, in onset order. Text is tried as a file, then a built-in name, then inline notes."""
+    if isinstance(spec, str) and not names_file(spec):
+        source, notes = f"The target '{spec}'", _read_text(spec.strip())
+    elif isinstance(spec, str | os.PathLike):
+        source, found = str(spec), read_recall(Path(spec), columns=columns, track=track)
+        if found is None or isinstance(found, Contour):
+            raise InputError(
+                f"{spec} is {'a pitch track' if found else 'not a note, MIDI, MusicXML or ABC file'}, so it can't be "
+                "the target, which comes before the recall. To use singing as a target, transcribe it first."
+            )
+        notes = found
+    else:
+        source, notes = "The target", as_notes(spec, "The target")
+    if not len(notes):
+        raise InputError(f"{source} has no notes.")
+    return notes
+
+
+def names_file(spec: str, folder: Path = Path()) -> bool:
+    """Whether text is meant as a file in `folder`, whether or not that file exists."""
+    # Unlike Path.is_file, this does not raise for a long melody, which is too long to be a file's name.
+    if os.path.isfile(folder / spec):  # noqa: PTH113
+        return True
+    return bool(FILE_NAME.fullmatch(spec) or re.match(r"[^:]*[/\\]", spec))
+
+
+def _read_text(text: str) -> Notes:
+    melodies = builtin_melodies()
+    if melody := melodies.get(re.sub(r"[\s_]+", "-", text.lower())):
+        return parse_inline(melody["notes"])
+    words = split_words(text)
+    if len(words) == 1 and not (":" in text or NOTE_NAME.fullmatch(text) or re.fullmatch(r"\d\d(\.\d+)?", text)):
+        raise InputError(
+            f"'{text}' is not a file, a note such as C4, or a built-in melody. These are {', '.join(melodies)}."
+        )
+    return parse_inline(text)

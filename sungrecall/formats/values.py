@@ -1,0 +1,37 @@
+"""Numbers, times and pitches as people type them."""
+
+import re
+
+from scoring.notes import midi_to_name
+
+NOTE_NAME = re.compile(r"([A-Ga-g])(#{1,2}|b{1,2}|♯|♭|♮)?(-1|\d)\s*(?:([+-]\d{1,2})c?)?")
+CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
+ALTERATIONS = {"#": 1, "♯": 1, "b": -1, "♭": -1, "♮": 0}
+
+
+def parse_number(text: str) -> float:
+    """A number with a decimal point or a decimal comma. Raises ValueError."""
+    return float(text.replace(",", ".").replace("−", "-"))
+
+
+def parse_seconds(text: str) -> float:
+    """Seconds, or a clock reading such as 1:02.5 or 1:00:02. Raises ValueError."""
+    if ":" in text and (clock := CLOCK.fullmatch(text)):
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + parse_number(clock[3])
+    return parse_number(text)
+
+
+def parse_pitch(text: str) -> float:
+    """A MIDI number, or a name such as C4, f#3, B♭3 or A4+12 (cents). Raises ValueError."""
+    name = NOTE_NAME.fullmatch(text)
+    if not name:
+        return parse_number(text)
+    alteration = sum(ALTERATIONS[sign] for sign in name[2] or "")
+    return 12 * (int(name[3]) + 1) + STEPS[name[1].upper()] + alteration + int(name[4] or 0) / 100
+
+
+def pitch_label(pitch: float) -> str:
+    """The nearest note and the cents from it, as `parse_pitch` reads them."""
+    cents = round(100 * (pitch - round(pitch)))
+    return midi_to_name(pitch) + (f"{cents:+d}" if cents else "")

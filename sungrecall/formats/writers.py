@@ -1,0 +1,85 @@
+"""Notes and pitch tracks written for other programs."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from scoring.errors import InputError
+from scoring.notes import Contour, Floats, Notes, midi_to_hz
+from sungrecall.formats.values import pitch_label
+
+NOTE_FORMATS = {"csv": ".csv", "midi": ".mid", "audacity": ".txt", "textgrid": ".TextGrid", "tony": ".tony.csv"}
+"""Each format's usual suffix."""
+TICKS_PER_SECOND = 1920
+
+
+def write_notes(
+    notes: Notes, path: Path, format: str = "csv", confidence: Floats | None = None, duration: float | None = None
+) -> None:
+    """Write notes in onset order. Only CSV has room for `confidence`, and only a TextGrid for the take's `duration`."""
+    rows: list[list[float]] = notes.tolist()
+    match format:
+        case "csv" if confidence is not None:
+            lines = (f"{a!r},{b!r},{pitch!r},{sure:.3f}" for (a, b, pitch), sure in zip(rows, confidence, strict=True))
+            _write_lines(path, ["onset,offset,pitch,confidence", *lines])
+        case "csv":  # every digit is kept, so that scoring the file equals scoring the recording
+            _write_lines(path, ["onset,offset,pitch", *(",".join(map(repr, row)) for row in rows)])
+        case "audacity":
+            _write_lines(path, (f"{a:.6f}\t{b:.6f}\t{pitch_label(pitch)}" for a, b, pitch in rows))
+        case "tony":
+            _write_lines(path, (f"{a:.6f},{midi_to_hz(pitch):.3f},{b - a:.6f}" for a, b, pitch in rows))
+        case "textgrid":
+            _write_lines(path, _textgrid(_one_at_a_time(rows), duration or 0))
+        case "midi":
+            _write_midi(_one_at_a_time(rows), path)
+        case _:
+            raise InputError(f"'{format}' is not a note format. Choose from {', '.join(NOTE_FORMATS)}.")
+
+
+def write_contour(contour: Contour, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write("time,hz\n")
+        file.writelines(f"{time:.6f},{hz:.3f}\n" for time, hz in zip(contour.time, contour.hz, strict=True))
+
+
+def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
+
+
+def _one_at_a_time(rows: list[list[float]]) -> list[list[float]]:
+    next_onsets = [row[0] for row in rows[1:]] + [float("inf")]
+    return [
+        [onset, min(offset, limit), pitch] for (onset, offset, pitch), limit in zip(rows, next_onsets, strict=False)
+    ]
+
+
+def _textgrid(rows: list[list[float]], duration: float) -> list[str]:
+    """One interval tier. Praat wants it to cover the whole time, so silences are intervals too."""
+    intervals, now = [], 0.0
+    for onset, offset, pitch in rows:
+        intervals += [(now, onset, ""), (onset, offset, pitch_label(pitch))]
+        now = offset
+    end = max(now, duration) or 1.0
+    intervals = [(a, b, text) for a, b, text in [*intervals, (now, end, "")] if round(b, 6) > round(a, 6)]
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0", f"xmax = {end:.6f}"]
+    lines += ["tiers? <exists>", "size = 1", "item []:", "    item [1]:"]
+    tier = ['class = "IntervalTier"', 'name = "notes"', "xmin = 0", f"xmax = {end:.6f}"]
+    tier.append(f"intervals: size = {len(intervals)}")
+    for number, (a, b, text) in enumerate(intervals, 1):
+        tier += [f"intervals [{number}]:", f"    xmin = {a:.6f}", f"    xmax = {b:.6f}", f'    text = "{text}"']
+    return lines + [f"        {line}" for line in tier]
+
+
+def _write_midi(rows: list[list[float]], path: Path) -> None:
+    """At 120 bpm, with each note's cents as pitch bend."""
+    import mido
+
+    track = mido.MidiTrack([mido.MetaMessage("track_name", name="Voice"), mido.MetaMessage("set_tempo", tempo=500_000)])
+    now = 0
+    for onset, offset, pitch in rows:
+        start = max(now, round(onset * TICKS_PER_SECOND))
+        end, key = max(start + 1, round(offset * TICKS_PER_SECOND)), round(pitch)
+        track.append(mido.Message("pitchwheel", pitch=round((pitch - key) * 4096), time=start - now))
+        track.append(mido.Message("note_on", note=key, velocity=80))
+        track.append(mido.Message("note_off", note=key, time=end - start))
+        now = end
+    mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_SECOND // 2, tracks=[track]).save(path)
