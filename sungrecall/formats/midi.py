@@ -11,9 +11,8 @@ import mido
 import numpy as np
 
 from scoring.errors import InputError
-from scoring.notes import Notes
 from sungrecall.formats.limits import MAX_MIDI_BYTES, check_file
-from sungrecall.formats.parts import Part, choose_melody, has_chords
+from sungrecall.formats.parts import Part, has_chords
 
 DRUMS = 9
 DEFAULT_TEMPO = 500_000
@@ -21,23 +20,20 @@ DEFAULT_BEND_RANGE = 2
 Clock = Callable[[int], float]
 
 
-def read_midi(path: Path, track: int | str | None = None) -> Notes:
-    check_file(path, MAX_MIDI_BYTES)
-    return choose_melody(midi_parts(path.read_bytes(), path), track, path)
-
-
-def midi_parts(data: bytes, source: object) -> list[Part]:
+def midi_parts(path: Path) -> list[Part]:
     """Each track's pitched notes, split by channel where its channels sound together."""
+    check_file(path, MAX_MIDI_BYTES)
+    data = path.read_bytes()
     if not data.startswith(b"MThd"):
-        raise InputError(f"{source} is not a MIDI file.")
+        raise InputError(f"{path} is not a MIDI file.")
     try:
         file = mido.MidiFile(file=BytesIO(data), clip=True)
     except EOFError:
-        raise InputError(f"{source} is truncated: the MIDI data ends early.") from None
+        raise InputError(f"{path} is truncated: the MIDI data ends early.") from None
     except (OSError, ValueError, LookupError, mido.KeySignatureError) as error:
-        raise InputError(f"{source} is a damaged MIDI file: {error}.") from None
+        raise InputError(f"{path} is a damaged MIDI file: {error}.") from None
     if file.ticks_per_beat == 0:
-        raise InputError(f"{source} is a damaged MIDI file: it has no time unit.")
+        raise InputError(f"{path} is a damaged MIDI file: it has no time unit.")
 
     parts = []
     shared_clock = _clock(file.tracks, file.ticks_per_beat)

@@ -5,6 +5,7 @@ from pathlib import Path
 from scoring.notes import Contour, Notes
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.note_tables import read_note_table
+from sungrecall.formats.parts import choose_melody
 
 AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".w64", ".rf64", ".bwf", ".aif", ".aiff", ".aifc", ".au", ".caf", ".flac", ".mp3", ".ogg"),
@@ -12,7 +13,8 @@ AUDIO_SUFFIXES = {
 }
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".lab", ".f0", ".dat"}
 MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".smf"}
-NOTATION_SUFFIXES = {".musicxml", ".xml", ".mxl", ".abc"}
+MUSICXML_SUFFIXES = {".musicxml", ".xml", ".mxl"}
+TARGET_SUFFIXES = TABLE_SUFFIXES | MIDI_SUFFIXES | MUSICXML_SUFFIXES | {".abc"}
 
 
 def read_recall(
@@ -24,14 +26,18 @@ def read_recall(
     suffix = path.suffix.lower()
     if suffix in AUDIO_SUFFIXES:
         return None
-    if suffix in NOTATION_SUFFIXES:
-        from sungrecall.formats.notation import read_notation
+    if suffix in MUSICXML_SUFFIXES:
+        from sungrecall.formats.musicxml import musicxml_parts
 
-        return read_notation(path, track)
+        return choose_melody(musicxml_parts(path), track, path)
+    if suffix == ".abc":
+        from sungrecall.formats.abc import abc_parts
+
+        return choose_melody(abc_parts(path), track, path)
     with path.open("rb") as file:
         start = file.read(1024)
     if suffix in MIDI_SUFFIXES or start.startswith(b"MThd"):
-        from sungrecall.formats.midi import read_midi
+        from sungrecall.formats.midi import midi_parts
 
-        return read_midi(path, track)
+        return choose_melody(midi_parts(path), track, path)
     return read_note_table(path, columns) if suffix in TABLE_SUFFIXES or b"\0" not in start else None

@@ -3,13 +3,23 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from scoring.errors import InputError
 from scoring.notes import Contour, Floats, Notes, midi_to_hz
 from sungrecall.formats.values import pitch_label
 
-NOTE_FORMATS = {"csv": ".csv", "midi": ".mid", "audacity": ".txt", "textgrid": ".TextGrid", "tony": ".tony.csv"}
+NOTE_FORMATS = {
+    "csv": ".csv",
+    "midi": ".mid",
+    "audacity": ".txt",
+    "textgrid": ".TextGrid",
+    "tony": ".tony.csv",
+    "tony-track": ".tony-track.csv",
+}
 """Each format's usual suffix."""
 TICKS_PER_SECOND = 1920
+TONY_FRAME = 256 / 44_100
 
 
 def write_notes(
@@ -27,6 +37,9 @@ def write_notes(
             _write_lines(path, (f"{a:.6f}\t{b:.6f}\t{pitch_label(pitch)}" for a, b, pitch in rows))
         case "tony":
             _write_lines(path, (f"{a:.6f},{midi_to_hz(pitch):.3f},{b - a:.6f}" for a, b, pitch in rows))
+        case "tony-track":  # Tony exports notes, but all that it imports is a pitch track
+            frames = ((time, pitch) for a, b, pitch in _one_at_a_time(rows) for time in np.arange(a, b, TONY_FRAME))
+            _write_lines(path, (f"{time:.6f},{midi_to_hz(pitch):.3f}" for time, pitch in frames))
         case "textgrid":
             _write_lines(path, _textgrid(_one_at_a_time(rows), duration or 0))
         case "midi":
