@@ -1,3 +1,44 @@
-"""Score a sung recall of a melody."""
+"""Score a sung recall of a melody. The names in `__all__` are the public interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from realtime.transcription import Transcription
+    from scoring.errors import InputError
+    from scoring.operations import change_rhythm, inversion, retrograde, retrograde_inversion, transpose
+    from scoring.profile import Profile
+    from sungrecall.api import match_notes, melody, score, summarise_singer, transcribe
+    from sungrecall.profiles import load_profile
+    from sungrecall.result import Result
 
 __version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "Profile",
+    "Result",
+    "Transcription",
+    "change_rhythm",
+    "inversion",
+    "load_profile",
+    "match_notes",
+    "melody",
+    "retrograde",
+    "retrograde_inversion",
+    "score",
+    "summarise_singer",
+    "transcribe",
+    "transpose",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `sungrecall --help` does not wait for numpy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'sungrecall' has no attribute '{name}'")
+    api, operations = import_module("sungrecall.api"), import_module("scoring.operations")
+    return getattr(api if hasattr(api, name) else operations, name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

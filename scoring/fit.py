@@ -1,0 +1,89 @@
+"""The singer's start, tempo and key, fitted robustly to the aligned notes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.notes import Floats, Notes
+
+SLOWEST, FASTEST = 2.5, 0.4
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Sung time = `start_offset` + `tempo_ratio` × target time, and sung pitch = target pitch + `key`."""
+
+    start_offset: float
+    tempo_ratio: float
+    key: float
+
+    @property
+    def octave_shift(self) -> int:
+        return int(np.ceil(self.key / 12 - 0.5))
+
+    @property
+    def transposition(self) -> int:
+        return round(self.key)
+
+    def place(self, target: Notes) -> Notes:
+        """The target on the singer's clock and in the singer's octave."""
+        times = self.start_offset + self.tempo_ratio * target[:, :2]
+        return np.column_stack([times, target[:, 2] + 12 * self.octave_shift])
+
+
+def fit_pairs(target: Notes, recall: Notes) -> Fit:
+    """Row k of `recall` was sung for row k of `target`. There must be at least one."""
+    start, ratio = _line(target[:, 0], recall[:, 0])
+    return Fit(round(start, 9) + 0.0, round(ratio, 12), round(steady_key(recall[:, 2] - target[:, 2]), 9) + 0.0)
+
+
+def steady_key(shifts: Floats) -> float:
+    """The shift that most notes agree on. A close call goes to the written key, then to the earlier notes."""
+    support = np.exp(-0.5 * ((shifts[:, None] - shifts) / 0.4) ** 2).sum(axis=1)
+    support += 0.6 * (np.abs((shifts + 6) % 12 - 6) < 0.5)
+    key = shifts[np.round(support, 6).argmax()]
+    return float(np.median(shifts[np.abs(shifts - key) < 0.751]))
+
+
+def _line(x: Floats, y: Floats) -> tuple[float, float]:
+    """Siegel's repeated median, which half the points can't move, then least squares on the points near it."""
+    run = x[:, None] - x
+    apart = np.abs(run) > 1e-6
+    if not apart.any(axis=1).all():
+        return float(np.median(y - x)), 1.0
+    slopes = np.sort(np.divide(y[:, None] - y, run, out=np.full(run.shape, np.inf), where=apart), axis=1)
+    rows, counts = np.arange(len(x)), apart.sum(axis=1)
+    ratio = np.clip(np.median(slopes[rows, (counts - 1) // 2] + slopes[rows, counts // 2]) / 2, FASTEST, SLOWEST)
+    misfit = np.abs(y - ratio * x - np.median(y - ratio * x))
+    near = misfit <= 4.5 * np.median(misfit) + 1e-9
+    x, y = x[near], y[near]
+    if np.ptp(x) > 1e-6:
+        ratio = np.clip(slope(x, y), FASTEST, SLOWEST)
+    return float(np.mean(y - ratio * x)), float(ratio)
+
+
+def slope(x: Floats, y: Floats) -> float:
+    """The least-squares slope."""
+    centred = x - x.mean()
+    return float(centred @ (y - y.mean()) / (centred @ centred))
+
+
+def off_beat(target: Floats, recall: Floats, tolerance: float) -> Floats:
+    """Seconds by which each paired onset is late, against the beat that the notes around it keep.
+
+    The beat follows a drifting tempo. A pause or a rushed bar is charged once, to the note that follows it.
+    """
+    if len(target) < 3:
+        return np.zeros(len(target))
+    wanted, sung = np.diff(target), np.diff(recall)
+    slips = sung - wanted * _running_median(sung / np.maximum(wanted, 1e-3), 7)
+    behind = np.concatenate([[0], np.cumsum(slips)])
+    beat = _running_median(behind, 5)
+    moved = np.diff(beat, prepend=beat[0])
+    return behind - beat + np.where(np.abs(moved) > tolerance, moved, 0)
+
+
+def _running_median(values: Floats, width: int) -> Floats:
+    width = min(width, len(values))
+    first = np.clip(np.arange(len(values)) - width // 2, 0, len(values) - width)
+    return np.asarray(np.median(values[first[:, None] + np.arange(width)], axis=1))

@@ -1,0 +1,41 @@
+"""What each flag on a result means."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Flag:
+    meaning: str
+    fault: bool = False
+    """The equipment spoiled the take, so it is worth repeating."""
+    withholds_scores: bool = False
+
+
+FLAGS = {
+    "no_signal": Flag("No signal: check the microphone's permission. There is no score.", True, True),
+    "speaker_leak": Flag("The speaker leaked into the microphone: use headphones. There is no score.", True, True),
+    "aborted": Flag("The sound device failed during the take. Only what came before was scored.", True),
+    "dropout": Flag("Some audio was lost during the take.", True),
+    "clipping": Flag("The recording is heavily clipped, which can hide notes. Lower the input level.", True),
+    "timing_unreliable": Flag("Audio was lost, so the timing scores are unreliable."),
+    "timing_unverified": Flag("The device's delay was not calibrated, so timing on the true clock is unverified."),
+    "interrupted": Flag("The take was stopped by hand. What was sung until then was scored."),
+    "time_limit": Flag("The take reached its time limit, so the singer may have been cut off."),
+    "tracker_slow": Flag("The pitch tracker fell behind the singer. The display lagged, but no audio was lost."),
+    "doubtful_notes": Flag("Many notes were hard to make out. Listen to the recording before using the scores."),
+    "no_singing": Flag("No singing was found."),
+    "weak_alignment": Flag("The recall is hardly more like the target than chance, so single verdicts mean little."),
+    "outside_calibration": Flag(
+        "The overall score was calibrated on melodies of a very different length, so treat it as a rough guide."
+    ),
+}
+
+
+def explain(flag: str) -> str:
+    """Takes saved by a later version may carry flags that this one does not know."""
+    return FLAGS[flag].meaning if flag in FLAGS else f"The take is flagged '{flag}'."
+
+
+def technical_faults(flags: Iterable[str]) -> list[str]:
+    return [flag for flag in flags if flag in FLAGS and FLAGS[flag].fault]
