@@ -1,0 +1,44 @@
+"""The `sungrecall` command."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from scoring.errors import InputError
+from sungrecall import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+for name in ["demo", "live", "score", "transcribe", "batch", "kiosk", "export", "devices", "check", "vocal_range", "calibrate", "refit"]:
+    if find_spec(f"sungrecall.cli.{name}"):
+        app.command(name.removeprefix("vocal_"))(getattr(import_module(f"sungrecall.cli.{name}"), name))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"sungrecall {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Score a sung recall of a melody, live or from recordings."""
+
+
+def main() -> None:
+    # Our matrices are small: extra threads would only spin, and starve the other jobs.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    try:
+        app(prog_name="sungrecall")
+    except (InputError, OSError) as error:
+        named = isinstance(error, OSError) and error.filename
+        message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and named else str(error)
+        typer.echo(f"Error: {message}", err=True)
+        sys.exit(2)

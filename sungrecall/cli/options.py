@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_TRACKING = "Pitch tracking"
+
+TargetArgument = Annotated[
+    str, typer.Argument(help='A note, MIDI or notation file, a built-in name such as lick, or notes: "C4 D4 E4:2".')
+]
+ProfileOption = Annotated[str, typer.Option(help="standard, vignette, musicassessr, or a TOML file of your own.")]
+MatchingOption = Annotated[str | None, typer.Option(help="How the ±50 ms rules pair notes: one-to-one or first-match.")]
+ColumnsOption = Annotated[
+    str | None,
+    typer.Option(help="The layout of note files without a header: midi, hz, tony, sonic-annotator, or column names."),
+]
+TrackOption = Annotated[str | None, typer.Option(help="The target's MIDI track or part, by number or name.")]
+JobsOption = Annotated[int | None, typer.Option(min=1, help="Processes to use. The default is one for each core.")]
+TrackerOption = Annotated[str, typer.Option(help="swiftf0, crepe or pyin.", rich_help_panel=_TRACKING)]
+CrepeSizeOption = Annotated[str, typer.Option(help="tiny, small, medium, large or full.", rich_help_panel=_TRACKING)]
+CrepeWeightsOption = Annotated[
+    Path | None,
+    typer.Option(help="A folder with model-SIZE.h5.", envvar="SUNGRECALL_CREPE_WEIGHTS", rich_help_panel=_TRACKING),
+]
