@@ -6,6 +6,8 @@ keys and a grid of tempos between which it may drift. Gains are on the scale of 
 """
 
 from dataclasses import dataclass
+from itertools import product
+from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,9 +15,13 @@ from numpy.typing import NDArray
 
 from scoring.errors import InputError
 from scoring.notes import Floats, Indices, Notes
+from scoring.robust import median
 from scoring.tonality import tuning_offset
 
 Gains = NDArray[np.float32]
+Number = TypeVar("Number", float, Floats, Gains)
+Cell = tuple[int, int, int]
+"""A sung note, a tempo and a target note."""
 
 MAX_NOTES = 2000
 REACH = 3
@@ -28,6 +34,7 @@ JUMP, JUMP_PER_NOTE = 2.5, 0.3
 TEMPO_CHANGE = 0.8
 INTERVAL_ONLY = 1.2  # a right interval from a wrong note gains this much less, so the path follows a drifting key
 WRITTEN_KEY = 0.6
+HOPELESS_KEY = 10  # how far behind in the rough alignment a key may be and still be tried
 GAP_BLUR = 0.06  # seconds added to every step, since short ones are timed less exactly
 
 
@@ -56,33 +63,34 @@ def align(target: Notes, recall: Notes, *, partial: bool = False, along: bool = 
     return lattice.best_path()
 
 
-def _pitch_gain(semitones: Floats | Gains) -> Gains:
-    return np.asarray(-1.4 + 3.4 / (1 + np.square(semitones / 0.8)), dtype=np.float32)
+def _pitch_gain(semitones: Number) -> Number:
+    return 2.176 / (0.64 + semitones * semitones) - 1.4  # 2 if exact, 0 at a semitone, never below -1.4
 
 
-def _rhythm_gain(log_ratio: Floats | Gains) -> Gains:
-    return np.asarray(-2 + 3 / (1 + np.square(log_ratio / 0.45)), dtype=np.float32)
+def _rhythm_gain(log_ratio: Number) -> Number:
+    return 0.6 / (0.2 + log_ratio * log_ratio) - 2  # 1 if exact, 0 at a third too long, never below -2
 
 
 def _spans(values: Floats) -> Floats:
     """Row r holds each value less the one `REACH - r` before it. Rounded, so that float error never settles a tie."""
-    padded = np.concatenate([np.full(REACH, values[0]), values])
-    return np.round(values - sliding_window_view(padded, len(values))[:REACH], 6)
+    before = np.maximum(np.arange(len(values)) - np.arange(REACH, 0, -1)[:, None], 0)
+    return (values - values[before]).round(6)
 
 
 def _likely_keys(target: Floats, recall: Floats) -> Floats:
     """The shifts under which most pitches agree in order, by a rough alignment that ignores time."""
-    tuning, middle = tuning_offset(recall) - tuning_offset(target), np.median(recall)
+    tuning, middle = tuning_offset(recall) - tuning_offset(target), median(recall)
     keys = tuning + np.arange(np.floor(middle - target.max()) - 2, np.ceil(middle - target.min()) + 2.5, 0.5)
-    wanted = (target + keys[:, None]).astype(np.float32)
-    slope = np.arange(len(target) + 1, dtype=np.float32)
-    best = np.tile(-np.minimum(slope, LATE_START), (len(keys), 1))
-    for pitch in recall.astype(np.float32):
-        paired = best[:, :-1] + np.maximum(3 - 2 * np.abs(wanted - pitch), 0)
-        np.maximum(best[:, 1:], paired, out=best[:, 1:])
-        best = np.maximum.accumulate(best + slope, axis=1) - slope
-    ranked = np.argsort(-np.round(best.max(axis=1) + _written_key_gain(keys), 3), kind="stable")
-    return np.asarray(keys[ranked[: 5 if len(target) * len(recall) <= 20_000 else 1]])
+    wanted = (target[:, None] + keys).astype(np.float32)
+    # A pair gains up to 3 and a missed note costs 1. Row i is kept i too high, which makes missing a running maximum.
+    slope = np.arange(len(target) + 1, dtype=np.float32)[:, None]
+    best = np.repeat(np.maximum(0, slope - LATE_START), len(keys), axis=1)
+    for pitch in recall.tolist():
+        np.maximum(best[1:], best[:-1] + np.maximum(4 - 2 * np.abs(wanted - pitch), 1), out=best[1:])
+        np.maximum.accumulate(best, out=best)
+    gains = ((best - slope).max(axis=0) + _written_key_gain(keys)).round(3)
+    ranked = np.argsort(-gains, kind="stable")[: 5 if len(target) * len(recall) <= 20_000 else 1]
+    return np.asarray(keys[ranked[gains[ranked] >= gains.max() - HOPELESS_KEY]])
 
 
 def _written_key_gain(keys: Floats) -> Floats:
@@ -90,7 +98,7 @@ def _written_key_gain(keys: Floats) -> Floats:
 
 
 class _Lattice:
-    """The best gain of a path that ends on each (sung note, key, tempo, target note).
+    """The best gain of a path that ends on each (sung note, tempo, key, target note).
 
     An extra note's cost is counted as a gain for pairing it, so passing over sung notes is free.
     """
@@ -100,83 +108,84 @@ class _Lattice:
         tempos = np.ones(1) if along else TEMPOS
         n, m = len(target), len(recall)
 
-        errors = np.round(recall[:, 2, None, None] - keys[:, None] - target[:, 2], 6)
-        self.in_key = np.maximum(_pitch_gain(errors), _pitch_gain(np.abs(errors) - 12) - INTERVAL_ONLY)
+        errors = np.abs(recall[:, 2, None, None] - keys[:, None] - target[:, 2]).round(6).astype(np.float32)
+        self.in_key = np.maximum(_pitch_gain(errors), _pitch_gain(errors - 12) - INTERVAL_ONLY)
         self.sung_intervals = _spans(recall[:, 2]).T.astype(np.float32)
         self.target_intervals = _spans(target[:, 2]).astype(np.float32)
         self.sung_gaps = np.log(_spans(recall[:, 0]).T + GAP_BLUR).astype(np.float32)
         self.target_gaps = np.log(_spans(target[:, 0])[:, None] * tempos[:, None] + GAP_BLUR).astype(np.float32)
 
-        lengths = np.round(recall[:, 1] - recall[:, 0], 6) + 1e-3
-        self.extra = 0.2 + 1.6 * lengths / (lengths + np.median(lengths))
-        self.pairing = np.broadcast_to(self.extra[:, None], (m, n)).astype(np.float32)
+        lengths = (recall[:, 1] - recall[:, 0]).round(6) + 1e-3
+        self.extra = 0.2 + 1.6 * lengths / (lengths + median(lengths))  # a brief sound is the likelier extra
+        self.pairing = np.repeat(self.extra[:, None].astype(np.float32), n, axis=1)
         if along:
             self.pairing += 1 + 1.5 * _rhythm_gain((recall[:, 0, None] - target[:, 0]) / 1.5)
 
-        missed = np.where(np.diff(target[:, 2], prepend=np.inf) == 0, MISSED_REPEAT, MISSED)
-        through = np.cumsum(missed)
+        missed = np.full(n, MISSED)
+        missed[1:][target[1:, 2] == target[:-1, 2]] = MISSED_REPEAT
+        through = missed.cumsum()
         self.skips = (_spans(through) - missed).astype(np.float32)
-        opening = _written_key_gain(keys)[:, None, None] - 0.5 * np.abs(np.log(tempos))[:, None]
+        opening = _written_key_gain(keys)[:, None] - 0.5 * np.abs(np.log(tempos))[:, None, None]
         self.start = (opening - np.minimum(through - missed, LATE_START) * (not along)).astype(np.float32)
-        self.stop = np.minimum(through[-1] - through, 0 if partial else EARLY_STOP)
+        self.stop = np.minimum(through[-1] - through, 0 if partial else EARLY_STOP).astype(np.float32)
         self.slope = JUMP_PER_NOTE * np.arange(n, dtype=np.float32)
 
-        self.gains = np.full((REACH + m, len(keys), len(tempos), REACH + n), -np.inf, dtype=np.float32)
-        self.jumps = np.full((m, len(keys), 1, n), -np.inf, dtype=np.float32)
-
-    def _steps(self, sung: slice, wanted: slice) -> tuple[Gains, Gains]:
-        """Pitch and rhythm gains by (sung note, sung span, target span, key, tempo, target note)."""
-        intervals = self.sung_intervals[sung, :, None, None, None, None] - self.target_intervals[:, None, None, wanted]
-        pitch = np.maximum(self.in_key[sung, None, None, :, None, wanted], _pitch_gain(intervals) - INTERVAL_ONLY)
-        rhythm = _rhythm_gain(self.sung_gaps[sung, :, None, None, None, None] - self.target_gaps[:, None, :, wanted])
-        return pitch - self.skips[:, None, None, wanted], rhythm
+        # Both note axes begin with REACH impossible cells, so that a step never reaches outside.
+        self.padded = np.full((REACH + m, len(tempos), len(keys), REACH + n), -np.inf, dtype=np.float32)
+        self.gains = self.padded[REACH:, :, :, REACH:]
 
     def fill(self) -> None:
-        m, n = self.pairing.shape
-        earlier = np.moveaxis(sliding_window_view(self.gains, n, axis=3)[:, :, :, :REACH], 3, 1)
-        best = np.full(self.jumps.shape[1:], -np.inf, dtype=np.float32)
+        m, _, keys, n = self.gains.shape
+        earlier = sliding_window_view(self.padded, n, axis=3)[:, :, :, :REACH].transpose(0, 3, 1, 2, 4)
+        behind = np.full((keys, n + 1), -np.inf, dtype=np.float32)  # the best so far, before each target note
+        jump = self.slope - JUMP_PER_NOTE + JUMP
         chunk = max(1, 500 // n)  # as many rows as stay in the processor's cache
         for first in range(0, m, chunk):
-            pitch, rhythm = self._steps(slice(first, first + chunk), slice(None))
-            for j, steps in enumerate(pitch + rhythm, first):
-                self.jumps[j, ..., 1:] = (np.maximum.accumulate(best + self.slope, axis=2) - self.slope)[
-                    ..., :-1
-                ] - JUMP
+            for j, steps in enumerate(self._steps(slice(first, first + chunk)), first):
                 steps += earlier[j : j + REACH]
-                entered = np.maximum(self.start, self.jumps[j]) + self.in_key[j, :, None]
-                row = np.maximum(steps.max(axis=(0, 1)), entered) + self.pairing[j]
+                entered = np.maximum(self.start, behind[:, :-1] - jump) + self.in_key[j]
+                row = np.maximum(np.maximum.reduce(steps, axis=(0, 1)), entered) + self.pairing[j]
                 changed = row - TEMPO_CHANGE
-                np.maximum(row[:, 1:], changed[:, :-1], out=row[:, 1:])
-                np.maximum(row[:, :-1], changed[:, 1:], out=row[:, :-1])
-                self.gains[REACH + j, :, :, REACH:] = row
-                np.maximum(best, row.max(axis=1, keepdims=True), out=best)
+                np.maximum(row[1:], changed[:-1], out=row[1:])
+                np.maximum(row[:-1], changed[1:], out=row[:-1])
+                self.gains[j] = row
+                reached = np.maximum.accumulate(np.maximum.reduce(row) + self.slope, axis=1)
+                np.maximum(behind[:, 1:], reached, out=behind[:, 1:])
+
+    def _steps(self, rows: slice) -> Gains:
+        """The gain of each step, by (sung note, sung span, target span, tempo, key, target note)."""
+        intervals = self.sung_intervals[rows, :, None, None, None, None] - self.target_intervals[:, None, None]
+        pitch = np.maximum(self.in_key[rows, None, None, None], _pitch_gain(intervals) - INTERVAL_ONLY)
+        rhythm = _rhythm_gain(self.sung_gaps[rows, :, None, None, None, None] - self.target_gaps[:, :, None])
+        return np.asarray((pitch - self.skips[:, None, None]) + rhythm)
 
     def best_path(self) -> Alignment:
-        ends = self.gains[REACH:, :, :, REACH:].max(axis=2) - self.stop
+        ends = self.gains.max(axis=1) - self.stop
         j, key, i = map(int, np.unravel_index(ends.argmax(), ends.shape))
         strength = (ends[j, key, i] - self.extra.sum() + 1) / (3 * len(self.extra) + WRITTEN_KEY)
-        tempo = int(self.gains[REACH + j, key, :, REACH + i].argmax())
+        cell: Cell | None = (j, int(self.gains[j, :, key, i].argmax()), i)
         pairs = []
-        cell: tuple[int, int, int] | None = (j, tempo, i)
         while cell is not None:
             pairs.append((cell[2], cell[0]))
             cell = self._before(key, *cell)
         target, recall = np.array(pairs[::-1], dtype=np.intp).T
         return Alignment(target, recall, min(1.0, float(strength)))
 
-    def _before(self, key: int, j: int, tempo: int, i: int) -> tuple[int, int, int] | None:
-        """The (sung note, tempo, target note) from which the best path reached this one; None if it began here."""
-        tempos = np.arange(self.gains.shape[2])
-        change = np.where(np.abs(tempos - tempo) > 1, np.inf, TEMPO_CHANGE * (tempos != tempo))
-        pitch, rhythm = self._steps(slice(j, j + 1), slice(i, i + 1))
-        earlier = self.gains[j : j + REACH, key, :, i : i + REACH].transpose(0, 2, 1)
-        steps = earlier + pitch[0, :, :, key, :, 0] + rhythm[0, :, :, 0, :, 0] - change
-        start, jump = (self.start[key, :, i] - change).max(), self.jumps[j, key, 0, i]
-        if steps.max() >= max(start, jump) + self.in_key[j, key, i]:
-            sung, wanted, tempo = map(int, np.unravel_index(steps.argmax(), steps.shape))
-            return j - REACH + sung, tempo, i - REACH + wanted
-        if start >= jump:
-            return None
-        sources = self.gains[REACH : REACH + j, key, :, REACH : REACH + i] + self.slope[:i]
+    def _before(self, key: int, j: int, tempo: int, i: int) -> Cell | None:
+        """The cell that explains this one's gain; None if the path began here."""
+        gain = self.gains.item(j, tempo, key, i) - self.pairing.item(j, i)
+        gain -= 2e-5 + 5e-7 * abs(gain)  # the table is in single precision
+        in_key = self.in_key.item(j, key, i)
+        for t in (tempo, max(tempo - 1, 0), min(tempo + 1, self.gains.shape[1] - 1)):
+            needed = gain + TEMPO_CHANGE * (t != tempo)
+            for sung, wanted in product(range(1, min(REACH, j) + 1), range(1, min(REACH, i) + 1)):
+                interval = self.sung_intervals.item(j, -sung) - self.target_intervals.item(-wanted, i)
+                step = max(in_key, _pitch_gain(interval) - INTERVAL_ONLY) - self.skips.item(-wanted, i)
+                step += _rhythm_gain(self.sung_gaps.item(j, -sung) - self.target_gaps.item(-wanted, t, i))
+                if self.gains.item(j - sung, t, key, i - wanted) + step >= needed:
+                    return j - sung, t, i - wanted
+            if self.start.item(t, key, i) + in_key >= needed:
+                return None
+        sources = self.gains[:j, :, key, :i] + self.slope[:i]
         j, tempo, i = map(int, np.unravel_index(sources.argmax(), sources.shape))
         return j, tempo, i

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.notes import Floats, Notes
+from scoring.robust import median, median_slope, running_median, slope
 
 SLOWEST, FASTEST = 2.5, 0.4
 
@@ -42,30 +43,21 @@ def steady_key(shifts: Floats) -> float:
     support = np.exp(-0.5 * ((shifts[:, None] - shifts) / 0.4) ** 2).sum(axis=1)
     support += 0.6 * (np.abs((shifts + 6) % 12 - 6) < 0.5)
     key = shifts[np.round(support, 6).argmax()]
-    return float(np.median(shifts[np.abs(shifts - key) < 0.751]))
+    return median(shifts[np.abs(shifts - key) < 0.751])
 
 
 def _line(x: Floats, y: Floats) -> tuple[float, float]:
-    """Siegel's repeated median, which half the points can't move, then least squares on the points near it."""
-    run = x[:, None] - x
-    apart = np.abs(run) > 1e-6
-    if not apart.any(axis=1).all():
-        return float(np.median(y - x)), 1.0
-    slopes = np.sort(np.divide(y[:, None] - y, run, out=np.full(run.shape, np.inf), where=apart), axis=1)
-    rows, counts = np.arange(len(x)), apart.sum(axis=1)
-    ratio = np.clip(np.median(slopes[rows, (counts - 1) // 2] + slopes[rows, counts // 2]) / 2, FASTEST, SLOWEST)
-    misfit = np.abs(y - ratio * x - np.median(y - ratio * x))
-    near = misfit <= 4.5 * np.median(misfit) + 1e-9
+    """A robust line, then least squares on the points near it."""
+    rough = median_slope(x, y)
+    if rough is None:
+        return median(y - x), 1.0
+    ratio = min(max(rough, FASTEST), SLOWEST)
+    misfit = np.abs(y - ratio * x - median(y - ratio * x))
+    near = misfit <= 4.5 * median(misfit) + 1e-9
     x, y = x[near], y[near]
-    if np.ptp(x) > 1e-6:
-        ratio = np.clip(slope(x, y), FASTEST, SLOWEST)
-    return float(np.mean(y - ratio * x)), float(ratio)
-
-
-def slope(x: Floats, y: Floats) -> float:
-    """The least-squares slope."""
-    centred = x - x.mean()
-    return float(centred @ (y - y.mean()) / (centred @ centred))
+    if x[-1] - x[0] > 1e-6:
+        ratio = min(max(slope(x, y), FASTEST), SLOWEST)
+    return float((y - ratio * x).mean()), ratio
 
 
 def off_beat(target: Floats, recall: Floats, tolerance: float) -> Floats:
@@ -76,14 +68,8 @@ def off_beat(target: Floats, recall: Floats, tolerance: float) -> Floats:
     if len(target) < 3:
         return np.zeros(len(target))
     wanted, sung = np.diff(target), np.diff(recall)
-    slips = sung - wanted * _running_median(sung / np.maximum(wanted, 1e-3), 7)
+    slips = sung - wanted * running_median(sung / np.maximum(wanted, 1e-3), 7)
     behind = np.concatenate([[0], np.cumsum(slips)])
-    beat = _running_median(behind, 5)
+    beat = running_median(behind, 5)
     moved = np.diff(beat, prepend=beat[0])
     return behind - beat + np.where(np.abs(moved) > tolerance, moved, 0)
-
-
-def _running_median(values: Floats, width: int) -> Floats:
-    width = min(width, len(values))
-    first = np.clip(np.arange(len(values)) - width // 2, 0, len(values) - width)
-    return np.asarray(np.median(values[first[:, None] + np.arange(width)], axis=1))

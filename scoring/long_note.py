@@ -3,8 +3,8 @@
 import numpy as np
 
 from scoring.diagnosis import Diagnosis
-from scoring.fit import slope
 from scoring.notes import Contour, Floats, Measures, Notes, hz_to_midi
+from scoring.robust import slope
 
 STEP = 0.01
 SHORTEST = 0.5

@@ -1,6 +1,6 @@
 """The ±50 ms note-level rules of Bay, Ehmann and Downie (2009)."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class NoteScores:
     offset_accuracy: float
 
     def to_dict(self) -> dict[str, float]:
-        return asdict(self)
+        return dict(vars(self))
 
 
 def note_scores(target: Notes, recall: Notes, tolerances: Tolerances) -> NoteScores:

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from scoring.notes import Floats, Indices, Measures, Notes
 from scoring.pmi import pmi
 from scoring.profile import Profile
-from scoring.tonality import Key, find_key, whole_pitches
+from scoring.tonality import Key, find_key, shifted_keys, whole_pitches
 
 RHYTHM_CLASS_EDGES = (0.45, 0.9, 1.8, 3.3)
 
@@ -28,7 +28,7 @@ def similarity_measures(target: Notes, recall: Notes, profile: Profile) -> Measu
     rhythm = rhythfuzz(target_gaps, _gaps(recall[:, 0], profile.recall_gaps))
     keys = [find_key(wanted)] if profile.target_keys == "whole" else _phrase_keys(wanted, target_gaps)
     shifts = range(12) if profile.harmcore_shifts == "all" else _hinted_shifts(wanted, sung)
-    by_shift = [harmcore(keys, sung + shift) for shift in shifts]
+    by_shift = [harmcore(keys, key) for key in shifted_keys(sung, shifts)]
     undefined = intervals is None and profile.short_melodies == "null"
     if profile.harmcore_shifts == "all" or undefined:
         harmony = max(by_shift)
@@ -69,9 +69,9 @@ def rhythfuzz(target_gaps: Floats, recall_gaps: Floats) -> float:
     return _edit_similarity(target, recall)
 
 
-def harmcore(target_keys: list[Key], recall: Indices) -> float:
+def harmcore(target_keys: list[Key], recall_key: Key) -> float:
     """Edit similarity of the target's keys and the one key of the recall."""
-    return _edit_similarity(target_keys, [find_key(recall)])
+    return _edit_similarity(target_keys, [recall_key])
 
 
 def _edit_similarity(a: Sequence[Hashable], b: Sequence[Hashable]) -> float:

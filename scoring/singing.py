@@ -7,6 +7,7 @@ import numpy as np
 
 from scoring.diagnosis import Diagnosis
 from scoring.notes import Floats, Measures, Notes
+from scoring.robust import median_slope
 
 SAME_PITCH = 0.5
 """A step of up to this many semitones counts as staying on the note."""
@@ -115,12 +116,9 @@ def _deviation(values: Sequence[float]) -> float:
 
 
 def _drift(times: Floats, shifts: Floats) -> float | None:
-    """Cents from the first note to the last, by the Theil–Sen line, which a few wrong notes don't tilt."""
-    run = times[:, None] - times
-    if len(times) < 4 or run.max() <= 1e-6:
-        return None
-    later = run > 1e-6
-    return _tidy(100 * np.median((shifts[:, None] - shifts)[later] / run[later]) * run.max())
+    """Cents from the first note to the last, along a line that a few wrong notes don't tilt."""
+    rate = median_slope(times, shifts) if len(times) > 3 else None
+    return None if rate is None else _tidy(100 * rate * (times[-1] - times[0]))
 
 
 def _direction(steps: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A melody's tuning and key."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ from scoring.notes import Floats, Indices
 MAJOR = (6.33, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88)
 MINOR = (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17)
 
-# In the order that settles ties: the lowest tonic, then major.
 _PROFILES = np.array([np.roll(mode, tonic) for tonic in range(12) for mode in (MAJOR, MINOR)])
 _PROFILES -= _PROFILES.mean(axis=1, keepdims=True)
 _PROFILES /= np.linalg.norm(_PROFILES, axis=1, keepdims=True)
@@ -28,9 +28,14 @@ def key_correlations(pitches: Indices) -> Floats:
 
 
 def find_key(pitches: Indices) -> Key:
+    return shifted_keys(pitches, [0])[0]
+
+
+def shifted_keys(pitches: Indices, shifts: Iterable[int]) -> list[Key]:
+    """The key after each shift. It is not simply the key moved, since a tie goes to the lowest tonic, then major."""
     correlations = key_correlations(pitches)
-    tonic, minor = divmod(int(np.argmax(correlations >= correlations.max() - 1e-12)), 2)
-    return Key(tonic, bool(minor))
+    tied = np.flatnonzero(correlations >= correlations.max() - 1e-12).tolist()
+    return [min(Key((index // 2 + shift) % 12, index % 2 == 1) for index in tied) for shift in shifts]
 
 
 def tuning_offset(pitches: Floats) -> float:
