@@ -20,12 +20,16 @@ class Conditions(BaseModel):
     transpose: float = Field(default=0, ge=-48, le=48)
     """Semitones added to the target before it was played."""
     latency: float | None = Field(default=None, ge=0, le=5)
-    """Calibrated round trip in seconds, taken off the sung times. None if it was never measured."""
+    """The round trip in seconds, taken off the sung times. With `timing_unverified` it is only the driver's claim."""
     lead_in: float = Field(default=0, ge=0)
     """Seconds of the recording before the target's time 0 was played, such as a count-in."""
     flags: tuple[str, ...] = ()
     """Faults seen while recording, which the audio alone can't show."""
     device: dict[str, str | int | float] = {}
+
+    @property
+    def clock_known(self) -> bool:
+        return self.latency is not None and "timing_unverified" not in self.flags
 
 
 def conditions_path(audio: Path) -> Path:

@@ -1,0 +1,138 @@
+"""The sound devices, and the line to the process that drives them."""
+
+import contextlib
+import pickle
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, Literal, Self
+
+from scoring.errors import InputError
+
+TICK = 0.05
+STARTUP = 10.0
+INSTALL_PORTAUDIO = (
+    "Install it with `sudo apt install libportaudio2` (Debian, Ubuntu), `sudo dnf install portaudio` (Fedora), "
+    "`sudo pacman -S portaudio` (Arch) or `brew install portaudio` (macOS). Recordings and the demo work without it."
+)
+
+
+class DeviceError(InputError):
+    """A device can't be opened."""
+
+
+@dataclass(frozen=True)
+class Device:
+    index: int
+    """Valid only for the `Driver` that listed it."""
+    name: str
+    host_api: str
+    inputs: int
+    outputs: int
+    rate: int
+    default_input: bool
+    default_output: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}, {self.host_api}"
+
+
+class Driver:
+    """One run of `portaudio.py`. Nothing here can block for ever, whatever the sound system does."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("portaudio.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            # Ctrl-C is for the parent, which still wants the last samples.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+        threading.Thread(target=self._read, name="driver", daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        # A process stuck in a kernel driver outlives even this.
+        with contextlib.suppress(subprocess.TimeoutExpired, OSError):
+            self._process.wait(1)
+            assert self._process.stdin
+            self._process.stdin.close()
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self._inbox.put(pickle.load(pipe))
+        self._inbox.put(("failed", "the sound driver crashed"))
+
+    @property
+    def waiting(self) -> int:
+        return self._inbox.qsize()
+
+    def receive(self, patience: float) -> tuple[Any, ...]:
+        # Short waits are counted, not the clock: time in which this process was not running is no fault of the device.
+        for _ in range(round(patience / TICK)):
+            with contextlib.suppress(Empty):
+                return self._inbox.get(timeout=TICK)
+        return ("failed", "the sound system stopped answering")
+
+    def devices(self) -> list[Device]:
+        kind, detail = self.receive(STARTUP)
+        if kind == "missing":
+            raise DeviceError(f"A microphone needs the PortAudio library, which is missing. {INSTALL_PORTAUDIO}")
+        if kind == "failed":
+            raise DeviceError(f"Can't list the sound devices: {detail}.")
+        return [Device(**device) for device in detail]
+
+    def request(self, **request: Any) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError):  # if it has died, the next message says so
+            pickle.dump(request, self._process.stdin)
+            self._process.stdin.flush()
+
+
+def list_devices() -> list[Device]:
+    """The devices that are there now."""
+    with Driver() as driver:
+        return driver.devices()
+
+
+def choose(devices: list[Device], name: str | None, kind: Literal["microphone", "speaker"]) -> Device:
+    """The default device, or the one with this label, name or part of a name. It never settles for another."""
+    is_input = kind == "microphone"
+    able = [device for device in devices if (device.inputs if is_input else device.outputs)]
+    default = next((device for device in able if (device.default_input if is_input else device.default_output)), None)
+    if not able:
+        named = f", so {name!r} is not there" if name else ""
+        raise DeviceError(
+            f"No {kind} was found{named}. Plug one in, and check that the system's sound settings show it."
+        )
+    if name is None:
+        if default:
+            return default
+        raise DeviceError(f"There is no default {kind}. Name one of these:{_listed(able)}")
+
+    wanted = name.strip().casefold()
+    found = [device for device in able if wanted in (device.label.casefold(), device.name.casefold())]
+    found = found or [device for device in able if wanted and wanted in device.name.casefold()]
+    if not found:
+        raise DeviceError(f"There is no {kind} called {name!r}. These are connected:{_listed(able)}")
+    # Windows lists each device once for each host API.
+    found = [device for device in found if default and device.host_api == default.host_api] or found
+    if len(found) > 1:
+        raise DeviceError(f"More than one {kind} is called {name!r}. Name one of these:{_listed(found)}")
+    return found[0]
+
+
+def _listed(devices: list[Device]) -> str:
+    return "".join(f"\n  {device.label}" for device in devices)

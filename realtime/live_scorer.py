@@ -1,0 +1,127 @@
+"""Verdicts while the person is still singing."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from realtime.transcription import Heard, SungNote
+from scoring.diagnosis import Diagnosis, NoteVerdict, diagnose
+from scoring.fit import Fit
+from scoring.notes import Notes
+from scoring.profile import Profile
+
+WINDOW = 16
+"""Only the latest sung notes are aligned, so the cost is the same at the end of a long take."""
+SETTLED = 6
+"""The oldest notes of a window are context: they keep the verdicts they had."""
+LOOK_AHEAD = 40
+PITCH_CHANGE = 0.2
+"""Semitones that a provisional note must move before it is judged again, so a verdict never flickers."""
+
+
+@dataclass(frozen=True)
+class Update:
+    """What one block changed."""
+
+    revised: list[int] = field(default_factory=list)
+    """Sung notes, other than those in the block, that now have another verdict."""
+    missed: list[int] = field(default_factory=list)
+    """Target notes that have just been passed over."""
+
+
+class LiveScorer:
+    """Keeps `verdicts` in step with the transcriber's notes. `delay` is how far the recording's clock is ahead."""
+
+    def __init__(
+        self, target: Notes, profile: Profile, *, along: bool = False, clock_known: bool = True, delay: float = 0
+    ) -> None:
+        self._target, self._profile = target, profile
+        self._along, self._clock_known, self._delay = along, clock_known, delay
+        self._judged_at: dict[int, float] = {}  # the pitch at which each provisional note was last judged
+        self.notes: list[SungNote] = []
+        self.verdicts: list[NoteVerdict] = []
+        self.missed: set[int] = set()
+        self.reached = 0
+        """The index of the next target note due."""
+        self.fit = Fit(delay, 1, 0)
+        """Places the target on the recording's clock, in the key that the verdicts use."""
+
+    def push(self, heard: Heard) -> Update | None:
+        """None if nothing changed enough to be judged again."""
+        stale = bool(heard.withdrawn)
+        if heard.withdrawn:
+            del self.notes[min(heard.withdrawn) :], self.verdicts[min(heard.withdrawn) :]
+        for note in heard.notes:
+            if note.index == len(self.notes):
+                self.notes.append(note)
+                self.verdicts.append(NoteVerdict("extra"))
+                stale = True
+            self.notes[note.index] = note
+            stale = stale or note.final or abs(note.pitch - self._judged_at[note.index]) > PITCH_CHANGE
+        if not stale:
+            return None
+        update = self._realign()
+        sent = {note.index for note in heard.notes}
+        return Update([index for index in update.revised if index not in sent], update.missed)
+
+    def adopt(self, diagnosis: Diagnosis) -> Update:
+        """Take over the judgement of the whole take."""
+        revised = self._revise(dict(enumerate(diagnosis.notes)))
+        missed, self.missed = sorted(set(diagnosis.missed) - self.missed), set(diagnosis.missed)
+        return Update(revised, missed)
+
+    def _realign(self) -> Update:
+        first = max(len(self.notes) - WINDOW, 0)
+        notes = self.notes[first:]
+        self._judged_at = {note.index: note.pitch for note in notes if not note.final}
+        if not notes:
+            self.reached = 0
+            return Update()
+        recall = np.array([(note.onset - self._delay, note.offset - self._delay, note.pitch) for note in notes])
+        start = self._window_start(first)
+        target = self._target[start : start + LOOK_AHEAD]
+        found = diagnose(target, recall, self._profile, partial=True, along=self._along, clock_known=self._clock_known)
+
+        verdicts = {
+            first + k: replace(verdict, target_index=_plus(verdict.target_index, start))
+            for k, verdict in enumerate(found.notes)
+            if k >= min(first, SETTLED)
+        }
+        revised = self._revise(verdicts)
+        self.reached = start + found.reached
+        if found.fit and not self._along:
+            self.fit = Fit(found.fit.start_offset + self._delay, found.fit.tempo_ratio, found.reference)
+        else:
+            self.fit = Fit(self._delay, 1, found.reference)
+
+        # A note counts as missed only once a later one has been sung to its end.
+        paired = {k: verdict.target_index for k, verdict in verdicts.items() if verdict.target_index is not None}
+        passed = max((index for k, index in paired.items() if self.notes[k].final), default=0)
+        kept = {verdict.target_index for verdict in self.verdicts[first:]}
+        missed = [index for index in range(start, passed) if index not in kept and index not in self.missed]
+        self.missed.update(missed)
+        self.missed.difference_update(paired.values())
+        return Update(revised, missed)
+
+    def _window_start(self, first: int) -> int:
+        """The first target note that sung note `first` could stand for."""
+        behind = (verdict.target_index for verdict in reversed(self.verdicts[max(first - LOOK_AHEAD, 0) : first]))
+        start = next(
+            (index + 1 for index in behind if index is not None), max(self.reached - WINDOW, 0) if first else 0
+        )
+        if self._along:  # after a long silence the singer is wherever the music is
+            now = self.notes[-1].onset - self._delay
+            start = max(start, int(np.searchsorted(self._target[:, 0], now + 1)) - LOOK_AHEAD)
+        return min(start, len(self._target) - 1)
+
+    def _revise(self, verdicts: dict[int, NoteVerdict]) -> list[int]:
+        revised = []
+        for index, new in verdicts.items():
+            old, self.verdicts[index] = self.verdicts[index], new
+            if (old.verdict, old.target_index) != (new.verdict, new.target_index):
+                revised.append(index)
+        return revised
+
+
+def _plus(index: int | None, start: int) -> int | None:
+    return None if index is None else index + start

@@ -1,0 +1,41 @@
+"""`sungrecall demo`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+MELODY = "twinkle"
+
+
+def demo(
+    fast: Annotated[bool, typer.Option("--fast", help="Run it at once, and not at the singer's pace.")] = False,
+    jsonl: Annotated[
+        bool, typer.Option("--jsonl", help="Print each event, and the result, as a line of JSON.")
+    ] = False,
+) -> None:
+    """Watch a synthetic singer being scored. It needs no microphone."""
+    import numpy as np
+    import soundfile
+
+    from realtime.singer import Voice, sing
+    from sungrecall.formats.targets import read_target
+    from sungrecall.live.replay import Replay
+    from sungrecall.live.take import TakeSettings
+    from sungrecall.live.terminal import run_attempts
+    from sungrecall.profiles import load_profile
+
+    target = read_target(MELODY)
+    sung = target * [0.95, 0.95, 1] + [0.6, 0.6, 0]
+    sung[4, 2] -= 1
+    sung = np.delete(sung, 9, axis=0)
+    typer.echo("A synthetic voice sings Twinkle, Twinkle. It sings note 5 flat and leaves out note 10.", err=True)
+    with tempfile.TemporaryDirectory() as folder:
+        recording = Path(folder) / "demo.wav"
+        soundfile.write(recording, sing(sung, Voice(vibrato_cents=25, looseness=0.3)), 16000)
+        source = Replay(recording, fast)
+        run_attempts(
+            MELODY, target, load_profile("standard"), source, TakeSettings(flag_stop=True), saves=[None], jsonl=jsonl
+        )
+    typer.echo(f"\nNow sing it yourself: sungrecall live {MELODY}", err=True)

@@ -1,0 +1,116 @@
+"""`sungrecall live`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from scoring.errors import InputError
+from sungrecall.cli.device_options import (
+    ChannelsOption,
+    DeviceOption,
+    FastOption,
+    InputOption,
+    OutputOption,
+    choose_source,
+)
+from sungrecall.cli.options import (
+    ColumnsOption,
+    CrepeSizeOption,
+    CrepeWeightsOption,
+    MatchingOption,
+    ProfileOption,
+    TargetArgument,
+    TrackerOption,
+    TrackOption,
+)
+
+WAY, HEARD = "The way of singing", "What the singer hears"
+
+
+def live(
+    target: TargetArgument,
+    save: Annotated[
+        Path | None, typer.Option(help="Keep the take as this WAV file, with a JSON file beside it.")
+    ] = None,
+    jsonl: Annotated[
+        bool, typer.Option("--jsonl", help="Print each event, and the result, as a line of JSON.")
+    ] = False,
+    profile: ProfileOption = "standard",
+    matching: MatchingOption = None,
+    columns: ColumnsOption = None,
+    track: TrackOption = None,
+    along: Annotated[
+        bool,
+        typer.Option("--along", help="Sing with the target, in headphones, after a count-in.", rich_help_panel=WAY),
+    ] = False,
+    long_note: Annotated[
+        bool, typer.Option("--long-note", help="Hold the target's one note, with a tuner.", rich_help_panel=WAY)
+    ] = False,
+    attempts: Annotated[int, typer.Option(min=1, max=100, help="Takes of the melody.", rich_help_panel=WAY)] = 1,
+    silence: Annotated[float, typer.Option(help="Seconds of silence that end a take.", rich_help_panel=WAY)] = 2.5,
+    time_limit: Annotated[
+        float | None, typer.Option(help="In seconds. The default follows the target's length.", rich_help_panel=WAY)
+    ] = None,
+    latency: Annotated[
+        float | None, typer.Option(help="The round trip in seconds, in place of the calibration.", rich_help_panel=WAY)
+    ] = None,
+    timbre: Annotated[
+        Literal["piano", "doo", "tone"], typer.Option(help="The sound of the target.", rich_help_panel=HEARD)
+    ] = "piano",
+    stimulus: Annotated[Path | None, typer.Option(help="A recording to play instead.", rich_help_panel=HEARD)] = None,
+    no_play: Annotated[bool, typer.Option("--no-play", help="Don't play the target.", rich_help_panel=HEARD)] = False,
+    transpose: Annotated[float, typer.Option(help="Semitones to add to the target.", rich_help_panel=HEARD)] = 0,
+    vocal_range: Annotated[
+        str | None,
+        typer.Option("--range", help="Move the target into a range, such as A2-E4, or `find`.", rich_help_panel=HEARD),
+    ] = None,
+    device: DeviceOption = None,
+    output: OutputOption = None,
+    channels: ChannelsOption = None,
+    recording: InputOption = None,
+    fast: FastOption = False,
+    tracker: TrackerOption = "swiftf0",
+    crepe_size: CrepeSizeOption = "tiny",
+    crepe_weights: CrepeWeightsOption = None,
+) -> None:
+    """Hear a melody, sing it, and see each note judged as you go."""
+    clashes = {
+        "--along and --long-note": along and long_note,
+        "--range and --transpose": vocal_range and transpose,
+        "--stimulus and --no-play": stimulus and no_play,
+        "--stimulus and --range": stimulus and vocal_range,
+        "--input and --range find": recording and vocal_range == "find",
+        "--input and --attempts": recording and attempts > 1,
+    }
+    if clash := next((names for names, both in clashes.items() if both), None):
+        raise InputError(f"{clash} can't be used together.")
+
+    from realtime.trackers import TrackerChoice
+    from sungrecall.formats.targets import read_target
+    from sungrecall.live.replay import read_sound
+    from sungrecall.live.take import TakeSettings
+    from sungrecall.live.terminal import ask_range, attempt_files, run_attempts
+    from sungrecall.live.vocal_range import parse_range, transposition_into
+    from sungrecall.profiles import load_profile
+
+    notes = read_target(target, columns=columns, track=track)
+    rules = load_profile(profile, matching=matching)
+    source = choose_source(recording, fast, device, channels, output)
+    saves = attempt_files(save, attempts)
+    if vocal_range:
+        transpose = transposition_into(notes, ask_range(source) if vocal_range == "find" else parse_range(vocal_range))
+    settings = TakeSettings(
+        mode="along" if along else "long_note" if long_note else "recall",
+        transpose=transpose,
+        stimulus=None if no_play else read_sound(stimulus) if stimulus else timbre,
+        tracker=TrackerChoice(tracker, crepe_size, crepe_weights),
+        silence=silence,
+        time_limit=time_limit,
+        latency=latency,
+        flag_stop=True,
+    )
+    title = " ".join(Path(target).name.split())
+    run_attempts(
+        title if len(title) <= 30 else title[:29] + "…", notes, rules, source, settings, saves=saves, jsonl=jsonl
+    )

@@ -1,0 +1,27 @@
+"""`sungrecall range`."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from sungrecall.cli.device_options import ChannelsOption, DeviceOption, FastOption, InputOption, choose_source
+
+
+def vocal_range(
+    as_json: Annotated[bool, typer.Option("--json", help="Print the range as one JSON object.")] = False,
+    device: DeviceOption = None,
+    channels: ChannelsOption = None,
+    recording: InputOption = None,
+    fast: FastOption = False,
+) -> None:
+    """Find your comfortable range: hold a low note, then a high one."""
+    from sungrecall.live.terminal import ask_range
+
+    found = ask_range(choose_source(recording, fast, device, channels))
+    if as_json:
+        typer.echo(json.dumps(asdict(found) | {"range": str(found)}))
+    else:
+        typer.echo(f"Your comfortable range is {found}: {round(found.high) - round(found.low)} semitones.")
+        typer.echo(f"To move a melody into it: sungrecall live TARGET --range {found}")

@@ -1,0 +1,106 @@
+"""What a take plays, and when it is over."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from realtime.sound import Sound
+from realtime.stimuli import Timbre, count_in, render
+from realtime.trackers import TrackerChoice
+from scoring.alignment import MAX_NOTES
+from scoring.errors import InputError
+from scoring.notes import Notes
+from sungrecall.conditions import Mode
+from sungrecall.live.listener import DEFAULT_TRACKER
+from sungrecall.live.replay import LONGEST_STIMULUS
+
+LONGEST_TAKE = 3600.0
+FIRST_NOTE = 10.0
+"""Seconds that a singer has to begin."""
+SHORTEST_LONG_NOTE = 2.0
+
+
+@dataclass(frozen=True)
+class TakeSettings:
+    mode: Mode = "recall"
+    transpose: float = 0
+    stimulus: Timbre | Sound | None = "piano"
+    """A timbre, a recording, or None to play no melody."""
+    tracker: TrackerChoice = DEFAULT_TRACKER
+    silence: float = 2.5
+    """Seconds without singing that end the take. A singer who has not reached the end gets twice as long."""
+    time_limit: float | None = None
+    """By default, enough to sing the target slowly."""
+    latency: float | None = None
+    """The round trip of a sing-along. By default, the one that was calibrated for the devices."""
+    flag_stop: bool = False
+    """Whether stopping the take by hand flags it as `interrupted`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    target: Notes
+    """As it is played."""
+    settings: TakeSettings
+    sound: Sound | None = None
+    lead_in: float = 0
+    beats: tuple[float, ...] = ()
+    first_note: float = 0
+    """In a sing-along, the time in the recording at which the melody begins."""
+
+    @property
+    def along(self) -> bool:
+        return self.settings.mode == "along"
+
+    @property
+    def time_limit(self) -> float:
+        if self.settings.time_limit:
+            return self.first_note + self.settings.time_limit
+        length = self.target[:, 1].max() - self.target[0, 0]
+        return float(min(self.first_note + 2.5 * length + 30, LONGEST_TAKE))
+
+    def deadline(self, last_sung: float | None, reached: int) -> float:
+        """The time in the recording at which the take ends, unless more is sung."""
+        silence = self.settings.silence
+        if self.along:
+            return float(max(self.lead_in + self.target[:, 1].max() + 1, last_sung or 0) + min(silence, 1))
+        if last_sung is None:
+            return max(FIRST_NOTE, 2 * silence)
+        if reached >= len(self.target):
+            return last_sung + silence
+        near = self.target[max(reached - 3, 0) : reached + 3]
+        longest_rest = np.max(near[1:, 0] - near[:-1, 1], initial=0)
+        return float(last_sung + 2 * silence + 1.5 * longest_rest)
+
+
+def plan_take(target: Notes, settings: TakeSettings, *, audible: bool) -> Plan:
+    """Check all that could spoil the take before it begins. `target` is already transposed."""
+    _check(target, settings)
+    if not audible:
+        return Plan(target, settings)
+    if target[:, 1].max() > LONGEST_STIMULUS:
+        raise InputError(f"A target that is sung live can last {LONGEST_STIMULUS // 60} minutes at most.")
+    stimulus = settings.stimulus
+    if settings.mode == "along":
+        sound = render(target, stimulus) if isinstance(stimulus, str) else stimulus
+        counted = count_in(sound or Sound(np.zeros(0, np.float32), 24000), target)
+        return Plan(target, settings, counted.sound, counted.lead_in, counted.beats, counted.first_note)
+    if isinstance(stimulus, str):
+        start = target[0, 0] - 0.3  # some speakers swallow the first moments
+        notes = target - np.array([start, start, 0])
+        if settings.mode == "long_note":
+            notes[0, 1] = max(notes[0, 1], notes[0, 0] + SHORTEST_LONG_NOTE)
+        stimulus = render(notes, stimulus)
+    return Plan(target, settings, stimulus)
+
+
+def _check(target: Notes, settings: TakeSettings) -> None:
+    if not 0 < len(target) <= MAX_NOTES:
+        raise InputError(f"A target needs 1 to {MAX_NOTES:,} notes, and this one has {len(target):,}.")
+    if settings.mode == "long_note" and len(target) > 1:
+        raise InputError(f"A long note needs a target of one note, such as A3, and this one has {len(target)}.")
+    if settings.transpose and isinstance(settings.stimulus, Sound):
+        raise InputError("A recorded stimulus can't be transposed. Record it in the new key, with a target to match.")
+    for name, seconds in (("silence", settings.silence), ("time limit", settings.time_limit)):
+        if seconds is not None and not 0 < seconds <= LONGEST_TAKE:
+            raise InputError(f"The {name} must be above 0 and at most {LONGEST_TAKE:.0f} seconds, not {seconds:g}.")

@@ -1,0 +1,71 @@
+"""Recordings in the place of the microphone, or of the stimulus."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from realtime.sound import Sound
+from realtime.sources import Stream
+from realtime.stimuli import match_loudness
+from realtime.transcription import Samples
+from scoring.errors import InputError
+from sungrecall.formats.audio import Audio, open_audio
+from sungrecall.live.listener import BLOCK
+
+LONGEST_STIMULUS = 1200
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A recording, delivered at its natural pace or at once. It needs no sound device, and plays nothing."""
+
+    path: Path
+    fast: bool = False
+
+    @contextmanager
+    def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
+        with open_audio(self.path) as audio:
+            yield _ReplayStream(audio, self.fast)
+
+
+class _ReplayStream:
+    def __init__(self, audio: Audio, fast: bool) -> None:
+        self._audio, self._fast = audio, fast
+        self.rate, self.channels = audio.rate, audio.decoder.channels
+        self.device: dict[str, str | int | float] = {}
+        self.live = False
+        self.round_trip = 0.0
+        self.dropped = False
+        self.fault: str | None = None
+
+    def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
+        size = int(BLOCK * self.rate)
+        due = time.monotonic()
+        for stretch in self._audio.blocks():
+            for first in range(0, len(stretch), size):
+                block = stretch[first : first + size]
+                due += len(block) / self.rate
+                if not self._fast and (early := due - time.monotonic()) > 0:
+                    time.sleep(early)
+                if over():
+                    return
+                yield block
+
+
+def read_sound(path: Path) -> Sound:
+    """A recorded stimulus, as loud as the built-in ones."""
+    blocks, frames = [], 0
+    with open_audio(path) as audio:
+        for block in audio.blocks():
+            blocks.append(block.mean(axis=1))
+            frames += len(block)
+            if frames > LONGEST_STIMULUS * audio.rate:
+                raise InputError(f"{path} is too long for a stimulus. The limit is {LONGEST_STIMULUS // 60} minutes.")
+    samples = np.concatenate(blocks)
+    if samples.std() < 1e-5:
+        raise InputError(f"The stimulus {path} is silent.")
+    return match_loudness(Sound(samples, audio.rate))
