@@ -13,7 +13,8 @@ ROLES = {
     "hz": "hz hertz freq frequency frequencies f0",
     "midi": "midi",
     "pitch": "pitch pitches note notes",
-    "confidence": "confidence conf voiced voicing",
+    "confidence": "confidence conf",
+    "voiced": "voiced voicing",
 }
 WORDS = {word: role for role, words in ROLES.items() for word in words.split()}
 UNITS = dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0) | dict.fromkeys(
@@ -76,7 +77,7 @@ def choose_layout(columns: list[Column], source: object) -> Layout:
     if start and end and pitch:
         return {"onset": next(iter(start.values()))} | end | pitch
     if "time" in start and pitch:
-        return start | first("hz", "midi", "pitch", "note") | first("confidence")
+        return start | first("hz", "midi", "pitch", "note") | first("confidence") | first("voiced")
     lacks = "onset" if not start else "offset or duration" if pitch else "pitch"
     raise InputError(
         f"{source} has no {lacks} column. A note file has the header onset,offset,pitch and a pitch track has time,hz."

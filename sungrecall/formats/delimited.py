@@ -7,19 +7,19 @@ from pathlib import Path
 
 from scoring.errors import InputError
 
-SEPARATORS = ("\t", ";", ",", "|", " ")
+SEPARATORS = ("\t", ";", ",", "|")
 TITLE_LINES = 100
 Row = tuple[int, list[str]]
 """A line number, counted from 1, and that line's cells."""
 
 
-def find_row(path: Path, wanted: Callable[[list[str]], bool]) -> tuple[str, Row] | None:
+def find_row(path: Path, wanted: Callable[[list[str]], bool], *, spaces: bool = True) -> tuple[str, Row] | None:
     """The first row near the top that is `wanted` under some separator, with that separator."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(islice(file, TITLE_LINES), 1):
             if "\0" in line:
                 raise InputError(f'{path} is not UTF-8 text. From a spreadsheet, save it as "CSV UTF-8".')
-            for separator in SEPARATORS:
+            for separator in (*SEPARATORS, " ") if spaces else SEPARATORS:
                 for _, cells in _split([line], separator, path):
                     if wanted(cells):
                         return separator, (number, cells)

@@ -72,7 +72,7 @@ class FfmpegDecoder:
                 )
                 self._frames = self._decode()
                 after_seek = next(self._frames, None)
-                if after_seek is None:
+                if after_seek is None or after_seek.time is None:
                     return
                 first, position = after_seek, round((after_seek.time - origin) * self.rate)
             converter = av.AudioResampler(format="flt", frame_size=BLOCK_FRAMES)

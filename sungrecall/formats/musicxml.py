@@ -71,7 +71,7 @@ def _unpack(path: Path) -> Element:
 
 def _measures(score: Element) -> dict[str, list[Element]]:
     """Each part's measures. A timewise score nests the same two elements the other way round."""
-    measures = defaultdict(list)
+    measures: dict[str, list[Element]] = defaultdict(list)
     for part in score.iter("part"):
         measures[part.get("id", "")] += part.findall("measure") if score.tag == "score-partwise" else [part]
     return measures

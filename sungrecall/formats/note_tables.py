@@ -24,7 +24,8 @@ PARSERS: dict[str, Callable[[str], float]] = {
     "hz": parse_number,
     "midi": parse_pitch,
     "pitch": parse_pitch,
-    "confidence": lambda text: float(text.lower() == "true") if text.isalpha() else parse_number(text),
+    "confidence": parse_number,
+    "voiced": lambda text: float(text.lower() == "true") if text.isalpha() else parse_number(text),
 }
 Values = dict[str, Floats]
 """A table's columns by role, and its line numbers under `line`."""
@@ -34,7 +35,7 @@ def read_note_table(path: Path, columns: str | None = None) -> Notes | Contour:
     """Notes or a pitch track, as the header says. `columns` applies only to a file without a header."""
     check_file(path, MAX_TABLE_BYTES)
     given = given_layout(columns) if columns else None
-    if header := find_row(path, _is_header):
+    if header := find_row(path, _is_header, spaces=False) or find_row(path, _is_header):
         separator, (line, cells) = header
         layout = choose_layout(name_columns(cells), f"{path}, line {line}")
         values = _read_values(path, separator, line + 1, layout, cells)
@@ -44,6 +45,8 @@ def read_note_table(path: Path, columns: str | None = None) -> Notes | Contour:
     if not first:
         raise InputError(f"{path} holds no table of notes (onset,offset,pitch) and no pitch track (time,hz).")
     separator, (line, cells) = first
+    gappy = find_row(path, lambda row: len(row) > 1 and _is_value(row[0]) and {c.lower() for c in row[1:]} <= MISSING)
+    line = min(line, gappy[1][0]) if gappy else line
     filled = [index for index, cell in enumerate(cells) if cell]
     if given and (len(filled) > 2 or "time" in given):
         values = _read_values(path, separator, line, given, cells)
@@ -69,6 +72,13 @@ def read_note_table(path: Path, columns: str | None = None) -> Notes | Contour:
     if doubt := _doubt_about_bare_notes(values):
         raise InputError(f"{path} has no header, and {doubt}. {ADVICE}")
     return _notes(values, path)
+
+
+def has_note_header(path: Path) -> bool:
+    try:
+        return find_row(path, _is_header) is not None
+    except (InputError, OSError):
+        return False
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -183,7 +193,7 @@ def _contour(values: Values, path: Path) -> Contour:
             "For milliseconds, use the header time_ms,hz. For notes, add an offset column."
         )
     check_seconds(time[-1], path)
-    voiced = (pitch > 0) & (values.get("confidence", 1.0) >= MIN_CONFIDENCE)
+    voiced = (pitch > 0) & (np.minimum(values.get("confidence", 1.0), values.get("voiced", 1.0)) >= MIN_CONFIDENCE)
     if role == "pitch" and voiced.any() and np.median(pitch[voiced]) < 90:
         raise InputError(f"{path}: its pitches could be MIDI or Hz. Give it the header time,hz or time,midi.")
     hz = np.where(voiced, midi_to_hz(pitch) if role == "midi" else pitch, 0.0)

@@ -82,7 +82,11 @@ def _top_line(part: Part) -> list[list[float]]:
     for onset, offset, pitch in part.notes.tolist():
         if line and onset < line[-1][1]:
             last_onset, last_offset, last_pitch = line[-1]
-            if chords and pitch <= last_pitch and last_offset - onset > (offset - onset) / 2:
+            if (
+                chords
+                and pitch <= last_pitch
+                and last_offset - onset > min(offset - onset, last_offset - last_onset) / 2
+            ):
                 continue
             if onset - last_onset < (TOGETHER if chords else 1e-9):
                 line.pop()

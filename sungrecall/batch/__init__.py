@@ -1,0 +1,1 @@
+"""Scoring a whole study, and the tables that come of it."""

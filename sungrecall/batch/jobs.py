@@ -1,0 +1,149 @@
+"""What one row asks for, and the keys under which its transcription and its result are kept."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import realtime
+import scoring
+import sungrecall
+from realtime.trackers import TrackerChoice
+from scoring.errors import InputError
+from scoring.notes import Notes
+from scoring.profile import Profile
+from sungrecall.api import take_conditions
+from sungrecall.batch.manifest import Row, Study
+from sungrecall.conditions import Conditions
+from sungrecall.formats.digests import file_sha256
+from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
+from sungrecall.formats.targets import names_file, read_target
+from sungrecall.formats.values import parse_number, parse_seconds
+from sungrecall.profiles import BUILT_IN, load_profile
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings of a whole run. A profile or tracker given here overrules the manifest's."""
+
+    profile: str | None = None
+    matching: str | None = None
+    tracker: str | None = None
+    crepe: TrackerChoice = field(default_factory=lambda: TrackerChoice("crepe"))
+    """The size and weights to use wherever the tracker is CREPE."""
+    columns: str | None = None
+    track: str | None = None
+    reports: bool = False
+    pitch_tracks: bool = False
+    parquet: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Job:
+    name: str
+    """Unique in the study, and safe as a file name."""
+    title: str
+    recall: Path
+    recall_sha256: str
+    start: float | None
+    end: float | None
+    columns: str | None
+    tracker: TrackerChoice
+    target: Notes
+    profile: Profile
+    conditions: Conditions
+    heard_key: str = ""
+    result_key: str = ""
+
+    @property
+    def report_key(self) -> str:
+        return _key(self.result_key, self.title)
+
+
+def plan(study: Study, options: Options) -> Iterator[Job | str]:
+    """For each row, its job or the reason why it has none. A bad option raises instead, as it would spoil them all."""
+
+    @cache
+    def target_of(spec: str | Path, track: str | None) -> Notes:
+        return read_target(spec, columns=options.columns, track=track)
+
+    @cache
+    def profile_of(name: str | Path) -> tuple[Profile, str]:
+        profile = load_profile(name, matching=options.matching)
+        return profile, _key(profile.model_dump(mode="json"))
+
+    def tracker_of(name: str) -> TrackerChoice:
+        return options.crepe if name == "crepe" else TrackerChoice(name)
+
+    def job_for(number: int, row: Row) -> Job:
+        target, recall = study.target or row.get("target_file"), row.get("recall_file")
+        if row.problem or not target or not recall:
+            raise InputError(row.problem or f"The row names no {'recall' if target else 'target'}.")
+        path = study.locate(recall)
+        check_file(path, MAX_AUDIO_BYTES)
+        in_study = not study.target and names_file(target, study.folder)
+        named = row.get("profile") or "standard"
+        profile, profile_key = profile_of(
+            options.profile or (named if named.lower() in BUILT_IN else study.locate(named))
+        )
+        mode = row.get("mode")
+        job = Job(
+            name=f"{number:05d}-{re.sub(r'[^A-Za-z0-9_-]+', '_', path.stem)[:80]}",
+            title=f"{path.name} against {study.locate(target).name if names_file(target) else target}",
+            recall=path,
+            recall_sha256=file_sha256(path),
+            start=_number(row, "start"),
+            end=_number(row, "end"),
+            columns=options.columns,
+            tracker=tracker_of(options.tracker or (row.get("tracker") or "swiftf0").lower()),
+            target=target_of(study.locate(target) if in_study else target, row.get("target_track") or options.track),
+            profile=profile,
+            conditions=take_conditions(
+                path,
+                transpose=_number(row, "transpose"),
+                latency=_number(row, "latency"),
+                mode=mode and re.sub(r"[ -]", "_", mode.lower()),
+            ),
+        )
+        heard = _key(
+            program_digest(), job.recall_sha256, path.suffix, job.start, job.end, job.columns, repr(job.tracker)
+        )
+        scored = _key(heard, job.target.tolist(), profile_key, job.conditions.model_dump())
+        return replace(job, heard_key=heard, result_key=scored)
+
+    profile_of(options.profile or "standard")
+    tracker_of(options.tracker or "swiftf0")
+    if study.target:
+        target_of(study.target, options.track)
+    for number, row in enumerate(study.rows, 1):
+        try:
+            yield job_for(number, row)
+        except (InputError, OSError) as error:
+            yield str(error)
+
+
+@cache
+def program_digest() -> str:
+    """Of the code and weights that make a result: two installs from git can differ under one version number."""
+    digest = hashlib.sha256()
+    for package in (scoring, realtime, sungrecall):
+        for path in sorted(Path(package.__path__[0]).rglob("*")):
+            if path.suffix in (".py", ".onnx", ".npz", ".html", ".css", ".js") and path.is_file():
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _number(row: Row, name: str) -> float | None:
+    text = row.get(name)
+    try:
+        return None if text is None else (parse_seconds if name in ("start", "end") else parse_number)(text)
+    except ValueError:
+        raise InputError(f"The {name} '{text}' is not a number.") from None
+
+
+def _key(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,0 +1,75 @@
+"""Finished work, kept in SQLite so that a killed run loses only the rows under way."""
+
+import json
+import sqlite3
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from realtime.transcription import Transcription
+from scoring.notes import Contour
+
+SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS heard (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, key TEXT NOT NULL);
+"""
+
+
+class Store:
+    """Keys are hashes of everything that a value depends on, so nothing in it is ever out of date."""
+
+    def __init__(self, folder: Path) -> None:
+        self._db = sqlite3.connect(folder / "work-v1.sqlite", isolation_level=None)
+        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")  # WAL then needs no shared memory, which NFS lacks
+        self._db.executescript(SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def has_result(self, key: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM results WHERE key = ?", [key]).fetchone())
+
+    def result(self, key: str) -> dict[str, Any]:
+        [value] = self._db.execute("SELECT value FROM results WHERE key = ?", [key]).fetchone()
+        return dict(json.loads(zlib.decompress(value)))
+
+    def keep_result(self, key: str, result: dict[str, Any]) -> None:
+        self._db.execute("REPLACE INTO results VALUES (?, ?)", [key, zlib.compress(json.dumps(result).encode(), 1)])
+
+    def heard(self, key: str) -> Transcription | None:
+        found = self._db.execute("SELECT value FROM heard WHERE key = ?", [key]).fetchone()
+        if not found:
+            return None
+        text, _, frames = zlib.decompress(found[0]).partition(b"\n")
+        notes, confidence, has_contour, duration, flags, provenance = json.loads(text)
+        return Transcription(
+            np.array(notes, dtype=float).reshape(-1, 3),
+            None if confidence is None else np.array(confidence, dtype=float),
+            Contour(*np.frombuffer(frames, "<f8").reshape(2, -1)) if has_contour else None,
+            duration,
+            tuple(flags),
+            provenance,
+        )
+
+    def keep_heard(self, key: str, heard: Transcription) -> None:
+        contour, confidence = heard.contour, None if heard.confidence is None else heard.confidence.tolist()
+        text = json.dumps(
+            [heard.notes.tolist(), confidence, bool(contour), heard.duration, heard.flags, heard.provenance]
+        )
+        frames = np.array([contour.time, contour.hz], "<f8").tobytes() if contour else b""
+        self._db.execute("REPLACE INTO heard VALUES (?, ?)", [key, zlib.compress(text.encode() + b"\n" + frames, 1)])
+
+    def files(self) -> dict[str, str]:
+        """The optional files that runs have written, each with the key of its content."""
+        return dict(self._db.execute("SELECT name, key FROM files"))
+
+    def note_file(self, name: str, key: str) -> None:
+        self._db.execute("REPLACE INTO files VALUES (?, ?)", [name, key])
+
+    def forget_file(self, name: str) -> None:
+        self._db.execute("DELETE FROM files WHERE name = ?", [name])

@@ -1,0 +1,94 @@
+"""`sungrecall batch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sungrecall.cli.options import (
+    ColumnsOption,
+    CrepeSizeOption,
+    CrepeWeightsOption,
+    JobsOption,
+    MatchingOption,
+    TrackOption,
+)
+
+EXTRAS = "More to write"
+ERRORS_SHOWN = 10
+
+
+def batch(
+    source: Annotated[
+        Path, typer.Argument(help="A manifest with the columns target and recall, or a folder of recordings.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder for the tables. Run again with the same one to resume.")],
+    target: Annotated[
+        str | None,
+        typer.Option(
+            "--target", "--targets", help="One target for every take, or a folder of targets matched by name."
+        ),
+    ] = None,
+    profile: Annotated[
+        str | None, typer.Option(help="standard (the default), vignette, musicassessr, or a TOML file of your own.")
+    ] = None,
+    matching: MatchingOption = None,
+    columns: ColumnsOption = None,
+    track: TrackOption = None,
+    jobs: JobsOption = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is there.")
+    ] = None,
+    reports: Annotated[
+        bool, typer.Option("--reports", help="An HTML report for each take, and index.html.", rich_help_panel=EXTRAS)
+    ] = False,
+    pitch_tracks: Annotated[
+        bool, typer.Option("--pitch-tracks", help="Each take's pitch track.", rich_help_panel=EXTRAS)
+    ] = False,
+    parquet: Annotated[
+        bool, typer.Option("--parquet", help="The tables as Parquet too.", rich_help_panel=EXTRAS)
+    ] = False,
+    tracker: Annotated[
+        str | None, typer.Option(help="swiftf0 (the default), crepe or pyin.", rich_help_panel="Pitch tracking")
+    ] = None,
+    crepe_size: CrepeSizeOption = "tiny",
+    crepe_weights: CrepeWeightsOption = None,
+) -> None:
+    """Score a whole study into trials.csv and notes.csv. The exit status is 1 if any row failed."""
+    from realtime.trackers import TrackerChoice
+    from scoring.errors import InputError
+    from sungrecall.batch.folder import read_folder
+    from sungrecall.batch.jobs import Options
+    from sungrecall.batch.manifest import read_manifest
+    from sungrecall.batch.progress import progress_bar
+    from sungrecall.batch.run import run_batch
+
+    if not source.is_dir():
+        study = read_manifest(source, target)
+    elif target:
+        study = read_folder(source, target, out)
+    else:
+        raise InputError(f"{source} is a folder, so say what was sung: --target MELODY or --target FOLDER.")
+    crepe = TrackerChoice("crepe", crepe_size, crepe_weights and crepe_weights.absolute())
+    options = Options(profile, matching, tracker, crepe, columns, track, reports, pitch_tracks, parquet)
+    try:
+        with progress_bar() as progress:
+            summary = run_batch(study, out, options, jobs=jobs, scheduler=scheduler, progress=progress)
+    except KeyboardInterrupt:
+        typer.echo("Stopped. Run the same command to carry on from here.", err=True)
+        raise typer.Exit(130) from None
+
+    tally = summary.tally
+    lines = [f"Row {row}: {error}" for row, error in list(summary.errors.items())[:ERRORS_SHOWN]]
+    if tally.failed > ERRORS_SHOWN:
+        lines.append("The other reasons are in the error column of trials.csv.")
+    if tally.flagged:
+        lines.append(f"A technical fault spoiled {tally.flagged} of the takes: see the flags column.")
+    lines.append(f"Wrote {out / 'trials.csv'}" + (f" and {out / 'index.html'}" if reports else ""))
+    lines.append(
+        f"{tally.rows - tally.failed} of {tally.rows} rows scored "
+        f"({summary.transcribed} transcribed now, {summary.reused} already done); {tally.failed} failed."
+    )
+    typer.echo("\n".join(lines), err=True)
+    if tally.failed:
+        raise typer.Exit(1)

@@ -1,0 +1,175 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scoring.errors import InputError
+from scoring.notes import Contour
+from sungrecall.formats.recalls import read_recall
+from sungrecall.formats.targets import read_target
+
+NOTES = [[0.5, 1.0, 57], [1.25, 1.5, 69], [1.5, 2.75, 81]]
+CLEAN = "onset,offset,pitch\n0.5,1.0,57\n1.25,1.5,69\n1.5,2.75,81\n"
+BARE = CLEAN.partition("\n")[2]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "notes.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_recall(path, **options)
+
+    return read
+
+
+SAME_NOTES = {
+    "bom": "\ufeff" + CLEAN,
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": 'onset,offset,pitch\n"0,5",1,57\n"1,25","1,5",69\n"1,5","2,75",81',
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligned with spaces": CLEAN.replace(",", "   "),
+    "spaces after commas": CLEAN.replace(",", " , "),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n,,\n\n"),
+    "title": "Melody 3, take 2,,\n2024,11,5\n" + CLEAN,
+    "title that names the columns": "Onset and pitch of each note\n" + CLEAN,
+    "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title in another encoding": "Frère Jacques\n".encode("cp1252") + CLEAN.encode(),
+    "comments": "# " + CLEAN + "# the end\n",
+    "capitals and units": "Onset (s),OFFSET [s],MIDI Pitch\n" + BARE,
+    "reordered, with others": "pitch,lyric,offset,onset\n57,la,1,0.5\n69,,1.5,1.25\n81,da,2.75,1.5",
+    "row names from R": '"","onset","offset","pitch"\n"1",0.5,1,57\n"2",1.25,1.5,69\n"3",1.5,2.75,81',
+    "note counter": "note,start,end,hz\n1,0.5,1,220\n2,1.25,1.5,440\n3,1.5,2.75,880",
+    "duration and freq": "onset,duration,freq\n0.5,0.5,220\n1.25,0.25,440\n1.5,1.25,880",
+    "milliseconds": "onset_ms,durationMs,Pitch (Hz)\n500,500,220\n1250,250,440\n1500,1250,880",
+    "names and clock times": "start,end,note\n0:00.5,0:01,A3\n0:01.25,0:01.5,a4\n0:01.5,0:02.75,A5",
+    "out of order": "onset,offset,pitch\n1.5,2.75,81\n0.5,1.0,57\n1.25,1.5,69",
+    "bare": BARE,
+    "bare under a title": "Take 2\n" + BARE,
+    "bare with semicolons": BARE.replace(",", ";").replace(".", ","),
+    "bare with an empty first column": "," + BARE.replace("\n", "\n,"),
+    "bare from MATLAB's save": "  5e-01  1.0e+00  5.7e+01\n  1.25e+00  1.5e+00  6.9e+01\n  1.5e+00  2.75e+00  8.1e+01",
+    "placeholder names": "V1,V2,V3\n" + BARE,
+}
+
+
+@pytest.mark.parametrize("form", SAME_NOTES)
+def test_a_file_as_people_save_it_equals_the_clean_one(read, form):
+    np.testing.assert_allclose(read(SAME_NOTES[form]), NOTES)
+
+
+@pytest.mark.parametrize(
+    ("columns", "content"),
+    [
+        ("hz", "0.5,1,220\n1.25,1.5,440\n1.5,2.75,880"),
+        ("tony", "0.5,220,0.5,0.8,\n1.25,440,0.25,0.8,\n1.5,880,1.25,0.8,"),
+        ("sonic-annotator", "0.5,0.5,220\n1.25,0.25,440\n1.5,1.25,880"),
+        ("skip,onset,duration,hz", '"a.wav",0.5,0.5,220\n,1.25,0.25,440\n,1.5,1.25,880'),
+        ("onset,duration,midi", "0.5,0.5,57\n1.25,0.25,69\n1.5,1.25,81"),
+    ],
+)
+def test_other_bare_orders_are_refused_until_named(read, columns, content):
+    with pytest.raises(InputError, match=r"--columns hz.*--columns tony.*--columns sonic-annotator"):
+        read(content)
+    np.testing.assert_allclose(read(content, columns=columns), NOTES)
+
+
+def test_a_bass_in_hz_is_not_taken_for_midi(read):
+    bass = "0,1,82.4\n1,2,92.5\n2,3,98"
+    with pytest.raises(InputError, match="bass's Hz"):
+        read(bass)
+    assert read(bass, columns="hz")[:, 2].round().tolist() == [40, 42, 43]
+    assert read(bass, columns="midi")[:, 2].tolist() == [82.4, 92.5, 98]
+
+
+def test_columns_never_turn_midi_into_hz(read):
+    np.testing.assert_allclose(read(CLEAN, columns="tony"), NOTES)
+    with pytest.raises(InputError, match="MIDI numbers, not Hz"):
+        read(BARE, columns="hz")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("Dear colleague,\nhere it is.", "no table of notes"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN + "3,2.9,60", "line 5: the offset 2.9 is not after"),
+        (CLEAN + "3,4,NaN", "line 5: a value is missing"),
+        (CLEAN + "3,inf,60", "line 5: a value is missing"),
+        (CLEAN + "3,4", "line 5: a value is missing"),
+        (CLEAN + "-1,4,60", "line 5: the onset -1 is negative"),
+        (CLEAN + "3,4,sixty", "line 5: 'sixty'"),
+        (CLEAN + "3,4,0", "line 5: a note has no pitch"),
+        (CLEAN + "1.5,2,60", "lines 4 and 5: two notes start together"),
+        (CLEAN + "3,5,4,0,60", "line 5 has 5 values"),
+        (CLEAN + '"1,003",1004.5,60', "mixes decimal marks"),
+        (CLEAN + "11000,11001,60", "limit of 3 hours"),
+        ("0.5x,1,57\n1.25,1.5,69\n1.5,2.75,81", "line 1"),
+        ("onset,offset,pitch\n0,1,220\n1,2,247", "look like Hz"),
+        ("onset,offset,pitch\n0,500,60\n500,1000,62", "onset_ms"),
+        ("onset,pitch\n0,60", "no offset or duration"),
+        ("onset,offset,pitch,pitch\n0,1,60,62", "columns 3 and 4"),
+        ("Anfang,Dauer,Ton\n0,1,60\n1,2,62", "not understood"),
+        ("onset_beats,duration_beats,pitch\n0,1,60\n1,2,62", "not understood"),
+        ("time,hz\n0,220\n0.01,220\n0.01,220", "line 4: the time is not after"),
+        ("time,hz\n0,220\n10,220\n20,220", "time_ms"),
+        ("time,pitch\n0,60\n0.01,60", "could be MIDI or Hz"),
+        ("time,hz\n", "no frames"),
+        ("onset,offset,pitch\n" + "0,1,60\n" * 20_001, "limit of 20,000 notes"),
+    ],
+    ids=lambda value: str(value)[-30:],
+)
+def test_a_bad_table_gets_its_file_and_cause_named(read, content, cause):
+    with pytest.raises(InputError, match=rf"notes\.csv.*{cause}"):
+        read(content)
+
+
+def test_no_notes_is_a_recall_but_not_a_target(read, tmp_path):
+    assert read("onset,offset,pitch\n").shape == (0, 3)
+    with pytest.raises(InputError, match="has no notes"):
+        read_target(tmp_path / "notes.csv")
+
+
+def test_an_oversized_table_is_refused_unread(tmp_path):
+    with (tmp_path / "big.csv").open("wb") as file:
+        file.truncate(65_000_000)
+    with pytest.raises(InputError, match="limit for such a file is 64 MB"):
+        read_recall(tmp_path / "big.csv")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "time,hz\n0,0\n0.01,220\n0.02,440\n0.03,0",
+        "0 -220\n0.01 220\n0.02 440\n0.03 -440",
+        "Time_s   F0_Hz\n0   --undefined--\n0.01   220\n0.02   440\n0.03   --undefined--",
+        "time,frequency,confidence\n0,625,0.18\n0.01,220,0.9\n0.02,440,0.8\n0.03,95,0.3",
+        "time_ms;midi\n0;NA\n10;57\n20;69\n30;",
+        "timestamp,pitch_hz,confidence,voiced\n0,90,0.6,False\n0.01,220,0.9,True\n0.02,440,0.9,True\n0.03,90,0.1,False",
+        "0,\n0.01,220\n0.02,440\n0.03,NaN",
+    ],
+)
+def test_every_tool_s_way_of_saying_unvoiced(read, content):
+    contour = read(content)
+    np.testing.assert_allclose([contour.time, contour.hz], [[0, 0.01, 0.02, 0.03], [0, 220, 440, 0]])
+
+
+def test_frames_left_out_are_silence(read):
+    contour = read("0.00,220\n0.01,220\n0.02,220\n0.50,220\n0.51,220")
+    assert np.interp([0.01, 0.03, 0.25, 0.49, 0.5], contour.time, contour.hz).round().tolist() == [220, 0, 0, 0, 220]
+
+
+@given(st.lists(st.sampled_from([*'0159,,;.-e \n\n\t"#:', "onset", "offset", "time", "hz", "pitch", "60", "nan"])))
+def test_any_text_is_read_or_refused(tmp_path_factory, pieces):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    for header in ("", "onset,offset,pitch\n", "time,hz\n"):
+        path.write_text(header + "".join(pieces))
+        try:
+            found = read_recall(path)
+        except InputError as error:
+            assert "any.csv" in str(error)
+        else:
+            assert np.isfinite([found.time, found.hz] if isinstance(found, Contour) else found).all()
