@@ -1,0 +1,41 @@
+"""Remake the docs' picture of a report, from the synthetic singer. Needs Chromium."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from playwright.sync_api import sync_playwright
+
+import sungrecall
+from realtime.singer import Voice, sing
+from sungrecall.report.page import write_report
+
+PICTURE = Path(__file__).parents[1] / "docs" / "images" / "report.png"
+
+
+def main() -> None:
+    sung = sungrecall.melody("happy-birthday")[:12]
+    target = sung.copy()
+    rng = np.random.default_rng(1)
+    sung[:, :2] = 0.45 + 1.04 * sung[:, :2] + rng.normal(0, 0.01, (len(sung), 1))
+    sung[:, 1] -= 0.04
+    sung[5, 1] -= 0.3
+    sung[:, 2] += rng.normal(-2, 0.1, len(sung))
+    sung[10, 2] -= 1.35
+    sung[4, 0] += 0.19
+    voice = Voice(vibrato_cents=28, scoop_cents=90, wander_cents=8, looseness=0.3)
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        take, report = Path(folder, "take.wav"), Path(folder, "report.html")
+        soundfile.write(take, sing(np.delete(sung, 7, axis=0), voice), 16_000)
+        write_report(sungrecall.score(target, take), report, take, title="take.wav against happy-birthday.mid")
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1154, "height": 800}, device_scale_factor=1.5)
+        page.goto(report.as_uri())
+        height = page.locator(".card").nth(2).evaluate("card => card.getBoundingClientRect().bottom") + 13
+        page.screenshot(path=PICTURE, full_page=True, clip={"x": 0, "y": 0, "width": 1154, "height": height})
+
+
+if __name__ == "__main__":
+    main()

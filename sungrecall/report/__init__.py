@@ -1,0 +1,1 @@
+"""A result to look at and listen to."""

@@ -1,0 +1,53 @@
+"""The sortable page that leads to a study's reports."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sungrecall.batch.tables import Tally, Trial
+from sungrecall.fields import FIELDS
+from sungrecall.flags import explain, technical_faults
+from sungrecall.report.page import rounded_down, templates
+
+SCORES = {
+    "pitch_score": "Pitch",
+    "rhythm_score": "Rhythm",
+    "completeness_score": "Complete",
+    "accuracy": "Accuracy",
+    "opti3": "opti3",
+}
+ROUTINE = {"outside_calibration"}
+"""Flags that say something of the target, and nothing of the take."""
+
+
+def write_index(
+    trials: Iterable[Trial], columns: list[str], reports: Mapping[int, str], tally: Tally, path: Path
+) -> None:
+    """Technical faults come first, then other flags, then rows that failed, then the rest, each in the study's order."""
+    others = [name for name in columns if name != "recall_file"]
+    rows = sorted((_row(number, trial, others) for number, trial in enumerate(trials, 1)), key=lambda row: row["rank"])
+    scores = [(label, FIELDS[name].meaning) for name, label in SCORES.items()]
+    page = templates().get_template("index.html")
+    page.stream(rows=rows, reports=reports, columns=others, scores=scores, tally=tally).dump(
+        str(path), "utf-8", "replace"
+    )
+
+
+def _row(number: int, trial: Trial, columns: list[str]) -> dict[str, Any]:
+    result = trial.result or {}
+    flags = result.get("flags", [])
+    faults = technical_faults(flags)
+    return {
+        "number": number,
+        "rank": 0 if faults else 1 if set(flags) - ROUTINE else 2 if trial.error else 3,
+        "recall": trial.columns["recall_file"],
+        "cells": [trial.columns[name] for name in columns],
+        "error": trial.error,
+        "flags": [
+            (flag, explain(flag), "fault" if flag in faults else "routine" if flag in ROUTINE else "") for flag in flags
+        ],
+        "overall": result.get("overall"),
+        "shown": rounded_down(result.get("overall")),
+        "passed": result.get("passed"),
+        "scores": [result.get(name) for name in SCORES],
+    }

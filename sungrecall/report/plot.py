@@ -1,0 +1,49 @@
+"""The piano roll for matplotlib."""
+
+from typing import Any
+
+import numpy as np
+
+from scoring.errors import InputError
+from scoring.notes import hz_to_midi, midi_to_name
+from sungrecall.report.roll import frame_for
+from sungrecall.report.scene import LOOKS, shown_target, symbol
+from sungrecall.result import Result
+
+MARKERS = {"hit": "o", "sharp": "^", "flat": "v", "early": "<", "late": ">", "extra": "P", "missed": "X"}
+
+
+def plot_result(result: Result, ax: Any = None) -> Any:
+    """Draw on `ax`, or on a new figure, and return the axes."""
+    try:
+        from matplotlib import pyplot
+    except ImportError:
+        raise InputError('Plotting needs matplotlib. Install sungrecall with its "plot" extra.') from None
+    if ax is None:
+        _, ax = pyplot.subplots(figsize=(10, 4.5), layout="constrained")
+    frame, shown, window = frame_for(result), shown_target(result), result.profile.onset_tolerance
+    onset, offset, pitch = result.placed_target[shown].T
+    ax.barh(pitch, offset - onset, 1, onset, color="#dde4ee", edgecolor="#9aa8bc", linewidth=0.6, label="target")
+    ax.barh(pitch, 2 * window, 1.3, onset - window, color="#3d6fb4", alpha=0.25, label=f"±{1000 * window:g} ms")
+    if contour := result.heard.contour:
+        sung = hz_to_midi(np.where(contour.hz > 0, contour.hz, np.nan))
+        ax.plot(contour.time, sung, color="#18202c", linewidth=0.8, zorder=3, label="pitch")
+
+    marked = [
+        (note, one.verdict, symbol(one)) for note, one in zip(result.heard.notes, result.diagnosis.notes, strict=True)
+    ]
+    marked += [(note, "missed", "missed") for note in result.placed_target[[i for i in result.missed if i in shown]]]
+    for shape, marker in MARKERS.items():
+        if found := [(note, verdict) for note, verdict, its_shape in marked if its_shape == shape]:
+            onset, offset, pitch = np.array([note for note, _ in found]).T
+            colour = LOOKS[found[0][1]].colour
+            if shape != "missed":
+                ax.barh(pitch, offset - onset, 0.55, onset, color=colour, alpha=0.55, zorder=2)
+            rise = {"missed": 0, "flat": -1}.get(shape, 1)
+            ax.scatter((onset + offset) / 2, pitch + rise, marker=marker, color=colour, zorder=4, label=shape)
+
+    ticks = range(frame.low, frame.high + 1, 1 + (frame.high - frame.low) // 24)
+    ax.set_yticks(ticks, [midi_to_name(tick) for tick in ticks])
+    ax.set(xlim=(frame.start, frame.end), ylim=(frame.low - 0.5, frame.high + 0.5), xlabel="Time (s)", ylabel="Pitch")
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax

@@ -1,0 +1,153 @@
+"""The geometry of the piano roll, in pixels. templates/roll.html draws it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scoring.notes import Contour, hz_to_midi, midi_to_name
+from sungrecall.report.scene import LOOKS, fault, shown_target, symbol
+from sungrecall.result import Result
+
+WIDTH = 1016
+LEAST_PIXELS_A_SECOND = 70
+TOP, BOTTOM = 8, 26
+BLACK_KEYS = {1, 3, 6, 8, 10}
+LETTER = 6.4
+"""About how wide a letter of a label is."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    start: float
+    end: float
+    low: int
+    high: int
+
+    @property
+    def scale(self) -> float:
+        return max(WIDTH / (self.end - self.start), LEAST_PIXELS_A_SECOND)
+
+    @property
+    def row(self) -> float:
+        return min(26, max(8, 380 // (self.high - self.low + 1)))
+
+    @property
+    def width(self) -> float:
+        return self.x(self.end)
+
+    @property
+    def floor(self) -> float:
+        return self.y(self.low - 0.5)
+
+    @property
+    def height(self) -> float:
+        return self.floor + BOTTOM
+
+    def x(self, seconds: float) -> float:
+        return round((seconds - self.start) * self.scale, 1)
+
+    def y(self, pitch: float) -> float:
+        return round(TOP + (self.high + 0.5 - pitch) * self.row, 1)
+
+    def box(self, onset: float, offset: float, pitch: float, height: float) -> dict[str, float]:
+        width = max(2, round((offset - onset) * self.scale, 1))
+        return {"x": self.x(onset), "y": round(self.y(pitch) - height / 2, 1), "width": width, "height": height}
+
+
+def frame_for(result: Result) -> Frame:
+    notes = np.vstack([result.placed_target[shown_target(result)], result.heard.notes])
+    start, end = min(0.0, notes[:, 0].min() - 0.2), max(result.heard.duration or 0, notes[:, 1].max() + 0.2)
+    spare = max(2.0, (10 - np.ptp(notes[:, 2])) / 2)
+    return Frame(float(start), float(end), round(notes[:, 2].min() - spare + 0.5), round(notes[:, 2].max() + spare))
+
+
+def lay_out_roll(result: Result) -> dict[str, Any]:
+    frame, profile, missed = frame_for(result), result.profile, set(result.missed)
+    placed = result.placed_target.tolist()
+    targets, marks = [], []
+    for index in shown_target(result):
+        onset, offset, pitch = placed[index]
+        window = (onset - profile.onset_tolerance, onset + profile.onset_tolerance)
+        targets.append(
+            {
+                "index": index,
+                "missed": index in missed,
+                "box": frame.box(onset, offset, pitch, frame.row),
+                "window": frame.box(*window, pitch, frame.row * max(profile.pitch_tolerance, 10) / 50 + 8),
+                "tip": f"Target note {index + 1}, {midi_to_name(result.target[index, 2])} as played",
+            }
+        )
+        if index in missed:
+            marks.append(_mark(frame, placed[index], "missed", "missed", ""))
+
+    sung = []
+    for index, (note, verdict) in enumerate(zip(result.heard.notes.tolist(), result.diagnosis.notes, strict=True)):
+        tip = f"{midi_to_name(note[2])} (MIDI {note[2]:.2f}), {note[0]:.2f} to {note[1]:.2f} s: "
+        tip += LOOKS[verdict.verdict].name.lower()
+        if verdict.target_index is not None:
+            tip += f". Target note {verdict.target_index + 1}, {verdict.cents:+.0f} cents, {verdict.timing_ms:+.0f} ms"
+        box = frame.box(note[0], note[1], note[2], max(6, round(0.56 * frame.row)))
+        sung.append({"index": index, "verdict": verdict.verdict, "box": box, "tip": tip})
+        marks.append(_mark(frame, note, verdict.verdict, symbol(verdict), fault(verdict)))
+
+    step = next(step for step in (0.1, 0.25, 0.5, 1) if step * frame.scale >= 60)
+    ticks = step * np.arange(math.ceil(frame.start / step), math.floor(frame.end / step) + 1)
+    named = {round(placed[index][2]) for index in shown_target(result)}
+    return {
+        "frame": frame,
+        "rows": [
+            {
+                "y": frame.y(pitch + 0.5),
+                "black": pitch % 12 in BLACK_KEYS,
+                "name": midi_to_name(pitch) if frame.row >= 12 or pitch % 12 in (0, 4, 7) else "",
+                "in_target": pitch in named,
+            }
+            for pitch in range(frame.low, frame.high + 1)
+        ],
+        "ticks": [(frame.x(tick), f"{round(tick, 2) + 0:g} s") for tick in ticks.tolist()],
+        "targets": targets,
+        "sung": sung,
+        "marks": _place_labels(marks, frame),
+        "contour": _path(result.heard.contour, frame) if result.heard.contour else "",
+    }
+
+
+def _mark(frame: Frame, note: list[float], verdict: str, shape: str, label: str) -> dict[str, Any]:
+    """Above the note, or below a flat one, whose target is above it. A missed note's lies on it."""
+    rise = 0 if shape == "missed" else (frame.row / 2 + 11) * (-1 if shape == "flat" else 1)
+    x = frame.x((note[0] + note[1]) / 2)
+    return {"x": x, "y": frame.y(note[2]) - rise, "verdict": verdict, "shape": shape, "label": label}
+
+
+def _place_labels(marks: list[dict[str, Any]], frame: Frame) -> list[dict[str, Any]]:
+    """Centre each label, or drop it if it would run into another mark: the note's tooltip still has the figure."""
+    marks.sort(key=lambda mark: mark["x"])
+    for index, mark in enumerate(marks):
+        width = LETTER * len(mark["label"])
+        left = max(8, min(mark["x"] - width / 2, frame.width - width - 12))
+        if any(
+            other["x"] - 18 - width < left < other["x"] + 16 + LETTER * len(other["label"]) * (other["x"] < mark["x"])
+            for other in marks[max(0, index - 8) : index + 8]
+            if other is not mark and abs(other["y"] - mark["y"]) < 14
+        ):
+            mark["label"] = ""
+        else:
+            mark["x"] = round(left, 1)
+    return marks
+
+
+def _path(contour: Contour, frame: Frame) -> str:
+    """About a point to a pixel, broken at silences and at leaps that no voice makes."""
+    _, kept = np.unique(np.round(contour.time * frame.scale), return_index=True)
+    steps, last = [], math.inf
+    for time, pitch in zip(
+        contour.time[kept].tolist(), hz_to_midi(np.maximum(contour.hz[kept], 1)).tolist(), strict=True
+    ):
+        if frame.low - 0.5 <= pitch <= frame.high + 0.5:
+            steps.append(f"{'L' if abs(pitch - last) < 4 else 'M'}{frame.x(time)} {frame.y(pitch)}")
+            last = pitch
+        else:
+            last = math.inf
+    return "".join(steps)
