@@ -1,0 +1,19 @@
+"""`sungrecall export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def export(
+    data: Annotated[Path, typer.Argument(metavar="DATA_DIR", help="A kiosk's data folder. The kiosk may be running.")],
+    out: Annotated[Path, typer.Option(help="The folder to write. An earlier export there is replaced.")],
+    audio: Annotated[bool, typer.Option(help="Copy the recordings, with a manifest for `batch`.")] = True,
+) -> None:
+    """Write a kiosk's data as tables, with its recordings."""
+    from sungrecall.kiosk.export import export_folder
+    from sungrecall.kiosk.folder import open_folder
+
+    tally = export_folder(open_folder(data), out, audio=audio)
+    typer.echo(f"Exported {tally.rows:,} takes to {out}.", err=True)

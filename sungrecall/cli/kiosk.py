@@ -1,0 +1,72 @@
+"""`sungrecall kiosk`."""
+
+import logging
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def kiosk(
+    study: Annotated[
+        str, typer.Argument(metavar="[STUDY.toml]", help="A study file, or a built-in one: example, battery, learning.")
+    ] = "example",
+    data: Annotated[
+        Path | None, typer.Option(help="The folder that keeps everything.", show_default="STUDY-data")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any free port.")] = 8765,
+    passcode: Annotated[
+        str | None,
+        typer.Option(envvar="SUNGRECALL_PASSCODE", help="Set the experimenter's passcode. Else one is made up, once."),
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="The microphone, by name.")] = None,
+    output: Annotated[str | None, typer.Option(help="The speaker or headphones, by name.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page full screen.")] = True,
+    check: Annotated[bool, typer.Option("--check", help="Check the study, list its blocks and stop.")] = False,
+    show: Annotated[
+        bool, typer.Option("--show", help="Print the study file, to start your own from, and stop.")
+    ] = False,
+) -> None:
+    """Run a study unattended, in a full-screen browser page."""
+    from sungrecall.kiosk.plan import find_study, outline, read_plan
+
+    path = find_study(study)
+    plan = read_plan(path)
+    if check or show:
+        typer.echo(plan.text.rstrip() if show else "\n".join(outline(plan)))
+        return
+
+    from realtime.sources import Microphone
+    from sungrecall.kiosk.browser import full_screen, has_screen
+    from sungrecall.kiosk.folder import claim_folder
+    from sungrecall.kiosk.passcode import settle_passcode
+    from sungrecall.kiosk.readiness import cautions
+    from sungrecall.kiosk.server import listen, make_server
+    from sungrecall.kiosk.station import open_kiosk
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    with ExitStack() as running:
+        folder = running.enter_context(claim_folder(data or Path(f"{path.stem}-data")))
+        listener = running.enter_context(listen(port))
+        microphone = Microphone(device, output)
+        station = open_kiosk(folder, plan, microphone)
+        warnings = cautions(folder, plan.study, microphone)
+        server = make_server(station, listener)
+        made_up = settle_passcode(folder, passcode)
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        lines = [
+            plan.study.title,
+            f"  Participants:  {address}",
+            f"  Experimenter:  {address}experimenter",
+            f"  Passcode:      {f'{made_up} (shown only this once)' if made_up else 'as you set it'}",
+            f"  Data:          {folder.path.resolve()}",
+            *warnings,
+            "Ctrl-C stops the kiosk.",
+        ]
+        print(*lines, sep="\n", file=sys.stderr, flush=True)
+        if browser and has_screen():
+            running.enter_context(full_screen(address))
+        with suppress(KeyboardInterrupt):
+            server.run([listener])

@@ -1,0 +1,1 @@
+"""A lab kiosk: one local server that takes participants through a study and keeps every take."""

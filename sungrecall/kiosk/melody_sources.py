@@ -1,0 +1,88 @@
+"""A block's melodies, from a list, a folder, a table or a seed."""
+
+from itertools import islice
+from pathlib import Path
+
+from scoring.errors import InputError
+from sungrecall.formats.recalls import TARGET_SUFFIXES
+from sungrecall.formats.records import read_records
+from sungrecall.formats.targets import names_file, read_target
+from sungrecall.kiosk.melodies import Melody, generate_melodies, in_even_notes
+from sungrecall.kiosk.study import Melodies
+
+MOST_MELODIES = 5000
+MOST_NOTES = 300
+MOST_SECONDS = 120
+
+
+def block_melodies(block: Melodies, home: Path) -> list[Melody]:
+    """Paths start from `home`. An error's message begins with the setting that it is about."""
+    setting = next(name for name in ("melodies", "folder", "table", "generate") if getattr(block, name) is not None)
+    try:
+        melodies = _read(block, home)
+    except (InputError, OSError) as error:
+        raise InputError(f"{setting}: {error}") from None
+    if block.rhythm == "even":
+        melodies = [in_even_notes(melody, block.note_seconds) for melody in melodies]
+    for melody in melodies:
+        if len(melody.notes) > MOST_NOTES or melody.notes[-1, 1] > MOST_SECONDS:
+            raise InputError(f"{setting}: {melody.name} is over the limit of {MOST_NOTES} notes or {MOST_SECONDS} s")
+
+    lengths = sorted({len(melody.notes) for melody in melodies})
+    if block.order == "adaptive" and len(lengths) < 2:
+        raise InputError("order: an adaptive block needs melodies of two or more lengths")
+    if block.start_length and block.start_length not in lengths:
+        raise InputError(f"start_length: no melody has {block.start_length} notes; the lengths are {lengths}")
+    if block.order != "adaptive" and (block.trials or 0) > len(melodies):
+        raise InputError(f"trials: {block.trials} are asked for, but there are only {len(melodies)} melodies")
+    return melodies
+
+
+def _read(block: Melodies, home: Path) -> list[Melody]:
+    if block.generate:
+        count = block.generate.count or block.trials or 1
+        _check_count(count * (block.generate.length[1] - block.generate.length[0] + 1))
+        return generate_melodies(block.generate, count)
+    if block.table is not None:
+        return _read_table(home / block.table)
+    if block.folder is not None:
+        return _read_folder(home / block.folder)
+    specs = block.melodies or []
+    _check_count(len(specs))
+    return [_read_melody(spec, home) for spec in specs]
+
+
+def _check_count(count: int) -> None:
+    if not 0 < count <= MOST_MELODIES:
+        raise InputError(f"a block has {MOST_MELODIES:,} melodies at most" if count else "there are no melodies in it")
+
+
+def _read_melody(spec: str, home: Path, name: str = "") -> Melody:
+    """Its first note is moved to time 0, as a file may begin with silence."""
+    is_file = names_file(spec, home)
+    notes = read_target(home / spec if is_file else spec)
+    return Melody(name or (Path(spec).stem if is_file else spec), notes - [notes[0, 0], notes[0, 0], 0])
+
+
+def _read_folder(folder: Path) -> list[Melody]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    found = [path for path in folder.iterdir() if path.suffix.lower() in TARGET_SUFFIXES and path.name[0] != "."]
+    _check_count(len(found))
+    stems = {path.stem for path in found}
+    return [
+        _read_melody(path.name, folder, name="" if len(stems) == len(found) else path.name)
+        for path in sorted(found, key=lambda path: path.name.casefold())
+    ]
+
+
+def _read_table(path: Path) -> list[Melody]:
+    rows = list(islice(read_records(path, required=["melody"], optional=["name"]), MOST_MELODIES + 1))
+    _check_count(len(rows))
+    melodies = []
+    for line, row in rows:
+        try:
+            melodies.append(_read_melody(row["melody"], path.parent, row.get("name", "")))
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+    return melodies

@@ -1,0 +1,68 @@
+// The passcode, the bar at the top, and which view the address asks for.
+
+import { html, present } from "../common/dom.js";
+import { exportView } from "./export.js";
+import { participantsView } from "./participants.js";
+import { attempt } from "./parts.js";
+import { signedIn, signIn, signOut } from "./server.js";
+import { takeView } from "./take.js";
+import { takesView } from "./takes.js";
+
+const IDLE_SECONDS = 300;
+const VIEWS = { participants: participantsView, takes: takesView, take: takeView, export: exportView };
+const TABS = { participants: "Participants", takes: "Takes", "takes?flagged=true": "Flagged", export: "Export" };
+
+const bar = document.getElementById("bar");
+const view = document.getElementById("view");
+let showing = new AbortController();
+
+function doorView() {
+  const input = html("input", { type: "password", id: "passcode", autocomplete: "off", autofocus: true });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const passcode = input.value;
+    input.value = "";
+    attempt(() => signIn(passcode).then(route));
+  };
+  return html(
+    "form",
+    { class: "card door", onsubmit },
+    html("h1", {}, html("label", { for: "passcode" }, "Passcode")),
+    html("p", { class: "soft" }, "It was shown in the terminal when this data folder was first used."),
+    input,
+    html("button", { class: "primary" }, "Sign in"),
+  );
+}
+
+async function route() {
+  showing.abort();
+  const { signal } = (showing = new AbortController());
+  const [name, query] = (location.hash.slice(1) || "participants").split("?");
+  const options = Object.fromEntries(new URLSearchParams(query));
+  const here = name.startsWith("take") ? (options.flagged ? "takes?flagged=true" : "takes") : name;
+  const tabs = Object.entries(TABS).map(([address, label]) =>
+    html("a", { href: `#${address}`, "aria-current": address === here && "page" }, label),
+  );
+  bar.replaceChildren(
+    html("b", {}, "sungrecall"),
+    html("nav", {}, signedIn() && tabs),
+    html("a", { href: "/" }, "Back to the kiosk"),
+  );
+  const content = signedIn() ? await (VIEWS[name] ?? participantsView)(options, signal) : doorView();
+  if (signal.aborted) return;
+  view.replaceChildren(...present([content]));
+  view.querySelector("[autofocus]")?.focus();
+}
+
+let idle;
+function noteActivity() {
+  clearTimeout(idle);
+  idle = setTimeout(() => location.replace("/"), IDLE_SECONDS * 1000);
+}
+
+for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, noteActivity);
+addEventListener("hashchange", () => attempt(route));
+addEventListener("signed-out", route);
+addEventListener("pagehide", signOut);
+noteActivity();
+route();

@@ -1,0 +1,63 @@
+// Pieces that several of the experimenter's views use.
+
+import { html } from "../common/dom.js";
+
+const message = document.getElementById("message");
+
+export function say(words) {
+  message.textContent = words;
+  message.hidden = !words;
+}
+
+/** Runs an action, and shows its failure in words. */
+export async function attempt(action) {
+  say("");
+  try {
+    return await action();
+  } catch (error) {
+    say(error.message);
+  }
+}
+
+export const button = (label, action, attributes = {}) =>
+  html("button", { type: "button", onclick: (event) => attempt(() => action(event)), ...attributes }, label);
+
+export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+export const score = (value) => (value == null ? "–" : value.toFixed(2));
+
+export const flagChips = (flags) =>
+  flags
+    .filter(({ name }) => name !== "outside_calibration")
+    .map(({ name, meaning, fault }) => html("span", { class: fault ? "chip fault" : "chip", title: meaning }, name));
+
+/** A heading that starts with # marks a column of numbers. */
+export function table(headings, rows, whenEmpty) {
+  if (!rows.length) return html("p", { class: "empty" }, whenEmpty);
+  const cell = (tag, content, column) => html(tag, { class: headings[column][0] === "#" && "number" }, content);
+  return html(
+    "table",
+    {},
+    html("thead", {}, html("tr", {}, headings.map((name, column) => cell("th", name.replace("#", ""), column)))),
+    html("tbody", {}, rows.map((row) => html("tr", {}, row.map((content, column) => cell("td", content, column))))),
+  );
+}
+
+export function pager(page, size, total, turnTo) {
+  if (total <= size) return null;
+  return html(
+    "div",
+    { class: "row pager" },
+    `${(page * size + 1).toLocaleString()} to ${Math.min((page + 1) * size, total).toLocaleString()} of ${total.toLocaleString()}`,
+    button("Newer", () => turnTo(page - 1), { disabled: page === 0 }),
+    button("Older", () => turnTo(page + 1), { disabled: (page + 1) * size >= total }),
+  );
+}
+
+/** Shown inside the view, so that signing out takes it away too. */
+export function openDialog(className, ...children) {
+  const dialog = html("dialog", { class: className, onclose: () => dialog.remove() }, children);
+  document.getElementById("view").append(dialog);
+  dialog.showModal();
+  return dialog;
+}

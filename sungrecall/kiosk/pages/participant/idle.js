@@ -1,0 +1,44 @@
+// Notices that the participant has walked away.
+
+import { button, closeNotice, showNotice } from "./screen.js";
+import { request, seat } from "./server.js";
+import { text } from "./texts.js";
+
+const WARNING_SECONDS = 30;
+const REPORT_SECONDS = 10;
+
+let active = 0;
+let reported = 0;
+let limit = Infinity;
+
+export function noteActivity() {
+  active = performance.now();
+  if (seat.get() && active - reported > REPORT_SECONDS * 1000) {
+    reported = active;
+    request("PUT", "seat").catch(() => {});
+  }
+}
+
+/** Gives up sooner than usual, and with no warning, as on the last screen. */
+export function waitAtMost(seconds) {
+  limit = seconds;
+}
+
+/** Resolves after `seconds` with no touch, key or sound. */
+export function idleSpell(signal, seconds) {
+  noteActivity();
+  limit = Infinity;
+  let warned = false;
+  return new Promise((resolve) => {
+    const timer = setInterval(() => {
+      const idle = (performance.now() - active) / 1000;
+      if (idle > Math.min(seconds, limit)) return resolve();
+      const warn = limit === Infinity && idle > seconds - Math.min(WARNING_SECONDS, seconds / 2);
+      if (warn && !warned) showNotice(text("still_there"), "", button(text("still_here"), closeNotice));
+      warned = warn;
+    }, 250);
+    signal.addEventListener("abort", () => clearInterval(timer));
+  });
+}
+
+for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, noteActivity, { capture: true });

@@ -1,0 +1,58 @@
+// Welcome, one person's visit, and welcome again. The server alone knows which step is next.
+
+import { html } from "../common/dom.js";
+import { idleSpell } from "./idle.js";
+import { ask, closeNotice, showProgress } from "./screen.js";
+import { call, request, seat, SeatLost } from "./server.js";
+import { signIn } from "./sign-in.js";
+import { runSteps } from "./steps.js";
+import { text, useTexts } from "./texts.js";
+
+let kiosk = await (await request("GET", "kiosk")).json();
+
+function welcome() {
+  return ask("welcome", {
+    picture: "melody",
+    title: text("welcome"),
+    body: text("welcome_text"),
+    extra: [
+      html("p", { class: "study-title" }, kiosk.title),
+      html("a", { class: "corner", href: "/experimenter" }, text("experimenter")),
+    ],
+    action: text("start"),
+    other: kiosk.participant_ids === "issued" && text("id_have_one"),
+  });
+}
+
+async function visit(signal, isNew) {
+  if (!seat.get()) {
+    kiosk = await call(signal, "GET", "kiosk");
+    if (!(await signIn(signal, kiosk, isNew))) return;
+  }
+  await runSteps(signal);
+}
+
+function clearAway() {
+  if (seat.get()) request("DELETE", "seat").catch(() => {});
+  seat.clear();
+  closeNotice();
+  showProgress(null);
+}
+
+addEventListener("contextmenu", (event) => event.preventDefault());
+if (location.hash === "#full-screen") {
+  addEventListener("click", () => document.fullscreenElement ?? document.documentElement.requestFullscreen());
+}
+
+for (;;) {
+  document.title = kiosk.title;
+  Object.assign(document.documentElement, { lang: kiosk.language, dir: kiosk.direction });
+  useTexts(kiosk.texts);
+  const isNew = !seat.get() && (await welcome());
+  const over = new AbortController();
+  await Promise.race([visit(over.signal, isNew), idleSpell(over.signal, kiosk.idle_seconds)]).catch((error) => {
+    if (!(error instanceof SeatLost)) console.error(error);
+  });
+  over.abort();
+  clearAway();
+}

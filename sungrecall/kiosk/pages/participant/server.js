@@ -1,0 +1,58 @@
+// The seat token outlives the tab and the server, so that either can be restarted in the middle of a session.
+
+import { closeNotice, showNotice } from "./screen.js";
+import { text } from "./texts.js";
+
+export const seat = {
+  get: () => localStorage.getItem("seat"),
+  set: (token) => localStorage.setItem("seat", token),
+  clear: () => localStorage.removeItem("seat"),
+};
+
+export class SeatLost extends Error {}
+
+export const request = (method, path, body) =>
+  fetch(`/api/${path}`, {
+    method,
+    headers: { "Content-Type": "application/json", Authorization: `Bearer ${seat.get()}` },
+    body: body && JSON.stringify(body),
+  });
+
+/** Keeps trying until the server answers. A reply with `refusal` names the text to show. */
+export async function call(signal, method, path, body) {
+  for (let waiting = false; ; waiting = true) {
+    const reply = await request(method, path, body)
+      .then(async (response) => ({ status: response.status, body: await response.json() }))
+      .catch(() => null);
+    signal.throwIfAborted();
+    if (reply) {
+      if (waiting) closeNotice();
+      if (reply.status === 401) throw new SeatLost();
+      return reply.status < 400 ? reply.body : { refusal: reply.body.refusal ?? "fault" };
+    }
+    showNotice(text("wait"), text("reconnecting"));
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    signal.throwIfAborted();
+  }
+}
+
+/** Runs one step that needs the microphone, which is on only while this socket is open. */
+export function openMicrophone(signal, key, onEvent) {
+  const socket = new WebSocket(`ws://${location.host}/api/microphone`);
+  socket.onopen = () => socket.send(JSON.stringify({ token: seat.get(), key }));
+  const close = () => socket.close();
+  signal.addEventListener("abort", close);
+  const outcome = new Promise((resolve, reject) => {
+    socket.onmessage = ({ data }) => {
+      const event = JSON.parse(data);
+      if (event.event === "outcome") resolve(event);
+      else if (!signal.aborted) onEvent(event);
+    };
+    socket.onclose = () => {
+      signal.removeEventListener("abort", close);
+      if (signal.aborted) reject(signal.reason);
+      else resolve({});
+    };
+  });
+  return { outcome, finish: () => socket.send("finished") };
+}

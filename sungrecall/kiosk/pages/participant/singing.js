@@ -1,0 +1,74 @@
+// The steps that use the microphone: before, during and after.
+
+import { html } from "../common/dom.js";
+import { feedback } from "./feedback.js";
+import { icon } from "./icons.js";
+import { noteActivity } from "./idle.js";
+import { ask, heading, quietButton, show } from "./screen.js";
+import { openMicrophone } from "./server.js";
+import { problemText, text } from "./texts.js";
+import { Trace } from "./trace.js";
+
+const INTRODUCTIONS = { microphone_check: ["check", "sing"], range: ["range", "range"] };
+const SUCCESSES = { microphone_check: "check_passed", range: "range_found" };
+const SINGING = ["sing", "low", "high"];
+
+export async function singStep(step, answer, signal) {
+  if (!(await introduce(step))) return answer("skip");
+  const outcome = await record(step, signal);
+  if (outcome.feedback) await feedback(outcome.feedback);
+  if (outcome.done && SUCCESSES[step.type]) {
+    await ask("passed", { picture: "done", title: text(SUCCESSES[step.type]), action: text("continue") });
+  }
+  return outcome;
+}
+
+function introduce(step) {
+  if (step.problem) {
+    return ask("problem", {
+      picture: "again",
+      title: text("problem"),
+      body: problemText(step.problem),
+      action: text("try_again"),
+      other: step.may_skip && text("skip"),
+    });
+  }
+  const [name, picture] = INTRODUCTIONS[step.type] ?? [step.type, "melody"];
+  return ask(step.trial ? "ready" : name, {
+    picture,
+    title: text(name, step),
+    body: text(`${name}_text`),
+    extra: step.attempts > 1 && html("p", { class: "badge" }, text("attempt", step)),
+    action: text(step.trial ? "play" : "start"),
+  });
+}
+
+/** Colour, picture and words all change together, so that any one of them says when to sing. */
+async function record(step, signal) {
+  const trace = step.target && new Trace(step.target, step.type === "sing_along");
+  const halo = html("div", { class: "halo" });
+  const [title, hint] = [heading(""), html("p", { class: "lead" })];
+  const finish = quietButton(text("finished_singing"), () => microphone.finish());
+  const cue = html("div", { class: "cue", "aria-live": "assertive" }, halo, html("div", {}, title, hint));
+  const enter = (phase, picture) => {
+    const name = phase === "sing" && !step.trial ? "check_sing" : phase;
+    document.body.dataset.screen = SINGING.includes(phase) ? "sing" : phase;
+    halo.replaceChildren(picture ?? icon(phase));
+    title.textContent = text(name);
+    hint.textContent = phase === "wait" ? "\u00a0" : text(`${name}_text`);
+    finish.disabled = phase !== "sing" || !step.trial || step.type === "sing_along";
+    if (!finish.disabled) finish.focus();
+  };
+
+  show("wait", cue, trace?.element, html("div", { class: "actions" }, finish));
+  enter("wait");
+  const microphone = openMicrophone(signal, step.key, (event) => {
+    noteActivity();
+    trace?.hear(event);
+    if (event.event === "level") halo.style.setProperty("--level", Math.min(Math.max(1 + event.db / 55, 0), 1));
+    if (event.event !== "phase") return;
+    if (event.phase === "count_in") enter("count_in", html("b", {}, event.beats - event.beat + 1));
+    else enter(event.phase === "done" ? "wait" : event.phase);
+  });
+  return microphone.outcome;
+}

@@ -1,0 +1,56 @@
+// A typed answer, with keys on the screen for a kiosk that has no keyboard.
+
+import { html } from "../common/dom.js";
+import { actions, button, heading, quietButton, show } from "./screen.js";
+import { text } from "./texts.js";
+
+const NUMBER_KEYS = "12345- 67890.";
+
+function keyboard(input, rows, withSpace) {
+  const edit = (typed) => {
+    const { selectionStart: start, selectionEnd: end } = input;
+    input.setRangeText(typed, typed || start < end ? start : Math.max(start - 1, 0), end, "end");
+  };
+  const key = (label, typed = label) =>
+    html("button", {
+      type: "button",
+      tabindex: -1,
+      class: label === typed ? null : "wide",
+      onpointerdown: (event) => event.preventDefault(),
+      onclick: () => edit(typed),
+    }, label);
+  const lines = rows.split(/\s+/).map((row) => html("div", {}, [...row].map((letter) => key(letter))));
+  lines.at(-1).append(...(withSpace ? [key(text("key_space"), " ")] : []));
+  lines.at(withSpace ? -1 : 0).append(key(text("key_delete"), ""));
+  return html("div", { class: "keys", dir: "ltr" }, lines);
+}
+
+/** Resolves to what was typed, or to null for `back`. */
+export function askTyped(name, { title, value = "", error, numeric, longest, back }) {
+  const input = html("input", {
+    value,
+    maxlength: longest,
+    inputmode: text("keys") ? "none" : numeric && "decimal",
+    autocomplete: "off",
+    spellcheck: "false",
+    dir: "auto",
+    "aria-label": title,
+    "data-first": true,
+  });
+  return new Promise((resolve) => {
+    const submit = () => resolve(input.value);
+    input.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.repeat || event.isComposing) return;
+      event.preventDefault();
+      submit();
+    });
+    show(
+      name,
+      heading(title),
+      html("div", { class: "field" }, input, html("p", { class: "error", role: "alert" }, error)),
+      text("keys") && keyboard(input, numeric ? NUMBER_KEYS : text("keys"), !numeric),
+      actions(button(text("continue"), submit, { class: "primary" }), back && quietButton(back, () => resolve(null))),
+    );
+    input.select();
+  });
+}

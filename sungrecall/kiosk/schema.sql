@@ -1,0 +1,86 @@
+-- Version 1. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
+
+-- Each version of the study that was run here: the file's text, and what it referred to.
+CREATE TABLE studies (
+    id INTEGER PRIMARY KEY,
+    sha256 TEXT NOT NULL UNIQUE,
+    title TEXT NOT NULL,
+    text TEXT NOT NULL,
+    melodies TEXT NOT NULL,  -- JSON: {block: [{name, notes}]}
+    profile TEXT NOT NULL    -- JSON
+);
+
+CREATE TABLE participants (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    label TEXT NOT NULL,          -- the ID as first typed
+    folded TEXT NOT NULL UNIQUE,  -- the same, without letter case
+    condition TEXT
+);
+
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    study INTEGER NOT NULL REFERENCES studies,
+    seed INTEGER NOT NULL,
+    started TEXT NOT NULL,
+    finished TEXT,
+    UNIQUE (participant, number)
+);
+
+-- Who is at the kiosk, so that their page carries on after a restart.
+CREATE TABLE seat (
+    only INTEGER PRIMARY KEY CHECK (only = 1),
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    token_sha256 TEXT NOT NULL,
+    last_seen REAL NOT NULL  -- Unix time
+);
+
+-- What a step other than a take gave: consent, an answer, a range, a skipped attempt.
+CREATE TABLE responses (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    block TEXT NOT NULL,
+    item TEXT NOT NULL,
+    value TEXT NOT NULL,  -- JSON
+    at TEXT NOT NULL,
+    PRIMARY KEY (session, block, item)
+);
+
+-- A row is written before its recording starts. Its audio is audio/<participant>/<id>.wav.
+CREATE TABLE takes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    block TEXT NOT NULL,
+    trial INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    melody TEXT NOT NULL,
+    target TEXT NOT NULL,      -- JSON notes, before transposition
+    conditions TEXT NOT NULL,  -- JSON, as beside the WAV
+    started TEXT NOT NULL,
+    status TEXT NOT NULL CHECK (status IN ('recording', 'done', 'spoiled')),
+    success INTEGER,           -- as judged at the time; it steers an adaptive block
+    version INTEGER,           -- the transcription in use; NULL if nothing was recorded
+    overall REAL,              -- this and flags are copied from that version, for the list
+    flags TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX takes_by_session ON takes (session, status);
+CREATE INDEX unfinished_takes ON takes (id) WHERE status = 'recording';
+CREATE UNIQUE INDEX one_take_an_attempt ON takes (session, block, trial, attempt) WHERE status = 'done';
+
+-- Version 0 is what the engine heard. Each correction adds one, and none is ever changed.
+CREATE TABLE transcriptions (
+    take INTEGER NOT NULL REFERENCES takes ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    change TEXT NOT NULL,
+    at TEXT NOT NULL,
+    heard TEXT NOT NULL,   -- JSON: notes, confidence, duration, flags, provenance
+    result TEXT NOT NULL,  -- JSON, as `score --json` prints it
+    contour BLOB,          -- version 0 only: little-endian float64 pairs of seconds and Hz
+    PRIMARY KEY (take, version)
+);
+
+CREATE TABLE passcode (
+    only INTEGER PRIMARY KEY CHECK (only = 1),
+    salt BLOB NOT NULL,
+    scrypt BLOB NOT NULL
+);

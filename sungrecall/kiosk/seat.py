@@ -1,0 +1,36 @@
+"""Who is at the kiosk. There is one microphone, so seating someone ends the last person's access."""
+
+import hashlib
+import secrets
+import time
+
+from sungrecall.kiosk.folder import Database
+from sungrecall.kiosk.sessions import Session, get_session
+
+GRACE_SECONDS = 30
+"""The page reports activity only now and then, so it must be the first to give up."""
+
+
+def take_seat(db: Database, session: Session) -> str:
+    token = secrets.token_urlsafe()
+    db.execute("INSERT OR REPLACE INTO seat VALUES (1, ?, ?, ?)", [session.id, _digest(token), time.time()])
+    return token
+
+
+def seated(db: Database, token: str, idle_seconds: float) -> Session | None:
+    since = time.time() - idle_seconds - GRACE_SECONDS
+    query = "SELECT session FROM seat WHERE token_sha256 = ? AND last_seen > ?"
+    row = db.execute(query, [_digest(token), since]).fetchone()
+    return row and get_session(db, row["session"])
+
+
+def keep_seat(db: Database, session: Session) -> None:
+    db.execute("UPDATE seat SET last_seen = ? WHERE session = ?", [time.time(), session.id])
+
+
+def leave_seat(db: Database, token: str) -> None:
+    db.execute("DELETE FROM seat WHERE token_sha256 = ?", [_digest(token)])
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
