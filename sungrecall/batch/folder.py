@@ -25,7 +25,7 @@ def read_folder(folder: Path, target: str, out: Path) -> Study:
         by_name[_words(path.stem)].append(path)
 
     rows = []
-    for path in _takes(folder, out, {os.path.realpath(path) for path in targets or [target]}):
+    for path in _takes(folder, out, {os.path.realpath(path) for path in [Path(target), *targets]}):
         recall = path.relative_to(folder)
         found = _namesakes(recall, by_name) if matched else []
         cells = {"target_file": target, "recall_file": recall.as_posix()}

@@ -19,6 +19,7 @@ from scoring.profile import Profile
 from sungrecall.api import take_conditions
 from sungrecall.batch.manifest import Row, Study
 from sungrecall.conditions import Conditions
+from sungrecall.formats.columns import given_layout
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.targets import names_file, read_target
@@ -117,6 +118,8 @@ def plan(study: Study, options: Options) -> Iterator[Job | str]:
 
     profile_of(options.profile or "standard")
     tracker_of(options.tracker or "swiftf0")
+    if options.columns:
+        given_layout(options.columns)
     if study.target:
         target_of(study.target, options.track)
     for number, row in enumerate(study.rows, 1):
@@ -132,7 +135,8 @@ def program_digest() -> str:
     digest = hashlib.sha256()
     for package in (scoring, realtime, sungrecall):
         for path in sorted(Path(package.__path__[0]).rglob("*")):
-            if path.suffix in (".py", ".onnx", ".npz", ".html", ".css", ".js") and path.is_file():
+            is_front_end = path.relative_to(package.__path__[0]).parts[0] in ("cli", "kiosk", "live")
+            if path.suffix in (".py", ".onnx", ".npz", ".html", ".css", ".js") and not is_front_end:
                 digest.update(path.read_bytes())
     return digest.hexdigest()
 

@@ -16,7 +16,7 @@ from sungrecall.batch.manifest import Study
 from sungrecall.batch.output import replacing, require_parquet
 from sungrecall.batch.processes import run_in_processes, usable_cores
 from sungrecall.batch.store import Store
-from sungrecall.batch.tables import Tally, Trial, is_our_table, write_tables
+from sungrecall.batch.tables import Tally, Trial, is_our_table, table_names, write_tables
 from sungrecall.batch.work import Outcome, Task, crashed, work
 from sungrecall.formats.writers import write_contour
 
@@ -66,7 +66,7 @@ def run_batch(
 
 def _protect_inputs(study: Study, out: Path) -> None:
     """A study's own participants.csv, or a manifest called trials.csv, must not be written over."""
-    for name in ["trials", "notes", "dictionary", *["participants"] * ("participant" in study.columns)]:
+    for name in table_names(study.columns):
         path = out / f"{name}.csv"
         if path.is_file() and not is_our_table(path):
             raise InputError(f"{path} is not a table that sungrecall wrote, and would be lost. Choose another --out.")
@@ -98,7 +98,7 @@ class _Batch:
 
     def write(self) -> Summary:
         out, options = self.out, self.options
-        tables = ["trials", "notes", *["participants"] * ("participant" in self.study.columns)]
+        tables = table_names(self.study.columns)
         current = {f"{name}{suffix}" for name in tables for suffix in [".csv", *[".parquet"] * options.parquet]}
         current |= {"index.html"} if options.reports else set()
         for name in current:

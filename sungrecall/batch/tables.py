@@ -40,6 +40,8 @@ class Trial:
     target: Notes | None = None
     """As it was played."""
     error: str = ""
+    summed: bool = True
+    """Whether it counts in its participant's summary, as a practice take does not."""
 
 
 @dataclass
@@ -64,7 +66,7 @@ def write_tables(trials: Iterable[Trial], out: Path, columns: Mapping[str, str],
     def table(name: str) -> AbstractContextManager[AddRow]:
         return open_table(out / f"{name}.csv", {field.name: field.kind for field in layouts[name]}, parquet=parquet)
 
-    tally = Tally()
+    tally, singer = Tally(), participant_column(columns)
     participants: dict[str, Participant] = {}
     with table("trials") as add_trial, table("notes") as add_note:
         for trial in trials:
@@ -77,16 +79,24 @@ def write_tables(trials: Iterable[Trial], out: Path, columns: Mapping[str, str],
             add_trial(identity + [values.get(field.name) for field in TRIAL_FIELDS])
             for note in _sung_rows(trial):
                 add_note(identity + note)
-            if (name := trial.columns.get("participant")) not in (None, ""):
+            if singer and trial.summed and (name := trial.columns.get(singer)) not in (None, ""):
                 participants.setdefault(str(name), Participant(str(name))).add(trial.result, trial.target)
 
-    if "participant" in columns:
+    if singer:
         layouts["participants"] = PARTICIPANT_FIELDS
         with table("participants") as add:
             for participant in participants.values():
                 add(participant.row())
     write_csv(out / "dictionary.csv", ["table", "column", "type", "unit", "group", "meaning"], _dictionary(layouts))
     return tally
+
+
+def participant_column(columns: Iterable[str]) -> str | None:
+    return next((name for name in columns if name.lower() == "participant"), None)
+
+
+def table_names(columns: Iterable[str]) -> list[str]:
+    return ["trials", "notes", "dictionary", *(["participants"] if participant_column(columns) else [])]
 
 
 def is_our_table(path: Path) -> bool:

@@ -2,13 +2,14 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from scoring.errors import InputError
 
 SEPARATORS = ("\t", ";", ",", "|")
 TITLE_LINES = 100
+END = "\uffff"
 Row = tuple[int, list[str]]
 """A line number, counted from 1, and that line's cells."""
 
@@ -30,8 +31,13 @@ def read_rows(path: Path, separator: str, first_line: int, *, errors: str = "str
     """Every row from `first_line` on that is not blank, with spaces trimmed from its cells."""
     with path.open(encoding="utf-8-sig", errors=errors) as file:
         try:
-            for number, cells in _split(islice(file, first_line - 1, None), separator, path):
-                yield number + first_line - 1, cells
+            for number, cells in _split(chain(islice(file, first_line - 1, None), [END]), separator, path):
+                # A quote that is never closed would swallow the rest of the file without a word.
+                if END not in cells[-1]:
+                    yield number + first_line - 1, cells
+                elif cells != [END]:
+                    opened = number + first_line - 1 - cells[-1].count("\n")
+                    raise InputError(f"{path}, line {opened}: a double quote is opened and never closed.")
         except UnicodeDecodeError:
             raise InputError(f'{path} is not UTF-8 text. From a spreadsheet, save it as "CSV UTF-8".') from None
 

@@ -23,7 +23,7 @@ ROUTINE = {"outside_calibration"}
 def write_index(
     trials: Iterable[Trial], columns: list[str], reports: Mapping[int, str], tally: Tally, path: Path
 ) -> None:
-    """Technical faults come first, then other flags, then rows that failed, then the rest, each in the study's order."""
+    """Technical faults come first, then other flags, then rows that failed, then the rest."""
     others = [name for name in columns if name != "recall_file"]
     rows = sorted((_row(number, trial, others) for number, trial in enumerate(trials, 1)), key=lambda row: row["rank"])
     scores = [(label, FIELDS[name].meaning) for name, label in SCORES.items()]

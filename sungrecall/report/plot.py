@@ -29,7 +29,7 @@ def plot_result(result: Result, ax: Any = None) -> Any:
         sung = hz_to_midi(np.where(contour.hz > 0, contour.hz, np.nan))
         ax.plot(contour.time, sung, color="#18202c", linewidth=0.8, zorder=3, label="pitch")
 
-    marked = [
+    marked: list[tuple[Any, str, str]] = [
         (note, one.verdict, symbol(one)) for note, one in zip(result.heard.notes, result.diagnosis.notes, strict=True)
     ]
     marked += [(note, "missed", "missed") for note in result.placed_target[[i for i in result.missed if i in shown]]]

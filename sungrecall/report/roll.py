@@ -115,26 +115,24 @@ def lay_out_roll(result: Result) -> dict[str, Any]:
 
 
 def _mark(frame: Frame, note: list[float], verdict: str, shape: str, label: str) -> dict[str, Any]:
-    """Above the note, or below a flat one, whose target is above it. A missed note's lies on it."""
-    rise = 0 if shape == "missed" else (frame.row / 2 + 11) * (-1 if shape == "flat" else 1)
-    x = frame.x((note[0] + note[1]) / 2)
-    return {"x": x, "y": frame.y(note[2]) - rise, "verdict": verdict, "shape": shape, "label": label}
+    """Above the note, but below a missed one, and below a flat one, whose target is above it."""
+    rise = (frame.row / 2 + 12) * (-1 if shape in ("flat", "missed") else 1)
+    x, y = frame.x((note[0] + note[1]) / 2), frame.y(note[2])
+    return {"x": x, "y": y - rise, "other_y": y + rise, "verdict": verdict, "shape": shape, "label": label}
 
 
 def _place_labels(marks: list[dict[str, Any]], frame: Frame) -> list[dict[str, Any]]:
-    """Centre each label, or drop it if it would run into another mark: the note's tooltip still has the figure."""
+    """Centre each label on whichever side of its note is free. If neither is, the tooltip still has the figure."""
     marks.sort(key=lambda mark: mark["x"])
     for index, mark in enumerate(marks):
         width = LETTER * len(mark["label"])
-        left = max(8, min(mark["x"] - width / 2, frame.width - width - 12))
-        if any(
-            other["x"] - 18 - width < left < other["x"] + 16 + LETTER * len(other["label"]) * (other["x"] < mark["x"])
-            for other in marks[max(0, index - 8) : index + 8]
-            if other is not mark and abs(other["y"] - mark["y"]) < 14
-        ):
-            mark["label"] = ""
-        else:
-            mark["x"] = round(left, 1)
+        left = round(max(8, min(mark["x"] - width / 2, frame.width - width - 12)), 1)
+        neighbours = [(other, LETTER * len(other["label"])) for other in marks[max(0, index - 8) : index]]
+        neighbours += [(other, 0) for other in marks[index + 1 : index + 8]]
+        taken = [other["y"] for other, length in neighbours if -18 - width < left - other["x"] < 18 + length]
+        free = [y for y in (mark["y"], mark["other_y"]) if all(abs(y - other) >= 14 for other in taken)]
+        if width:
+            mark.update({"x": left, "y": free[0]} if free else {"label": ""})
     return marks
 
 

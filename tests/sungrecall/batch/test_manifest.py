@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scoring.errors import InputError
+from sungrecall.batch.manifest import read_manifest
+from sungrecall.batch.output import guard, unguard
+from sungrecall.batch.tables import Trial, write_tables
+from tests.studies import table
+
+CLEAN = "Näme,target,recall\nZoë,C4 D4,a b.wav\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        "Pilot study: target and recall\n\n" + CLEAN.replace("\n", ",,\n,,,,\n"),
+        '"Näme", " Target ", RECALL\nZoë , "C4 D4", a b.wav',
+    ],
+)
+def test_a_manifest_as_people_save_it(tmp_path, text):
+    (tmp_path / "m.csv").write_bytes(text.encode())
+    rows = read_manifest(tmp_path / "m.csv").rows
+    assert [row.cells for row in rows] == [{"Näme": "Zoë", "target_file": "C4 D4", "recall_file": "a b.wav"}]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN.encode("cp1252"), "not UTF-8"),
+        (b"PK\3\4\0\0", "not UTF-8"),
+        (b"target,recall\n", "no rows"),
+        (b"target,recall,Recall\na,b,c\n", "recall appears twice"),
+        (b"target,recall\nC4,D4,a.wav\n", "line 2 has 3 cells"),
+        (b'target,recall,note\nlick,a.wav,"unclosed\nlick,b.wav,\n', "line 2.*quote"),
+    ],
+)
+def test_a_bad_manifest_gets_its_cause_named(tmp_path, content, cause):
+    (tmp_path / "m.csv").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_manifest(tmp_path / "m.csv")
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers():
+    for text in ("=A1", "+A1", "-2+3", "@SUM(1)", "\t=1", " =1"):
+        assert guard(text) == f"'{text}"
+    for text in ("-3", "+0.5", "-1e-3", "a=b", ""):
+        assert guard(text) == text
+
+
+@given(st.text("=+-@1.a\t ", max_size=5))
+def test_a_guarded_cell_reads_back(text):
+    assert unguard(guard(text)) == text
+
+
+def test_a_prefix_never_takes_another_column_s_name(tmp_path):
+    cells = {"row": "a", "flags": "b", "input_flags": "c", "=x": "d"}
+    write_tables([Trial(cells, error="None")], tmp_path, dict.fromkeys(cells, ""))
+    [row] = table(tmp_path / "trials.csv")
+    assert [row[name] for name in ("input_row", "input_input_flags", "input_flags", "'=x")] == ["a", "b", "c", "d"]

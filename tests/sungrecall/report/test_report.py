@@ -1,0 +1,149 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+import sungrecall
+from realtime.singer import sing
+from sungrecall.cli.main import app
+from sungrecall.fields import FIELDS
+from sungrecall.report.page import report_html
+from sungrecall.report.sheet import engrave, engrave_result
+
+TARGET = sungrecall.melody("twinkle")
+
+
+def faulty_notes():
+    """Note 3 is flat, 6 is late, 9 is left out, and one is added after 7."""
+    notes = TARGET + np.array([0.4, 0.35, 0])
+    notes[2, 2] -= 1
+    notes[5, 0] += 0.25
+    notes[6, 1] -= 0.5
+    return np.vstack([notes[:7], [3.95, 4.3, 72], notes[7:8], notes[9:]])
+
+
+@pytest.fixture
+def opened(chromium_page):
+    """Opens a file, and fails the test on any console error or any request beyond that file."""
+    problems = []
+    chromium_page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
+    chromium_page.on("pageerror", lambda error: problems.append(error))
+
+    def open_file(path):
+        allowed = (path.as_uri(), "data:")
+        chromium_page.on("request", lambda request: request.url.startswith(allowed) or problems.append(request.url))
+        chromium_page.goto(path.as_uri())
+        return chromium_page
+
+    yield open_file
+    assert not problems
+
+
+def test_a_report_works_offline_and_plays(tmp_path, opened):
+    take = tmp_path / "<b>Ann & Bo.wav"
+    soundfile.write(take, sing(faulty_notes()), 16_000)
+    arguments = ["score", "twinkle", str(take), "--report", str(tmp_path / "report.html")]
+    CliRunner().invoke(app, arguments, catch_exceptions=False)
+    page, result = opened(tmp_path / "report.html"), sungrecall.score("twinkle", take)
+
+    assert "<b>Ann & Bo.wav" in page.locator("h1").inner_text()
+    assert page.locator("#roll .window").count() == 14
+    assert page.locator("#roll .sung").count() == len(result.notes)
+    assert page.locator("#roll .contour").bounding_box()["width"] > 800
+    assert page.locator(".sheet .note").count() == 14 + len(result.notes)
+    row = page.locator("tr", has=page.get_by_role("rowheader", name="opti3", exact=True))
+    assert row.locator("td").all_inner_texts() == [f"{result.opti3:.2f}", FIELDS["opti3"].meaning]
+
+    for name in ("Recording", "Target", "Together", "Notes as heard"):
+        button = page.get_by_role("button", name=name)
+        button.click()
+        page.wait_for_selector(".sheet .sounding")
+        first = page.evaluate("cursor.x1.baseVal.value")
+        page.wait_for_function("first => cursor.x1.baseVal.value > first + 10", arg=first)
+        assert page.evaluate("!recording.paused") == (name in ("Recording", "Together"))
+        button.click()
+        assert page.locator(".sounding").count() == 0
+
+    page.get_by_role("button", name="Recording").click()
+    page.locator("#roll .sung").last.click()
+    assert result.notes[-1]["onset"] < page.evaluate("recording.currentTime")
+
+
+def test_every_verdict_has_a_shape_and_a_word_of_its_own():
+    page = report_html(sungrecall.score(TARGET, faulty_notes()))
+    marks = re.findall(r'class="mark[^>]*>\s*<use href="#(\w+)"/>(?:<text[^>]*>([^<]*))?', page)
+    assert [mark for mark in marks if mark[0] != "hit"] == [
+        ("flat", "100¢ flat"),
+        ("late", "250 ms late"),
+        ("extra", "extra"),
+        ("missed", "missed"),
+    ]
+
+
+def engraved(svg):
+    """Each note's place on the page and its words, by id."""
+    found = {}
+    for note in ElementTree.fromstring(svg).iterfind(".//{*}g[@id]"):
+        if re.fullmatch(r"(target|sung)-\d+", note.attrib["id"]):
+            x, y = map(float, re.findall(r"-?\d+", note.find(".//{*}use").attrib["transform"])[:2])
+            found[note.attrib["id"]] = x, y, "".join(note.itertext()).strip()
+    return found
+
+
+def test_the_sheet_sets_each_sung_note_under_its_target_and_names_its_fault():
+    [svg] = engrave_result(sungrecall.score(TARGET, faulty_notes() + np.array([0, 0, -12])))
+    notes = engraved(svg)
+    words = {name: text for name, (_, _, text) in notes.items() if not text.isdigit() and text}
+    assert words == {"sung-2": "flat", "sung-5": "late", "sung-7": "extra", "target-8": "9missed"}
+    assert notes["sung-8"][0] == notes["target-7"][0] and notes["sung-9"][0] == notes["target-9"][0]
+    assert len({notes[f"sung-{i}"][1] - notes[f"target-{i}"][1] for i in range(7)}) == 1  # G flat is on G's line
+
+
+def test_notes_stand_on_their_lines_in_any_thread():
+    with ThreadPoolExecutor(1) as pool:
+        svg = pool.submit(engrave, sungrecall.melody("F4 A4 Bb4 C5 F5"), sungrecall.melody("F4")).result()
+    heights = -np.array([y for name, (_, y, _) in engraved(svg).items() if name.startswith("target")])
+    assert (7 * (heights - heights[0]) / np.ptp(heights)).tolist() == [0, 2, 3, 4, 7]
+
+
+melodies = st.lists(st.tuples(st.floats(0.02, 5), st.floats(0.1, 1), st.floats(30, 100)), max_size=8).map(
+    lambda rows: [
+        [end - gap, end - gap * (1 - held), pitch]
+        for (gap, held, pitch), end in zip(rows, np.cumsum([row[0] for row in rows]), strict=True)
+    ]
+)
+
+
+@settings(max_examples=20)
+@given(melodies.filter(len), melodies)
+def test_any_pair_gets_a_report_with_every_note(target, recall):
+    page = report_html(sungrecall.score(target, recall))
+    assert len(re.findall(r'id="(?:target|sung)-\d+"', page)) == len(target) + len(recall)
+    assert not re.search(r'="-?(nan|inf)|width="-', page)
+
+
+def test_a_dead_microphone_is_reported_as_such(tmp_path):
+    soundfile.write(tmp_path / "dead.wav", np.zeros(8000), 8000)
+    page = report_html(sungrecall.score("lick", tmp_path / "dead.wav"), tmp_path / "dead.wav")
+    assert "No score" in page and "No signal" in page and "Not passed" not in page
+
+
+def test_a_result_shows_itself_in_a_notebook(tmp_path, opened):
+    (tmp_path / "notebook.html").write_text(
+        sungrecall.score(TARGET, faulty_notes())._repr_html_(), encoding="utf-8-sig"
+    )
+    frame = opened(tmp_path / "notebook.html").frame_locator("iframe")
+    assert "11 of 14 notes were right" in frame.locator(".summary").inner_text()
+
+
+def test_a_result_plots():
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    ax = sungrecall.score(TARGET, faulty_notes()).plot(figure.subplots())
+    marked = {points.get_label(): len(points.get_offsets()) for points in ax.collections}
+    assert marked == {"hit": 11, "flat": 1, "late": 1, "extra": 1, "missed": 1}
