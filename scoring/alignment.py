@@ -37,6 +37,10 @@ WRITTEN_KEY = 0.6
 HOPELESS_KEY = 10  # how far behind in the rough alignment a key may be and still be tried
 GAP_BLUR = 0.06  # seconds added to every step, since short ones are timed less exactly
 
+# A singer may or may not keep the beat across a missed or extra note, so such a step loses little for its timing.
+_RHYTHM_FLOORS = np.full((REACH, REACH), -0.5, dtype=np.float32)
+_RHYTHM_FLOORS[-1, -1] = -np.inf
+
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
@@ -157,6 +161,7 @@ class _Lattice:
         intervals = self.sung_intervals[rows, :, None, None, None, None] - self.target_intervals[:, None, None]
         pitch = np.maximum(self.in_key[rows, None, None, None], _pitch_gain(intervals) - INTERVAL_ONLY)
         rhythm = _rhythm_gain(self.sung_gaps[rows, :, None, None, None, None] - self.target_gaps[:, :, None])
+        np.maximum(rhythm, _RHYTHM_FLOORS[:, :, None, None, None], out=rhythm)
         return np.asarray((pitch - self.skips[:, None, None]) + rhythm)
 
     def best_path(self) -> Alignment:
@@ -181,7 +186,8 @@ class _Lattice:
             for sung, wanted in product(range(1, min(REACH, j) + 1), range(1, min(REACH, i) + 1)):
                 interval = self.sung_intervals.item(j, -sung) - self.target_intervals.item(-wanted, i)
                 step = max(in_key, _pitch_gain(interval) - INTERVAL_ONLY) - self.skips.item(-wanted, i)
-                step += _rhythm_gain(self.sung_gaps.item(j, -sung) - self.target_gaps.item(-wanted, t, i))
+                rhythm = _rhythm_gain(self.sung_gaps.item(j, -sung) - self.target_gaps.item(-wanted, t, i))
+                step += max(rhythm, _RHYTHM_FLOORS.item(-sung, -wanted))
                 if self.gains.item(j - sung, t, key, i - wanted) + step >= needed:
                     return j - sung, t, i - wanted
             if self.start.item(t, key, i) + in_key >= needed:

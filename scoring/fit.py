@@ -8,6 +8,8 @@ from scoring.notes import Floats, Notes
 from scoring.robust import median, median_slope, running_median, slope
 
 SLOWEST, FASTEST = 2.5, 0.4
+PAUSE = 0.4
+"""Seconds of delay beyond which the singer is taken to have stopped and gone on."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,10 @@ def off_beat(target: Floats, recall: Floats, tolerance: float) -> Floats:
         return np.zeros(len(target))
     wanted, sung = np.diff(target), np.diff(recall)
     slips = sung - wanted * running_median(sung / np.maximum(wanted, 1e-3), 7)
-    behind = np.concatenate([[0], np.cumsum(slips)])
+    neighbours = np.concatenate([[0], slips, [0]])
+    made_up = np.minimum(neighbours[:-2], neighbours[2:]) < -slips / 2
+    pauses = np.concatenate([[0], np.where((slips > PAUSE) & ~made_up, slips, 0)])
+    behind = np.cumsum(neighbours[:-1] - pauses)
     beat = running_median(behind, 5)
-    moved = np.diff(beat, prepend=beat[0])
-    return behind - beat + np.where(np.abs(moved) > tolerance, moved, 0)
+    moved = np.concatenate([[0], beat[1:] - beat[:-1]])
+    return pauses + behind - beat + np.where(np.abs(moved) > tolerance, moved, 0)

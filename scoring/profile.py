@@ -2,13 +2,11 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from scoring.calibration import Calibration, Settings
 
 Rule = Literal["one-to-one", "first-match"]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Tolerances(Settings):
@@ -19,25 +17,6 @@ class Tolerances(Settings):
     offset_tolerance: float = Field(default=0.05, ge=0, le=10)
     offset_ratio: float = Field(default=0.2, ge=0, le=10)
     pitch_tolerance: float = Field(default=50, ge=0, le=1200)
-
-
-class Model(Settings):
-    """The log odds of a pass: a perfect take's, less a weight for each fault."""
-
-    intercept: float
-    weights: dict[str, float]
-
-
-class Calibration(Settings):
-    """What `overall` learned from graded takes, and what those takes were like."""
-
-    format_version: Literal[1] = 1
-    source: str
-    takes: int
-    target_notes: tuple[int, int]
-    target_seconds: tuple[float, float]
-    notes: Model
-    contour: Model | None = None
 
 
 class Profile(Tolerances):

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from scoring.profile import Profile
     from sungrecall.api import match_notes, melody, score, summarise_singer, transcribe
     from sungrecall.profiles import load_profile
+    from sungrecall.report.sheet import engrave
     from sungrecall.result import Result
 
 __version__ = "0.1.0"
@@ -19,6 +20,7 @@ __all__ = [
     "Result",
     "Transcription",
     "change_rhythm",
+    "engrave",
     "inversion",
     "load_profile",
     "match_notes",
@@ -36,8 +38,8 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `sungrecall --help` does not wait for numpy."""
     if name not in __all__:
         raise AttributeError(f"module 'sungrecall' has no attribute '{name}'")
-    api, operations = import_module("sungrecall.api"), import_module("scoring.operations")
-    return getattr(api if hasattr(api, name) else operations, name)
+    modules = map(import_module, ("scoring.operations", "sungrecall.api", "sungrecall.report.sheet"))
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 def __dir__() -> list[str]:

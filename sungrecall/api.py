@@ -19,6 +19,7 @@ from scoring.profile import Profile, Rule
 from scoring.singing import pitch_errors, singer_measures
 from sungrecall.conditions import Conditions, Mode, read_conditions
 from sungrecall.formats.audio import check_span, open_audio
+from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import AUDIO_SUFFIXES, read_recall
 from sungrecall.formats.targets import read_target
@@ -135,8 +136,7 @@ def hear(
 
     path = Path(recall)
     found = read_recall(path, columns=columns, track=track)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = file_sha256(path)
     if isinstance(found, np.ndarray):
         return _cut(Transcription(found, provenance={"audio_sha256": digest}), path, start, end)
 
@@ -157,6 +157,8 @@ def take_conditions(recall: object, **overrides: Any) -> Conditions:
     if isinstance(recall, str | os.PathLike) and Path(recall).suffix.lower() in AUDIO_SUFFIXES:
         saved = read_conditions(Path(recall))
     changes = {name: value for name, value in overrides.items() if value is not None}
+    if "latency" in changes:
+        changes["flags"] = [flag for flag in saved.flags if flag != "timing_unverified"]
     try:
         return Conditions.model_validate(saved.model_dump() | changes) if changes else saved
     except ValidationError as error:
@@ -167,7 +169,7 @@ def take_conditions(recall: object, **overrides: Any) -> Conditions:
 def _choice(tracker: Tracker) -> "TrackerChoice":
     from realtime.trackers import TrackerChoice
 
-    return tracker if isinstance(tracker, TrackerChoice) else TrackerChoice(tracker)  # type: ignore[arg-type]
+    return tracker if isinstance(tracker, TrackerChoice) else TrackerChoice(tracker)
 
 
 def _stamped(heard: Transcription, start: float | None, end: float | None, **provenance: str) -> Transcription:

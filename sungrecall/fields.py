@@ -44,9 +44,9 @@ FIELDS = {
         "Assessment",
         ("overall", "0 to 1", "Estimated chance that a conservatory jury passes the take."),
         ("passed", "true/false", "Whether overall reaches the profile's threshold."),
-        ("pitch_score", "0 to 1", "What overall would be if only the pitch faults counted."),
-        ("rhythm_score", "0 to 1", "What overall would be if only the rhythm faults counted."),
-        ("completeness_score", "0 to 1", "What overall would be if only missed and extra notes counted."),
+        ("pitch_score", "0 to 1", "Chance that the pitch is good enough. Overall is the three parts multiplied."),
+        ("rhythm_score", "0 to 1", "Chance that the rhythm is good enough."),
+        ("completeness_score", "0 to 1", "Chance that few enough notes were missed or added."),
     ),
     **_group(
         "Verdicts",

@@ -15,7 +15,7 @@ class Flag:
 FLAGS = {
     "no_signal": Flag("No signal: check the microphone's permission. There is no score.", True, True),
     "speaker_leak": Flag("The speaker leaked into the microphone: use headphones. There is no score.", True, True),
-    "aborted": Flag("The sound device failed during the take. Only what came before was scored.", True),
+    "aborted": Flag("The take was cut off, as when the sound device fails. Only what came before was scored.", True),
     "dropout": Flag("Some audio was lost during the take.", True),
     "clipping": Flag("The recording is heavily clipped, which can hide notes. Lower the input level.", True),
     "timing_unreliable": Flag("Audio was lost, so the timing scores are unreliable."),

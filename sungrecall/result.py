@@ -130,8 +130,7 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     heard = replace(heard, notes=heard.notes[order], confidence=confidence)
     contour = heard.contour and Contour(heard.contour.time - delay, heard.contour.hz)
 
-    along, clock_known = conditions.mode == "along", conditions.latency is not None
-    diagnosis = diagnose(target, recall, profile, along=along, clock_known=clock_known)
+    diagnosis = diagnose(target, recall, profile, along=conditions.mode == "along", clock_known=conditions.clock_known)
     scores = {
         **dict.fromkeys(FIELDS),
         **published_measures(target, as_given, profile),
@@ -139,7 +138,7 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
         **take_measures(target, recall, diagnosis),
         **singing_measures(target, recall, diagnosis),
         **long_note_measures(target, recall, contour, diagnosis),
-        **overall_measures(target, recall, contour, diagnosis, profile.calibration),
+        **overall_measures(target, recall, contour, diagnosis, profile),
     }
     scores["passed"] = _passed(scores["overall"], profile, flags)
     return Result(target, heard, profile, conditions, diagnosis, scores, flags + _cautions(target, diagnosis, profile))
@@ -153,7 +152,7 @@ def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:
     flags = [*conditions.flags, *heard.flags]
     if "dropout" in flags:
         flags.append("timing_unreliable")
-    if conditions.mode == "along" and conditions.latency is None:
+    if conditions.mode == "along" and not conditions.clock_known:
         flags.append("timing_unverified")
     return list(dict.fromkeys(flags))
 

@@ -6,20 +6,31 @@ from typing import Annotated, Literal
 
 import typer
 
+from sungrecall.cli.options import (
+    ColumnsOption,
+    CrepeSizeOption,
+    CrepeWeightsOption,
+    MatchingOption,
+    ProfileOption,
+    TargetArgument,
+    TrackerOption,
+    TrackOption,
+)
+
 TAKE, RULES = "How the take was sung (overrules the JSON file beside it)", "Tolerances (overrule the profile)"
 
 
 def score(
-    target: Annotated[str, typer.Argument(help='A note, MIDI or notation file, a built-in name, or "C4 D4 E4:2".')],
+    target: TargetArgument,
     recall: Annotated[Path, typer.Argument(help="A recording, a pitch track or a note file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print every field as one JSON object.")] = False,
     report: Annotated[Path | None, typer.Option(help="Write an HTML report to this file.")] = None,
-    profile: str = "standard",
-    matching: str | None = None,
+    profile: ProfileOption = "standard",
+    matching: MatchingOption = None,
     start: Annotated[float | None, typer.Option(help="Score the recall from this time, in seconds.")] = None,
     end: Annotated[float | None, typer.Option(help="Score the recall up to this time, in seconds.")] = None,
-    columns: str | None = None,
-    track: str | None = None,
+    columns: ColumnsOption = None,
+    track: TrackOption = None,
     transpose: Annotated[
         float | None, typer.Option(help="Semitones added to the target when it was played.", rich_help_panel=TAKE)
     ] = None,
@@ -39,9 +50,12 @@ def score(
     timing_tolerance: Annotated[
         float | None, typer.Option(help="Seconds before a note is called early or late.", rich_help_panel=RULES)
     ] = None,
-    tracker: str = "swiftf0",
+    tracker: TrackerOption = "swiftf0",
+    crepe_size: CrepeSizeOption = "tiny",
+    crepe_weights: CrepeWeightsOption = None,
 ) -> None:
     """Score a recall against a target, and say what went wrong."""
+    from realtime.trackers import TrackerChoice
     from sungrecall import api
     from sungrecall.summary import headline_scores
 
@@ -56,7 +70,7 @@ def score(
         end=end,
         columns=columns,
         track=track,
-        tracker=tracker,
+        tracker=TrackerChoice(tracker, crepe_size, crepe_weights),
         matching=matching,
         onset_tolerance=onset_tolerance,
         offset_tolerance=offset_tolerance,
@@ -71,6 +85,6 @@ def score(
     if report:
         from sungrecall.report.page import write_report
 
-        recorded = result.heard.provenance["tracker"] is not None
-        write_report(result, report, audio=recall if recorded else None, start=start, end=end)
+        title = f"{recall.name} against {Path(target).name}"
+        write_report(result, report, audio=recall, start=start, end=end, title=title)
         typer.echo(f"Wrote {report}", err=True)

@@ -1,0 +1,51 @@
+"""The faults that `overall` weighs. Each is 0 for a perfect take in any key and tempo, and none names a melody."""
+
+import numpy as np
+
+from scoring.diagnosis import Diagnosis
+from scoring.fit import Fit
+from scoring.notes import Contour, Floats, Notes
+from scoring.robust import median
+from scoring.tracing import fold, trace
+
+WORST = 2.0
+"""Semitones. A wrong note is wrong, however far off."""
+OCTAVE_SLIP = 0.3
+"""One note in another octave counts as this many semitones: it is as often the pitch tracker's slip as the singer's."""
+REPEAT = 0.2
+"""The weight of a missed repeat of the pitch before, which legato singing hides."""
+
+
+def measure_faults(
+    target: Notes, recall: Notes, contour: Contour | None, diagnosis: Diagnosis, fit: Fit
+) -> dict[str, float]:
+    """By the names in `scoring.calibration.PARTS`."""
+    pairs = diagnosis.alignment
+    wanted, sung = target[pairs.target], recall[pairs.recall]
+    errors = (sung[:, 2] - wanted[:, 2] - fit.key).round(6)
+    folded = fold(errors)
+    stretches = np.log((np.diff(sung[:, 0]) / fit.tempo_ratio + 0.04) / (np.diff(wanted[:, 0]) + 0.04))
+    traced = trace(target, recall, contour, pairs, fit)
+
+    missed = np.array(diagnosis.missed, dtype=np.intp)
+    repeats = (missed > 0) & (target[missed, 2] == target[missed - 1, 2])
+    middles = target[missed, :2].mean(axis=1) * fit.tempo_ratio + fit.start_offset
+    latest = np.searchsorted(recall[:, 0], middles) - 1
+    silent = (latest < 0) | (middles > recall[latest, 1])
+    lengths = np.maximum(recall[:, 1] - recall[:, 0], 1e-3)
+    faults = {
+        "notes": _rms(np.abs(folded) + OCTAVE_SLIP * (np.abs(errors) > 6), WORST),
+        "intervals": _rms(np.diff(folded), WORST),
+        "traced_pitch": _rms(np.array([np.minimum(np.abs(frames), WORST).mean() for frames in traced.errors]), WORST),
+        "onsets": _rms(stretches - median(stretches), 1) if len(stretches) else 0,
+        "traced_lengths": _rms(traced.stretches, np.inf),
+        "missed": np.where(repeats, REPEAT, 1).sum() / len(target),
+        "unsung": silent.sum() / len(target),
+        "extra": 1 - lengths[pairs.recall].sum() / lengths.sum(),
+    }
+    return {name: round(float(value), 7) for name, value in faults.items()}
+
+
+def _rms(values: Floats, most: float) -> float:
+    capped = np.minimum(np.abs(values), most)
+    return float(np.sqrt(capped @ capped / len(capped))) if len(capped) else 0.0
