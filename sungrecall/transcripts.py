@@ -1,15 +1,14 @@
 """Transcribes a list of recordings into a folder."""
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 
 from realtime.trackers import TrackerChoice, load_tracker
+from realtime.transcription import Transcription
 from scoring.errors import InputError
 from sungrecall.api import hear
+from sungrecall.batch.processes import run_in_processes, usable_cores
 from sungrecall.flags import explain
 from sungrecall.formats.writers import NOTE_FORMATS, write_contour, write_notes
 
@@ -32,15 +31,8 @@ class Transcripts:
         if self.tracker.name == "crepe":
             load_tracker(self.tracker)  # one download and one message, not one for each file
         self.out.mkdir(parents=True, exist_ok=True)
-        jobs = min(jobs or min(os.cpu_count() or 1, 1 + len(paths) // _FILES_WORTH_A_PROCESS), len(paths))
-        if jobs == 1:
-            yield from map(self._write, paths)
-            return
-        pool = ProcessPoolExecutor(jobs, get_context("spawn"))
-        try:
-            yield from pool.map(self._write, paths)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        jobs = min(jobs or min(usable_cores(), 1 + len(paths) // _FILES_WORTH_A_PROCESS), len(paths))
+        yield from map(self._write, paths) if jobs == 1 else run_in_processes(self._write, paths, _crashed, jobs)
 
     def _check(self, paths: list[Path]) -> None:
         """Nothing given and nothing written may be overwritten."""
@@ -59,12 +51,21 @@ class Transcripts:
     def _write(self, path: Path) -> tuple[bool, str]:
         try:
             heard = hear(path, tracker=self.tracker)
+            self._save(heard, path)
         except InputError as error:
             return False, str(error)
+        except OSError as error:
+            return False, f"{error.filename or path}: {error.strerror}."
+        count = f"{len(heard)} note{'s' * (len(heard) != 1)}"
+        return True, " ".join([f"{path}: {count}.", *map(explain, heard.flags)])
+
+    def _save(self, heard: Transcription, path: Path) -> None:
         confidence = heard.confidence if self.confidence else None
         for name in self.formats:
             write_notes(heard.notes, self.out / (path.stem + NOTE_FORMATS[name]), name, confidence, heard.duration)
         if self.pitch_track and heard.contour:
             write_contour(heard.contour, self.out / (path.stem + _CONTOUR_SUFFIX))
-        count = f"{len(heard)} note{'s' * (len(heard) != 1)}"
-        return True, " ".join([f"{path}: {count}.", *map(explain, heard.flags)])
+
+
+def _crashed(path: Path) -> tuple[bool, str]:
+    return False, f"{path} crashed the process that was reading it."

@@ -2,20 +2,30 @@
 
 import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from scoring.errors import InputError
 from sungrecall import __version__
+from sungrecall.cli.batch import batch
+from sungrecall.cli.calibrate import calibrate
+from sungrecall.cli.check import check
+from sungrecall.cli.demo import demo
+from sungrecall.cli.devices import devices
+from sungrecall.cli.export import export
+from sungrecall.cli.kiosk import kiosk
+from sungrecall.cli.live import live
+from sungrecall.cli.refit import refit
+from sungrecall.cli.score import score
+from sungrecall.cli.transcribe import transcribe
+from sungrecall.cli.vocal_range import vocal_range
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for name in ["demo", "live", "score", "transcribe", "batch", "kiosk", "export", "devices", "check", "vocal_range", "calibrate", "refit"]:
-    if find_spec(f"sungrecall.cli.{name}"):
-        app.command(name.removeprefix("vocal_"))(getattr(import_module(f"sungrecall.cli.{name}"), name))
+for command in (demo, live, score, transcribe, batch, kiosk, export, devices, check, calibrate, refit):
+    app.command()(command)
+app.command("range")(vocal_range)
 
 
 def _show_version(wanted: bool) -> None:
