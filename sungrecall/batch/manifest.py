@@ -31,7 +31,7 @@ class Row:
     def get(self, name: str) -> str | None:
         """A cell that we act on, or None if it is absent or marked as missing."""
         text = unguard(self.cells.get(name, ""))
-        return None if text.lower() in ("", "na", "nan", "null") else text
+        return None if text.lower() in ("", "na", "n/a", "nan", "null") else text
 
 
 @dataclass(frozen=True)

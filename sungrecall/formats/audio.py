@@ -133,6 +133,7 @@ class SndfileDecoder:
         self.slack = 0
 
     def read_from(self, frame: int) -> Iterator[tuple[int, Samples]]:
+        frame = frame if self._file.seekable() else 0
         try:
             if frame:
                 self._file.seek(frame)

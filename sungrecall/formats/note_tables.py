@@ -1,21 +1,27 @@
 """Note files and pitch tracks: tables of numbers, with or without a header."""
 
 import math
+import re
 from array import array
 from collections.abc import Callable
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Contour, Floats, Notes, hz_to_midi, midi_to_hz
-from sungrecall.formats.columns import ADVICE, Layout, choose_layout, given_layout, name_columns
+from sungrecall.formats.columns import ADVICE, UNITS, Layout, choose_layout, given_layout, name_columns
 from sungrecall.formats.delimited import find_row, read_rows
 from sungrecall.formats.limits import MAX_TABLE_BYTES, check_count, check_file, check_seconds
 from sungrecall.formats.matrix import as_notes
 from sungrecall.formats.values import parse_number, parse_pitch, parse_seconds
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
+UNIT_CELLS = {*UNITS, "hz", "midi", "-", ""}
+COMMENT = re.compile(r"%|#(?![A-Z/0]+[!?]$|N/A$|#+$)")
+"""As numpy and MATLAB write them. #DIV/0! and its kin are no comments."""
+THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 MIN_CONFIDENCE = 0.5
 LONGEST_FRAME = 0.1
 LONGEST_TYPICAL_NOTE = 40.0
@@ -37,6 +43,9 @@ def read_note_table(path: Path, columns: str | None = None) -> Notes | Contour:
     given = given_layout(columns) if columns else None
     if header := find_row(path, _is_header, spaces=False) or find_row(path, _is_header):
         separator, (line, cells) = header
+        below, units = next(read_rows(path, separator, line + 1, errors="replace"), (line, []))
+        if any(units) and all(unit.strip("()[]").lower() in UNIT_CELLS for unit in units):
+            line, cells = below, [" ".join(pair) for pair in zip_longest(cells, units, fillvalue="")]
         layout = choose_layout(name_columns(cells), f"{path}, line {line}")
         values = _read_values(path, separator, line + 1, layout, cells)
         return _contour(values, path) if "time" in layout else _notes(values, path)
@@ -47,7 +56,10 @@ def read_note_table(path: Path, columns: str | None = None) -> Notes | Contour:
     separator, (line, cells) = first
     gappy = find_row(path, lambda row: len(row) > 1 and _is_value(row[0]) and {c.lower() for c in row[1:]} <= MISSING)
     line = min(line, gappy[1][0]) if gappy else line
-    filled = [index for index, cell in enumerate(cells) if cell]
+    opening = [
+        row for _, row in islice(read_rows(path, separator, line, errors="replace"), 20) if not COMMENT.match(row[0])
+    ]
+    filled = sorted({index for row in opening or [cells] for index, cell in enumerate(row) if cell})
     if given and (len(filled) > 2 or "time" in given):
         values = _read_values(path, separator, line, given, cells)
         if "time" in given:
@@ -106,8 +118,9 @@ def _read_values(path: Path, separator: str, first_line: int, layout: Layout, to
     readers = [(role, column.index, PARSERS.get(role, parse_seconds)) for role, column in layout.items()]
     width = len(top_row)
     marks: dict[str, str] = {}
+    could_be_thousands: set[bool] = set()
     for line, cells in read_rows(path, separator, first_line, errors="replace"):
-        if cells[0].startswith(("#", "%")):
+        if COMMENT.match(cells[0]):
             continue
         if any(map(_is_value, cells[width:])):
             raise InputError(
@@ -120,12 +133,16 @@ def _read_values(path: Path, separator: str, first_line: int, layout: Layout, to
                 values[role].append(math.nan if cell.lower() in MISSING else parse(cell))
             except ValueError:
                 raise InputError(f"{path}, line {line}: '{cell[:40]}' is not a valid {role}.") from None
-            mark = "," if "," in cell else "." if "." in cell else None
+            mark = "," if cell.rfind(",") > cell.rfind(".") else "." if "." in cell else None
+            if mark and layout[role].scale != 1:
+                could_be_thousands.add(bool(THOUSANDS.fullmatch(cell)))
             if mark and mark not in marks:
                 marks[mark] = f"'{cell}' on line {line}"
         values["line"].append(line)
         if "onset" in layout:
             check_count(len(values["line"]), path)
+    if could_be_thousands == {True}:
+        raise InputError(f"{path}: milliseconds such as 1,250 could be read in two ways. Use no thousands separators.")
     if len(marks) > 1:
         raise InputError(f"{path} mixes decimal marks: {' and '.join(marks.values())}. Use no thousands separators.")
     return {role: np.array(column) * (layout[role].scale if role in layout else 1) for role, column in values.items()}
@@ -133,6 +150,8 @@ def _read_values(path: Path, separator: str, first_line: int, layout: Layout, to
 
 def _doubt_about_bare_notes(values: Values) -> str | None:
     onset, offset, pitch = values["onset"], values["offset"], values["midi"]
+    if not np.isfinite([onset, offset, pitch]).all():
+        return None  # a missing value has a message of its own
     if (offset <= onset).any():
         return f"on line {values['line'][(offset <= onset).argmax()]:.0f} the second value is no offset"
     if pitch.min() < LOWEST_PITCH or pitch.max() > 127:

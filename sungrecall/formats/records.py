@@ -1,5 +1,6 @@
 """Tables of text with named columns, such as manifests."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def read_records(
     while not header[-1]:
         header.pop()
     names = [name or f"column_{number}" for number, name in enumerate(header, 1)]
-    if repeated := [name for name in names if names.count(name) > 1]:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{path}, line {header_line}: the column {repeated[0]} appears twice.")
     for line, cells in rows:
         if any(cells[len(names) :]):

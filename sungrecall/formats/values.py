@@ -1,17 +1,25 @@
 """Numbers, times and pitches as people type them."""
 
 import re
+import unicodedata
 
 from scoring.notes import midi_to_name
 
 NOTE_NAME = re.compile(r"([A-Ga-g])(#{1,2}|b{1,2}|♯|♭|♮)?(-1|\d)\s*(?:([+-]\d{1,2})c?)?")
 CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+GROUPED = re.compile(r"\d{1,3}(?:(?:([ '’])\d{3})+(?:[.,]\d+)?|(?:([.,])\d{3})+(?!\2)[.,]\d+)")
 STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 ALTERATIONS = {"#": 1, "♯": 1, "b": -1, "♭": -1, "♮": 0}
 
 
 def parse_number(text: str) -> float:
-    """A number with a decimal point or a decimal comma. Raises ValueError."""
+    """A number with a decimal point or comma, and thousands marked only where that is plain. Raises ValueError."""
+    try:
+        return float(text)
+    except ValueError:
+        text = unicodedata.normalize("NFKC", text)
+    if grouped := GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
     return float(text.replace(",", ".").replace("−", "-"))
 
 

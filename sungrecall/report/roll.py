@@ -11,9 +11,11 @@ from sungrecall.report.scene import LOOKS, fault, shown_target, symbol
 from sungrecall.result import Result
 
 WIDTH = 1016
-LEAST_PIXELS_A_SECOND = 70
+LEAST_PIXELS_A_SECOND = 90
 TOP, BOTTOM = 8, 26
 BLACK_KEYS = {1, 3, 6, 8, 10}
+FAR_CENTS = 150
+"""A wrong note this far from its target is joined to it by a line."""
 LETTER = 6.4
 """About how wide a letter of a label is."""
 
@@ -36,6 +38,10 @@ class Frame:
     @property
     def width(self) -> float:
         return self.x(self.end)
+
+    @property
+    def scrolls(self) -> bool:
+        return self.width > WIDTH + 1
 
     @property
     def floor(self) -> float:
@@ -72,7 +78,6 @@ def lay_out_roll(result: Result) -> dict[str, Any]:
         window = (onset - profile.onset_tolerance, onset + profile.onset_tolerance)
         targets.append(
             {
-                "index": index,
                 "missed": index in missed,
                 "box": frame.box(onset, offset, pitch, frame.row),
                 "window": frame.box(*window, pitch, frame.row * max(profile.pitch_tolerance, 10) / 50 + 8),
@@ -83,13 +88,17 @@ def lay_out_roll(result: Result) -> dict[str, Any]:
             marks.append(_mark(frame, placed[index], "missed", "missed", ""))
 
     sung = []
-    for index, (note, verdict) in enumerate(zip(result.heard.notes.tolist(), result.diagnosis.notes, strict=True)):
+    for note, verdict in zip(result.heard.notes.tolist(), result.diagnosis.notes, strict=True):
         tip = f"{midi_to_name(note[2])} (MIDI {note[2]:.2f}), {note[0]:.2f} to {note[1]:.2f} s: "
         tip += LOOKS[verdict.verdict].name.lower()
         if verdict.target_index is not None:
             tip += f". Target note {verdict.target_index + 1}, {verdict.cents:+.0f} cents, {verdict.timing_ms:+.0f} ms"
         box = frame.box(note[0], note[1], note[2], max(6, round(0.56 * frame.row)))
-        sung.append({"index": index, "verdict": verdict.verdict, "box": box, "tip": tip})
+        link = ""
+        if verdict.target_index is not None and abs(verdict.cents or 0) > FAR_CENTS:
+            wanted = placed[verdict.target_index]
+            link = "M" + "L".join(f"{frame.x((a + b) / 2)} {frame.y(pitch)}" for a, b, pitch in (note, wanted))
+        sung.append({"verdict": verdict.verdict, "box": box, "tip": tip, "link": link})
         marks.append(_mark(frame, note, verdict.verdict, symbol(verdict), fault(verdict)))
 
     step = next(step for step in (0.1, 0.25, 0.5, 1) if step * frame.scale >= 60)
