@@ -1,7 +1,8 @@
-"""Remake the docs' picture of a report, from the synthetic singer. Needs Chromium."""
+"""Remake the docs' picture of a report, from the synthetic singer, and the tutorial's sheet music. Needs Chromium."""
 
 import shutil
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,18 @@ import sungrecall
 from realtime.singer import Voice, sing
 from sungrecall.report.page import write_report
 
-PICTURE = Path(__file__).parents[1] / "docs" / "images" / "report.png"
+DOCS = Path(__file__).parents[1] / "docs"
+PICTURE = DOCS / "images" / "report.png"
 
 
-def main() -> None:
+def engrave_tutorial() -> None:
+    """Its first block of code writes the pictures."""
+    code = (DOCS / "tutorial.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
+    with chdir(DOCS / "images" / "tutorial"):
+        exec(code, {})
+
+
+def photograph_report() -> None:
     sung = sungrecall.melody("happy-birthday")[:12]
     target = sung.copy()
     rng = np.random.default_rng(1)
@@ -28,7 +37,7 @@ def main() -> None:
     voice = Voice(vibrato_cents=28, scoop_cents=90, wander_cents=8, looseness=0.3)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         take, report = Path(folder, "take.wav"), Path(folder, "report.html")
-        soundfile.write(take, sing(np.delete(sung, 7, axis=0), voice), 16_000)
+        soundfile.write(take, sing(np.delete(sung, 8, axis=0), voice), 16_000)
         write_report(sungrecall.score(target, take), report, take, title="take.wav against happy-birthday.mid")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1154, "height": 800}, device_scale_factor=1.5)
@@ -38,4 +47,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    engrave_tutorial()
+    photograph_report()

@@ -14,6 +14,7 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.tonality import find_key, whole_pitches
 from sungrecall.formats.matrix import as_notes
@@ -55,10 +56,13 @@ Column = tuple[Written | None, Written | None]
 
 def engrave(target: ArrayLike, recall: ArrayLike) -> str:
     """Two note matrices as SVG sheet music, note against note and with nothing judged."""
-    above = read_target(target)
+    above, below = read_target(target), as_notes(recall, "The recall")
     beat = _beat(above)
-    staves = _written(above, beat, "target"), _written(as_notes(recall, "The recall"), beat, "sung")
-    return "".join(_render(list(zip_longest(*staves)), above, fill=False))
+    staves = _written(above, beat, "target"), _written(below, beat, "sung")
+    svg = _render(_mei(list(zip_longest(*staves)), above, below), fill=False)
+    if len(svg) > 1:
+        raise InputError("These melodies are too long for one page of sheet music. Engrave them in parts.")
+    return svg[0].replace("<svg ", '<svg style="background: white" ', 1)
 
 
 def engrave_result(result: Result) -> list[str]:
@@ -91,7 +95,7 @@ def engrave_result(result: Result) -> list[str]:
         columns += [*((skipped, None) for skipped in above[due:wanted]), (above[wanted], note)]
         due = wanted + 1
     columns += [(skipped, None) for skipped in above[due : shown.stop]]
-    return _render(columns, result.target, fill=True)
+    return _render(_mei(columns, result.target, result.target), fill=True)
 
 
 def _near(sung: Written, wanted: Written) -> bool:
@@ -127,9 +131,15 @@ def _written(notes: Notes, beat: float, staff: str) -> list[Written]:
     return written
 
 
-def _mei(columns: list[Column], target: Notes) -> str:
-    key = find_key(whole_pitches(target[:, 2], remove_tuning=True))
-    centre = (7 * (key.tonic + 3 * key.minor) + 5) % 12 - 5 + 2  # of the scale, in fifths above C
+def _centre(notes: Notes) -> int:
+    """The middle of the melody's scale, in fifths above C."""
+    key = find_key(whole_pitches(notes[:, 2], remove_tuning=False))
+    return (7 * (key.tonic + 3 * key.minor) + 5) % 12 - 5 + 2
+
+
+def _mei(columns: list[Column], target: Notes, recall_key: Notes) -> str:
+    """The lower staff is spelt in the key of the melody `recall_key`."""
+    centres = _centre(target), _centre(recall_key)
     clef = 'clef.shape="G" clef.line="2"' if np.median(target[:, 2]) >= 58 else 'clef.shape="F" clef.line="4"'
     altered: list[dict[str, int]] = [{}, {}]
     bars = []
@@ -137,7 +147,7 @@ def _mei(columns: list[Column], target: Notes) -> str:
         length = max(note.beats + note.rest for note in column if note)
         blank = '<space dur="{}" dots="{}"/>'.format(*VALUES[_nearest(length)])
         staves = "".join(
-            f'<staff n="{n + 1}"><layer n="1">{_note(note, centre, altered[n]) if note else blank}</layer></staff>'
+            f'<staff n="{n + 1}"><layer n="1">{_note(note, centres[n], altered[n]) if note else blank}</layer></staff>'
             for n, note in enumerate(column)
         )
         bars.append(
@@ -175,7 +185,7 @@ def _note(note: Written, centre: int, altered: dict[str, int]) -> str:
     ) + ('<rest dur="{}" dots="{}"/>'.format(*VALUES[note.rest]) if note.rest else "")
 
 
-def _render(columns: list[Column], target: Notes, *, fill: bool) -> list[str]:
+def _render(mei: str, *, fill: bool) -> list[str]:
     import verovio
 
     with _one_at_a_time:
@@ -187,8 +197,13 @@ def _render(columns: list[Column], target: Notes, *, fill: bool) -> list[str]:
             {"pageWidth": PAGE_WIDTH, "pageHeight": 60_000, "scale": SCALE, "adjustPageHeight": True, **margins}
             | {"adjustPageWidth": not fill, "header": "none", "footer": "none", "xmlIdSeed": 1, "svgFormatRaw": True}
             | {"svgViewBox": fill, "lyricSize": 3.6, "spacingStaff": 7, "spacingSystem": 6, "mnumInterval": 0}
-            | {"minLastJustification": 0.3 if fill else 1.0, "measureMinWidth": 8, "pageMarginLeft": 30}
+            | {
+                "minLastJustification": 0.3 if fill else 1.0,
+                "measureMinWidth": 8,
+                "pageMarginLeft": 30,
+                "lyricTopMinMargin": 3.5,
+            }
         )
-        toolkit.loadData(_mei(columns, target))
+        toolkit.loadData(mei)
         pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
     return [re.sub(r"<desc>.*?</desc>", "", page) for page in pages]
