@@ -40,6 +40,11 @@ class Device:
     def label(self) -> str:
         return f"{self.name}, {self.host_api}"
 
+    @property
+    def is_sound_server(self) -> bool:
+        """PulseAudio and PipeWire claim 32 channels or more, whatever lies behind them."""
+        return self.host_api == "ALSA" and self.inputs >= 32 and "(hw:" not in self.name
+
 
 class Driver:
     """One run of `portaudio.py`. Nothing here can block for ever, whatever the sound system does."""
@@ -54,6 +59,7 @@ class Driver:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
+        self.pid = self._process.pid
         self._inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
         threading.Thread(target=self._read, name="driver", daemon=True).start()
 
@@ -73,7 +79,10 @@ class Driver:
         with self._process.stdout as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
             while True:
                 self._inbox.put(pickle.load(pipe))
-        self._inbox.put(("failed", "the sound driver crashed"))
+        self.fail("the sound driver crashed")
+
+    def fail(self, reason: str) -> None:
+        self._inbox.put(("failed", reason))
 
     @property
     def waiting(self) -> int:

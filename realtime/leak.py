@@ -1,19 +1,26 @@
 """Keeps what the speaker plays from being scored as singing."""
 
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 
-from realtime.echo import LONGEST_DELAY, RATE, find_echo, narrow, rough_delay
+from realtime.echo import LONGEST_DELAY, RATE, agreement, narrow, response, rough_delay
 from realtime.sound import Sound
+from realtime.stimuli import tick
 from realtime.transcription import Samples
+from scoring.notes import Floats
 
 WINDOW = 4.0
-"""Seconds of the played sound that are searched for at a time."""
+"""Seconds at the end of the stimulus that are looked for in the microphone."""
 FRAME = 0.04
-SLOWEST_DECAY = 30.0
-"""In dB a second: a room with a reverberation time of 2 s."""
-DIED_AWAY = 55.0
+SLOWEST_DECAY = 25.0
+"""In dB a second: a room with a reverberation time of 2.4 s."""
+DIED_AWAY = 80.0
+LEAD_SILENCE = 0.3
+"""Seconds of silence with which a stimulus begins. They show the room's noise, and wake a sleeping speaker."""
+LEAKS = 1.4
+"""The sum of three agreements in a row that shows a leak."""
 
 
 class _Recent:
@@ -52,6 +59,8 @@ class StimulusGate:
         self._played: int | None = None  # the frame at which the driver was given the last sample
         self._over: int | None = None  # the frame at which that sample reached the microphone
         self._next_look = 0
+        self._frame = round(FRAME * rate)
+        self._noise = -np.inf
         self.start: int | None = None
         """The first frame that was let through."""
 
@@ -66,6 +75,8 @@ class StimulusGate:
         if self.start is not None:
             return [block]
         self._recent.add(block)
+        if self._recent.end - len(block) < LEAD_SILENCE * self._rate <= self._recent.end:
+            self._noise = float(np.median(self._levels(self._recent.since(0))))
         if self._played is None or self._recent.end < self._next_look:
             return []
         self._next_look = self._recent.end + round(0.1 * self._rate)
@@ -86,42 +97,49 @@ class StimulusGate:
         return end if self._recent.end >= end + 0.15 * self._rate else None
 
     def _find_quiet(self, over: int) -> int | None:
-        size, before = round(FRAME * self._rate), 10
-        audio = self._recent.since(over - before * size)
-        frames = audio[: len(audio) // size * size].reshape(-1, size, audio.shape[1])
-        level = 10 * np.log10(frames.var(axis=1).sum(axis=1) + 1e-20)
-        drop = level[:before].max() - level[before:]
-        # What falls more slowly than any room is not the room: it is the noise floor, or the singer.
-        done = (drop > DIED_AWAY) | (drop < SLOWEST_DECAY * FRAME * np.arange(len(drop)) - 4)
-        if not done.any():
-            return None
-        return over + size * int(drop[: done.argmax() + 1].argmax())
+        before = 10
+        level = self._levels(self._recent.since(over - before * self._frame))
+        level, drop = level[before:], level[:before].max() - level[before:]
+        quiet = (drop > DIED_AWAY) | ((level < self._noise + 3) & (drop > 20))
+        settled = np.flatnonzero(quiet[:-2] & quiet[1:-1] & quiet[2:])
+        # What falls more slowly than any room is not the room's echo: it is its noise, or the singer.
+        held = np.flatnonzero(drop < SLOWEST_DECAY * FRAME * np.arange(len(drop)) - 6)
+        if len(settled):
+            return over + self._frame * int(settled[0])
+        return over + self._frame * int(drop[: held[0] + 1].argmax()) if len(held) else None
+
+    def _levels(self, audio: Samples) -> Floats:
+        frames = audio[: len(audio) // self._frame * self._frame].reshape(-1, self._frame, audio.shape[1])
+        return np.asarray(10 * np.log10(frames.var(axis=1).sum(axis=1) + 1e-20), dtype=float)
 
 
 class LeakWatch:
-    """Listens all through a sing-along for the played sound in the microphone."""
+    """Listens all through a sing-along for its ticks in the microphone.
 
-    def __init__(self, sound: Sound, rate: int, count_in: float) -> None:
-        """`count_in` is the time of the first note. The ticks before it show a leak far better than notes do."""
-        self._played = narrow(sound.samples, sound.rate)
+    The notes themselves would not do, as a good singer sounds too much like them.
+    """
+
+    def __init__(self, ticks: Sequence[float], rate: int) -> None:
+        """`ticks` are the times at which `tick` was played, with seeds from 0."""
+        self._ticks = deque(enumerate(ticks))
         self._rate = rate
-        self._recent = _Recent(round((WINDOW + LONGEST_DELAY + 1) * rate))
-        self._span = (max(count_in - WINDOW, 0), count_in)
+        self._recent = _Recent(round((LONGEST_DELAY + 1) * rate))
+        self._last: Floats | None = None
+        self._agreements: deque[Floats] = deque(maxlen=3)
         self.found = False
 
     def push(self, block: Samples) -> None:
         self._recent.add(block)
-        if self._recent.end >= (self._span[1] + LONGEST_DELAY) * self._rate:
-            self._look()
+        self._look(self._recent.end / self._rate - LONGEST_DELAY)
 
     def flush(self) -> None:
-        while self._recent.end > (self._span[0] + 0.2) * self._rate:
-            self._look()
+        self._look(self._recent.end / self._rate - 0.1)
 
-    def _look(self) -> None:
-        start, end = self._span
-        self._span = (end, end + WINDOW)
-        played = self._played[round(start * RATE) : round(end * RATE)]
-        if played.any():
-            recorded = narrow(self._recent.since(round(start * self._rate)), self._rate)
-            self.found |= find_echo(played, recorded).found
+    def _look(self, until: float) -> None:
+        while self._ticks and self._ticks[0][1] < until:
+            seed, time = self._ticks.popleft()
+            path = response(tick(RATE, seed), narrow(self._recent.since(round(time * self._rate)), self._rate))
+            if self._last is not None:
+                self._agreements.append(agreement(self._last, path))
+                self.found |= bool(sum(self._agreements, np.zeros(1)).max() > LEAKS)
+            self._last = path

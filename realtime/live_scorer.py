@@ -72,20 +72,27 @@ class LiveScorer:
 
     def _realign(self) -> Update:
         first = max(len(self.notes) - WINDOW, 0)
+        settled = first + min(first, SETTLED)
+        start = behind = self._window_start(first)
+        if self._along and self.notes:  # after a long silence the singer is wherever the music is
+            due = int(np.searchsorted(self._target[:, 0], self.notes[-1].onset - self._delay + 1))
+            if due - LOOK_AHEAD > start:
+                start = due - LOOK_AHEAD
+                began = min(self._target[start, 0] + self._delay, self.notes[-1].onset)
+                first = next(note.index for note in self.notes[first:] if note.onset >= began)
         notes = self.notes[first:]
         self._judged_at = {note.index: note.pitch for note in notes if not note.final}
         if not notes:
             self.reached = 0
             return Update()
         recall = np.array([(note.onset - self._delay, note.offset - self._delay, note.pitch) for note in notes])
-        start = self._window_start(first)
         target = self._target[start : start + LOOK_AHEAD]
         found = diagnose(target, recall, self._profile, partial=True, along=self._along, clock_known=self._clock_known)
 
         verdicts = {
             first + k: replace(verdict, target_index=_plus(verdict.target_index, start))
             for k, verdict in enumerate(found.notes)
-            if k >= min(first, SETTLED)
+            if first + k >= settled
         }
         revised = self._revise(verdicts)
         self.reached = start + found.reached
@@ -97,8 +104,9 @@ class LiveScorer:
         # A note counts as missed only once a later one has been sung to its end.
         paired = {k: verdict.target_index for k, verdict in verdicts.items() if verdict.target_index is not None}
         passed = max((index for k, index in paired.items() if self.notes[k].final), default=0)
-        kept = {verdict.target_index for verdict in self.verdicts[first:]}
-        missed = [index for index in range(start, passed) if index not in kept and index not in self.missed]
+        earlier = self.verdicts[max(first - WINDOW, 0) :]
+        kept = {verdict.target_index for verdict in earlier}
+        missed = [index for index in range(behind, passed) if index not in kept and index not in self.missed]
         self.missed.update(missed)
         self.missed.difference_update(paired.values())
         return Update(revised, missed)
@@ -109,9 +117,6 @@ class LiveScorer:
         start = next(
             (index + 1 for index in behind if index is not None), max(self.reached - WINDOW, 0) if first else 0
         )
-        if self._along:  # after a long silence the singer is wherever the music is
-            now = self.notes[-1].onset - self._delay
-            start = max(start, int(np.searchsorted(self._target[:, 0], now + 1)) - LOOK_AHEAD)
         return min(start, len(self._target) - 1)
 
     def _revise(self, verdicts: dict[int, NoteVerdict]) -> list[int]:

@@ -22,11 +22,15 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
+
 RATES = (48000, 44100, 32000, 24000, 22050, 16000, 8000, 96000)
 # Generous, so that a busy machine loses nothing. Blocks still arrive several times in each.
 INPUT_BUFFER = 0.1
 OUTPUT_BUFFER = 0.25
+RUN_IN = 0.8
 
+inbox: SimpleQueue[dict[str, Any]] = SimpleQueue()
 outbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
 
 
@@ -51,17 +55,56 @@ class Player:
         self.position += frames
 
 
-@dataclass
-class Recorder:
-    """Copies input blocks out, and does nothing else."""
+def record(block: Any, _frames: int, _times: Any, status: Any) -> None:
+    lost = status.input_overflow or status.input_underflow or status.output_underflow
+    outbox.put(("audio", block.copy(), time.perf_counter(), bool(lost)))
 
-    primed: bool = False
 
-    def take(self, block: Any, _frames: int, _times: Any, status: Any) -> None:
-        # A duplex stream starts with empty input blocks while it fills its output buffer.
-        lost = status.input_overflow or (self.primed and (status.input_underflow or status.output_underflow))
-        self.primed = self.primed or not status.input_underflow
-        outbox.put(("audio", block.copy(), time.perf_counter(), bool(lost)))
+class Duplex:
+    """Plays and records on one clock, once the stream has run in.
+
+    How far the output runs ahead of the input is settled by a race as the stream starts, so on a busy computer it can
+    differ by a block from one take to the next. ALSA's timestamps show it, and it is made up to one fixed length.
+    """
+
+    def __init__(self, player: Player, timestamped: bool) -> None:
+        self.player, self.timestamped = player, timestamped
+        self.rate = 0.0
+        self.decided = threading.Event()
+        self.running = False
+        self._frames = self._skip = 0
+        self._leads: list[float] = []
+
+    def __call__(self, block: Any, output: Any, frames: int, times: Any, status: Any) -> None:
+        if self.running:
+            self.player.fill(output, frames)
+            kept, self._skip = block[self._skip :], max(self._skip - frames, 0)
+            if len(kept) or status:
+                record(kept, frames, times, status)
+            return
+        output[:] = 0
+        if status:
+            self._leads.clear()
+        self._frames += frames
+        if self._frames > RUN_IN * self.rate / 2:
+            self._leads.append(times.outputBufferDacTime - times.inputBufferAdcTime)
+        if self._frames > RUN_IN * self.rate and len(self._leads) >= 8:
+            self._begin(block.shape[1])
+
+    def _begin(self, channels: int) -> None:
+        outbox.put(("opened", round(self.rate), channels, OUTPUT_BUFFER))
+        if self.timestamped:
+            lead = sorted(self._leads)[len(self._leads) // 4]  # the odd scraps between full blocks read too long
+            self._skip = max(round(lead * self.rate), 0)
+            silence = np.zeros((round(OUTPUT_BUFFER * self.rate), channels), dtype=np.float32)
+            outbox.put(("audio", silence, time.perf_counter(), False))
+        self.running = True
+        self.decided.set()
+
+    def ended(self) -> None:
+        if self.running:
+            ended()
+        self.decided.set()
 
 
 def describe_devices(sd: Any) -> list[dict[str, Any]]:
@@ -87,7 +130,7 @@ def open_stream(sd: Any, kind: Any, rate: int, channels: list[Any], **options: A
     for count in dict.fromkeys(channels):
         for candidate in dict.fromkeys((rate, *RATES)):
             try:
-                return kind(samplerate=candidate, channels=count, dtype="float32", finished_callback=ended, **options)
+                return kind(samplerate=candidate, channels=count, dtype="float32", **options)
             except sd.PortAudioError as error:
                 refusals.append(error)
     raise refusals[0]
@@ -97,38 +140,43 @@ def ended() -> None:
     outbox.put(("failed", "the sound system closed the stream"))
 
 
-def start(sd: Any, request: dict[str, Any]) -> list[Any]:
-    microphone, speaker, channels = request["input"], request["output"], request["channels"]
-    recorder, player = Recorder(), Player()
-
-    def duplex(block: Any, output: Any, *details: Any) -> None:
-        player.fill(output, *details)
-        recorder.take(block, *details)
-
-    if request["duplex"]:
+def start_duplex(sd: Any, request: dict[str, Any]) -> list[Any]:
+    microphone, speaker = request["input"], request["output"]
+    for _ in range(3):  # a stream whose first blocks are late can die at once
+        duplex = Duplex(Player(), timestamped=microphone["host_api"] == "ALSA")
         stream = open_stream(
             sd,
             sd.Stream,
             microphone["rate"],
-            [(count, min(2, speaker["outputs"])) for count in channels],
+            [(count, min(2, speaker["outputs"])) for count in request["channels"]],
             device=(microphone["index"], speaker["index"]),
             latency=(INPUT_BUFFER, OUTPUT_BUFFER),
             callback=duplex,
+            finished_callback=duplex.ended,
         )
-        streams, count, round_trip = [stream], stream.channels[0], sum(stream.latency)
-    else:
-        options = {"device": microphone["index"], "latency": INPUT_BUFFER, "callback": recorder.take}
-        stream = open_stream(sd, sd.InputStream, microphone["rate"], channels, **options)
-        streams, count, round_trip = [stream], stream.channels, stream.latency
-        if speaker:
-            options = {"device": speaker["index"], "latency": OUTPUT_BUFFER, "callback": player.fill}
-            streams.append(open_stream(sd, sd.OutputStream, speaker["rate"], [min(2, speaker["outputs"])], **options))
-            round_trip += streams[-1].latency
+        duplex.rate = stream.samplerate
+        duplex.player.load(request["samples"], request["rate"], stream.samplerate)
+        stream.start()
+        duplex.decided.wait()
+        if duplex.running:
+            return [stream]
+        stream.close()
+    raise RuntimeError("the sound system closed the stream")
+
+
+def start_apart(sd: Any, request: dict[str, Any]) -> list[Any]:
+    """Two streams, so that the devices need not share a rate or a host API."""
+    microphone, speaker = request["input"], request["output"]
+    options = {"device": microphone["index"], "latency": INPUT_BUFFER, "callback": record, "finished_callback": ended}
+    streams = [open_stream(sd, sd.InputStream, microphone["rate"], request["channels"], **options)]
     if speaker:
-        player.load(request["samples"], request["rate"], streams[-1].samplerate)
-    outbox.put(("opened", round(stream.samplerate), count, round_trip))
-    for each in streams:
-        each.start()
+        player = Player()
+        options |= {"device": speaker["index"], "latency": OUTPUT_BUFFER, "callback": player.fill}
+        streams.append(open_stream(sd, sd.OutputStream, speaker["rate"], [min(2, speaker["outputs"])], **options))
+        player.load(request["samples"], request["rate"], streams[1].samplerate)
+    outbox.put(("opened", round(streams[0].samplerate), streams[0].channels, sum(each.latency for each in streams)))
+    for stream in streams:
+        stream.start()
     return streams
 
 
@@ -140,7 +188,8 @@ def serve() -> list[Any]:
         outbox.put(("missing", str(error)))
         return []
     outbox.put(("devices", describe_devices(sd)))
-    return start(sd, pickle.load(sys.stdin.buffer))
+    request = inbox.get()
+    return start_duplex(sd, request) if request["duplex"] else start_apart(sd, request)
 
 
 def send(descriptor: int) -> None:
@@ -153,16 +202,25 @@ def send(descriptor: int) -> None:
         os._exit(1)
 
 
+def receive() -> None:
+    try:
+        inbox.put(pickle.load(sys.stdin.buffer))
+        sys.stdin.buffer.read()  # returns when the parent has gone, so the microphone is never left on
+    finally:
+        os._exit(0)  # closing the streams could hang
+
+
 def main() -> None:
-    threading.Thread(target=send, args=(os.dup(1),), daemon=True).start()
+    threading.Thread(target=send, args=(os.dup(1),)).start()
     os.dup2(2, 1)  # drivers print to standard output
+    parent = threading.Thread(target=receive)
+    parent.start()
     streams = []
     try:
         streams += serve()
     except Exception as error:
         outbox.put(("failed", str(error)))
-    sys.stdin.buffer.read()  # returns when the parent has gone, so the microphone is never left on
-    os._exit(0)  # closing the streams could hang
+    parent.join()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Where a take's audio comes from."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
@@ -11,12 +11,12 @@ from realtime.clock import SampleClock
 from realtime.devices import STARTUP, Device, DeviceError, Driver, choose
 from realtime.leak import StimulusGate
 from realtime.sound import Sound
+from realtime.sound_server import watch_routing
 from realtime.transcription import Samples
 
 FROZEN_AFTER = 0.7
 FIRST_BLOCK = 4.0  # a Bluetooth headset takes seconds to switch its microphone on
 MOST_CHANNELS = 8
-SERVER_CHANNELS = 32  # what ALSA's sound servers claim, whatever lies behind them
 
 
 class Stream(Protocol):
@@ -65,13 +65,15 @@ class Microphone:
                 samples=sound and sound.samples,
                 rate=sound and sound.rate,
             )
-            yield _MicrophoneStream(driver, microphone, speaker, None if duplex else sound)
+            stream = _MicrophoneStream(driver, microphone, speaker, None if duplex else sound)
+            with watch_routing(driver.pid, driver.fail) if microphone.is_sound_server else nullcontext():
+                yield stream
 
     def _channel_counts(self, microphone: Device) -> list[int]:
         """The counts to try, best first. The voice may be on any input."""
         if self.channels:
             return [self.channels]
-        if microphone.host_api == "ALSA" and microphone.inputs >= SERVER_CHANNELS:
+        if microphone.is_sound_server:
             return [1, 2]  # a server mixes all its inputs into one channel, but not into two
         return [min(microphone.inputs, count) for count in (MOST_CHANNELS, microphone.inputs, 2, 1)]
 

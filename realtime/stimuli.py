@@ -16,6 +16,8 @@ LOUDNESS = 0.1
 """The RMS of every note in every timbre: −20 dBFS."""
 CEILING = 0.9
 BEATS = 4
+TICK = 0.1
+FAINT = 0.2
 
 
 def render(notes: Notes, timbre: Timbre = "piano") -> Sound:
@@ -43,33 +45,39 @@ class CountedIn:
     sound: Sound
     lead_in: float
     """Where the target's time 0 lies in the sound."""
-    beats: tuple[float, ...]
     first_note: float
+    ticks: tuple[float, ...]
+    """The first `BEATS` are the count-in."""
 
 
-def count_in(stimulus: Sound, target: Notes) -> CountedIn:
-    """Put four ticks, at the target's pace, before its first note."""
-    gaps = np.diff(np.unique(target[:, 0]))
-    beat = float(np.median(gaps)) if len(gaps) else 0.6
+def count_in(stimulus: Sound | None, target: Notes) -> CountedIn:
+    """Put four ticks, at the target's pace, before its first note, and faint ones on its notes to show up a leak."""
+    onsets = np.unique(target[:, 0])
+    beat = float(np.median(np.diff(onsets))) if len(onsets) > 1 else 0.6
     beat *= 2.0 ** -np.floor(np.log2(beat / 0.42))  # halved or doubled to a pace that can be felt
-    onset = float(target[:, 0].min())
-    shift = max(round((0.4 + BEATS * beat - onset) * stimulus.rate), 0)
-    first_note = shift / stimulus.rate + onset
-    beats = tuple(float(first_note - beat * (BEATS - count)) for count in range(BEATS))
-    samples = np.pad(stimulus.samples, (shift, max(round(onset * stimulus.rate) - len(stimulus.samples), 0)))
-    for seed, time in enumerate(beats):
-        burst = tick(stimulus.rate, seed)
-        samples[round(time * stimulus.rate) :][: len(burst)] += burst
-    return CountedIn(Sound(_limit(samples), stimulus.rate), shift / stimulus.rate, beats, first_note)
+    rate = stimulus.rate if stimulus else RATE
+    shift = max(round((0.4 + BEATS * beat - onsets[0]) * rate), 0)
+    first_note = float(shift / rate + onsets[0])
+    ticks = [float(first_note - beat * (BEATS - count)) for count in range(BEATS)]
+    for onset in (shift / rate + onsets).tolist() if stimulus else ():
+        if onset > ticks[-1] + 0.24:
+            ticks.append(onset)
+
+    melody = stimulus.samples if stimulus else np.zeros(0, dtype=np.float32)
+    samples = np.pad(melody, (shift, max(round((onsets[-1] + TICK) * rate) + 2 - len(melody), 0)))
+    for seed, time in enumerate(ticks):
+        burst = tick(rate, seed) * (1 if seed < BEATS else FAINT)
+        samples[round(time * rate) :][: len(burst)] += burst
+    return CountedIn(Sound(_limit(samples), rate), shift / rate, first_note, tuple(ticks))
 
 
-def tick(rate: int, seed: int, seconds: float = 0.09) -> Samples:
-    """A shaker-like burst of noise. It has no pitch to mislead the singer, and each seed's is unlike any other."""
+def tick(rate: int, seed: int, seconds: float = TICK) -> Samples:
+    """A shaker-like burst of noise, with no pitch to mislead the singer. The seed fixes its waveform at any rate."""
     size = round(seconds * rate)
     hz = np.fft.rfftfreq(size, 1 / rate)
     band = np.exp(-((np.log2(np.maximum(hz, 1) / 1600) / 1.1) ** 4))
     noise = np.fft.irfft(band * np.exp(2j * np.pi * np.random.default_rng(seed).random(len(hz))), size)
-    burst = noise * _envelope(size, 0.003 * rate, size * 0.9)
+    burst = noise * _envelope(size, 0.003 * rate, size * 0.7)
     return np.asarray(burst * LOUDNESS / burst.std(), dtype=np.float32)
 
 

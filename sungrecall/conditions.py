@@ -1,5 +1,6 @@
 """How a take was sung, and the JSON file that keeps this beside its audio."""
 
+import json
 from pathlib import Path
 from typing import Literal
 
@@ -38,12 +39,23 @@ def conditions_path(audio: Path) -> Path:
 
 def read_conditions(audio: Path) -> Conditions:
     """The conditions saved beside a take, or the defaults if there are none."""
+    return saved_conditions(audio) or Conditions()
+
+
+def saved_conditions(audio: Path) -> Conditions | None:
+    """None if there is no JSON file, or if it is another program's: one with nothing that bears on the score."""
     path = conditions_path(audio)
     if not path.is_file():
-        return Conditions()
+        return None
     try:
-        return Conditions.model_validate_json(path.read_bytes())
+        saved = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} does not describe a take: it is not valid JSON ({error}).") from None
+    if not isinstance(saved, dict) or not saved.keys() & {"format_version", "mode", "transpose", "latency", "lead_in"}:
+        return None
+    try:
+        return Conditions.model_validate(saved)
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"]))
-        raise InputError(f"{path} does not describe a take: {where} {fault['msg']}") from None
+        raise InputError(f"{path} does not describe a take: {where}: {fault['msg']}.") from None

@@ -72,9 +72,11 @@ class VirtualMicrophone:
                 raise RuntimeError("pulseaudio did not start")
             time.sleep(0.02)
 
-    def run(self, *command: str | Path, stdout: int | None = None) -> subprocess.Popen[bytes]:
+    def run(
+        self, *command: str | Path, stdout: int | None = None, stderr: int = subprocess.DEVNULL
+    ) -> subprocess.Popen[bytes]:
         """Start a client of this server, which ends with it at the latest."""
-        self.children.append(subprocess.Popen(command, env=self.env, stdout=stdout, stderr=subprocess.DEVNULL))
+        self.children.append(subprocess.Popen(command, env=self.env, stdout=stdout, stderr=stderr))
         return self.children[-1]
 
     def sing(self, audio: Path) -> subprocess.Popen[bytes]:
@@ -84,11 +86,23 @@ class VirtualMicrophone:
         """Record the speaker until the process is terminated."""
         return self.run("parec", "--device=spk.monitor", "--latency-msec=50", "--file-format=wav", audio)
 
+    def recorders(self) -> int:
+        """How many programs are recording."""
+        listing = self.run("pactl", "list", "short", "source-outputs", stdout=subprocess.PIPE)
+        return len(listing.communicate()[0].splitlines())
+
     def lose(self, seconds: float) -> None:
         """Make the microphone skip some time, as a device does that drops samples and does not say so."""
         self.run("pactl", "suspend-sink", "mic", "1").wait()
         time.sleep(seconds)
         self.run("pactl", "suspend-sink", "mic", "0").wait()
+
+    def unplug(self) -> None:
+        """Remove the microphone. The server then moves its recordings to the speaker's monitor."""
+        self.run("pactl", "unload-module", "1").wait()
+
+    def mute(self) -> None:
+        self.run("pactl", "set-source-mute", "mic.monitor", "1").wait()
 
     def freeze(self) -> None:
         self.server.send_signal(signal.SIGSTOP)

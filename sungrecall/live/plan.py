@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from realtime.leak import LEAD_SILENCE
 from realtime.sound import Sound
 from realtime.stimuli import Timbre, count_in, render
 from realtime.trackers import TrackerChoice
@@ -44,7 +45,7 @@ class Plan:
     settings: TakeSettings
     sound: Sound | None = None
     lead_in: float = 0
-    beats: tuple[float, ...] = ()
+    ticks: tuple[float, ...] = ()
     first_note: float = 0
     """In a sing-along, the time in the recording at which the melody begins."""
 
@@ -82,16 +83,17 @@ def plan_take(target: Notes, settings: TakeSettings, *, audible: bool) -> Plan:
         raise InputError(f"A target that is sung live can last {LONGEST_STIMULUS // 60} minutes at most.")
     stimulus = settings.stimulus
     if settings.mode == "along":
-        sound = render(target, stimulus) if isinstance(stimulus, str) else stimulus
-        counted = count_in(sound or Sound(np.zeros(0, np.float32), 24000), target)
-        return Plan(target, settings, counted.sound, counted.lead_in, counted.beats, counted.first_note)
+        counted = count_in(render(target, stimulus) if isinstance(stimulus, str) else stimulus, target)
+        return Plan(target, settings, counted.sound, counted.lead_in, counted.ticks, counted.first_note)
+    if stimulus is None:
+        return Plan(target, settings)
     if isinstance(stimulus, str):
-        start = target[0, 0] - 0.3  # some speakers swallow the first moments
-        notes = target - np.array([start, start, 0])
+        notes = target - target[0, 0] * np.array([1, 1, 0])
         if settings.mode == "long_note":
-            notes[0, 1] = max(notes[0, 1], notes[0, 0] + SHORTEST_LONG_NOTE)
+            notes[0, 1] = max(notes[0, 1], SHORTEST_LONG_NOTE)
         stimulus = render(notes, stimulus)
-    return Plan(target, settings, stimulus)
+    padded = np.pad(stimulus.samples, (round(LEAD_SILENCE * stimulus.rate), 0))
+    return Plan(target, settings, Sound(padded, stimulus.rate))
 
 
 def _check(target: Notes, settings: TakeSettings) -> None:

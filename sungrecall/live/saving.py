@@ -1,10 +1,11 @@
 """The files of a saved take."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from scoring.errors import InputError
-from sungrecall.conditions import Conditions, conditions_path, read_conditions
+from sungrecall.conditions import Conditions, conditions_path, saved_conditions
 
 
 def check_free(audio: Path) -> None:
@@ -15,10 +16,10 @@ def check_free(audio: Path) -> None:
         raise InputError(f"Can't save the take as {audio}: there is no folder {audio.parent}.")
     if audio.exists() and audio.stat().st_size:
         raise InputError(f"{audio} already exists, and a take is never overwritten. Choose another name.")
-    try:
-        read_conditions(audio)
-    except InputError:
-        raise InputError(f"Saving {audio} would overwrite {conditions_path(audio)}. Choose another name.") from None
+    with suppress(InputError):
+        if not conditions_path(audio).exists() or saved_conditions(audio):
+            return
+    raise InputError(f"Saving {audio} would overwrite {conditions_path(audio)}. Choose another name.")
 
 
 def write_conditions(audio: Path, conditions: Conditions) -> None:

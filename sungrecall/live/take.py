@@ -13,6 +13,7 @@ from realtime.capture import Capture
 from realtime.leak import LeakWatch
 from realtime.live_scorer import LiveScorer, Update
 from realtime.sources import Source, Stream
+from realtime.stimuli import BEATS
 from realtime.transcription import Heard, Samples
 from scoring.notes import Notes, in_order
 from scoring.profile import Profile
@@ -118,12 +119,9 @@ class _Take:
         self._latency = conditions.latency or 0
         delay = conditions.lead_in + self._latency
         self._scorer = LiveScorer(plan.target, profile, along=plan.along, clock_known=self._known, delay=delay)
-        self._leak = LeakWatch(plan.sound, stream.rate, plan.first_note) if plan.along and plan.sound else None
+        self._leak = LeakWatch(plan.ticks, stream.rate) if plan.ticks else None
         self._cues: list[tuple[float, dict[str, object]]] = [
-            *(
-                (time, {"phase": "count_in", "beat": k, "beats": len(plan.beats)})
-                for k, time in enumerate(plan.beats, 1)
-            ),
+            *((time, {"phase": "count_in", "beat": k, "beats": BEATS}) for k, time in enumerate(plan.ticks[:BEATS], 1)),
             (plan.first_note, {"phase": "sing"}),
         ]
         self._deadline = plan.deadline(None, 0)
@@ -164,7 +162,7 @@ class _Take:
         self.listener.emit("phase", phase="done")
 
     def _cue(self) -> None:
-        while self._cues and self.listener.heard >= self._cues[0][0] + (self._latency if self._plan.beats else 0):
+        while self._cues and self.listener.heard >= self._cues[0][0] + (self._latency if self._plan.ticks else 0):
             self.listener.emit("phase", **self._cues.pop(0)[1])
             self._report_progress()
 

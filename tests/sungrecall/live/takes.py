@@ -1,0 +1,60 @@
+"""A melody, a singer, and ways to run a take."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import soundfile
+
+from realtime.singer import sing
+from sungrecall.formats.targets import read_target
+from sungrecall.live.take import TakeSettings, run_take
+from sungrecall.profiles import load_profile
+
+MELODY = "bpm=150 C4 E4 D4 G4"
+TARGET = read_target(MELODY)
+PROFILE = load_profile("standard")
+COMMAND = [sys.executable, "-c", "from sungrecall.cli.main import main; main()"]
+
+
+def voice(notes=TARGET, rate=16000):
+    return sing(notes + np.array([0.3, 0.3, 0]), rate=rate)
+
+
+def written(path, samples, rate=16000):
+    soundfile.write(path, samples, rate)
+    return path
+
+
+def take(source, *, target=TARGET, save=None, stop=None, when=None, **settings):
+    """Return the result and the events. `when` maps a test of an event to what is done the first time it is true."""
+    events, pending = [], dict(when or {})
+
+    def on_event(event):
+        events.append(event)
+        for test in [test for test in pending if test(event)]:
+            pending.pop(test)()
+
+    settings = TakeSettings(**{"stimulus": None, "silence": 0.6} | settings)
+    return run_take(target, PROFILE, source, settings, save=save, on_event=on_event, stop=stop), events
+
+
+def singing_time(event):
+    return event.get("phase") == "sing"
+
+
+def note(index, *, final=False):
+    return lambda event: event["event"] == "note" and event["index"] == index and event["final"] >= final
+
+
+def verdicts(result):
+    return [each["verdict"] for each in result.notes]
+
+
+def run(*arguments):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+
+
+def lines(text):
+    return [json.loads(line) for line in text.splitlines()]

@@ -1,0 +1,86 @@
+"""Calibration and singing along, on the virtual device with its speaker looped into its microphone."""
+
+import json
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import sungrecall
+from realtime.calibration import measure_round_trip
+from realtime.sound import Sound
+from realtime.sources import Microphone
+from realtime.stimuli import count_in
+from sungrecall.live.calibrations import calibrations_path, remember, remembered
+from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice
+
+looped = pytest.mark.parametrize("microphone", [{"looped": True}], indirect=True)
+
+
+@dataclass
+class Delayed:
+    """The real stream, behind a delay line. With `singer`, a voice on the stimulus's clock takes the stimulus's place."""
+
+    seconds: float
+    singer: bool = False
+
+    @contextmanager
+    def open(self, sound, *, duplex):
+        if self.singer:
+            lead_in = count_in(None, TARGET).lead_in
+            sound = Sound(voice(TARGET + np.array([lead_in - 0.3, lead_in - 0.3, 0])), 16000)
+        with Microphone().open(sound, duplex=duplex) as stream:
+            blocks = stream.blocks
+
+            def delayed(over):
+                yield np.zeros((round(self.seconds * stream.rate), stream.channels), dtype=np.float32)
+                yield from blocks(over)
+
+            stream.blocks = delayed
+            yield stream
+
+
+@looped
+def test_calibration_finds_added_delays_and_a_perfect_singer_behind_them_is_on_time(microphone, tmp_path):
+    plain = json.loads(run("calibrate", "--json").stdout)
+    assert plain["spread"] <= 0.005
+    assert remembered(plain["device"]).latency == plain["latency"]
+    assert remembered(plain["device"] | {"output": "other headphones"}) is None
+
+    for added in (0.02, 0.12, 0.3):
+        trip = measure_round_trip(Delayed(added), runs=1)
+        assert trip.latency - plain["latency"] == pytest.approx(added, abs=0.005)
+        remember(trip)
+        saved = tmp_path / f"behind-{added}.wav"
+        result, _ = take(Delayed(added, singer=True), mode="along", stimulus="piano", save=saved, silence=0.1)
+        assert result.onset_f == 1
+        assert verdicts(result) == ["hit"] * len(TARGET)
+        assert not {"timing_unverified", "speaker_leak", "dropout"} & set(result.flags)
+        assert result.conditions.latency == trip.latency
+        assert sungrecall.score(MELODY, saved).to_dict() == result.to_dict()
+
+
+@looped
+def test_without_a_calibration_the_timing_is_unverified_and_not_held_against_the_singer(microphone):
+    result, events = take(Delayed(0.3, singer=True), mode="along", stimulus="piano", silence=0.1)
+    assert "timing_unverified" in result.flags
+    assert verdicts(result) == ["hit"] * len(TARGET)
+    phases = [event.get("beat", event["phase"]) for event in events if event["event"] == "phase"]
+    assert phases == [1, 2, 3, 4, "sing", "done"]
+
+
+@looped
+def test_a_speaker_that_leaks_gets_no_score_now_or_later(microphone, tmp_path):
+    result, _ = take(Microphone(), mode="along", stimulus="doo", save=tmp_path / "take.wav")
+    assert "speaker_leak" in result.flags
+    assert (result.overall, result.onset_f, result.notes) == (None, None, [])
+    assert "headphones" in result.summary()
+    assert sungrecall.score(MELODY, tmp_path / "take.wav").to_dict() == result.to_dict()
+
+
+def test_a_damaged_file_of_calibrations_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("SUNGRECALL_HOME", str(tmp_path))
+    calibrations_path().write_text("{")
+    with pytest.raises(sungrecall.InputError, match=r"calibrations\.json is damaged"):
+        remembered({})
