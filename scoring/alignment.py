@@ -85,13 +85,14 @@ def _likely_keys(target: Floats, recall: Floats) -> Floats:
     """The shifts under which most pitches agree in order, by a rough alignment that ignores time."""
     tuning, middle = tuning_offset(recall) - tuning_offset(target), median(recall)
     keys = tuning + np.arange(np.floor(middle - target.max()) - 2, np.ceil(middle - target.min()) + 2.5, 0.5)
-    wanted = (target[:, None] + keys).astype(np.float32)
-    # A pair gains up to 3 and a missed note costs 1. Row i is kept i too high, which makes missing a running maximum.
+    doubled = 2 * (target[:, None] + keys).astype(np.float32)
+    # A pair gains up to 3 and a missed note costs 1. Row i is kept i too high, so missing up to 3 is a plain maximum.
     slope = np.arange(len(target) + 1, dtype=np.float32)[:, None]
     best = np.repeat(np.maximum(0, slope - LATE_START), len(keys), axis=1)
-    for pitch in recall.tolist():
-        np.maximum(best[1:], best[:-1] + np.maximum(4 - 2 * np.abs(wanted - pitch), 1), out=best[1:])
-        np.maximum.accumulate(best, out=best)
+    for pitch in (2 * recall).tolist():
+        np.maximum(best[1:], best[:-1] + np.maximum(4 - np.abs(doubled - pitch), 1), out=best[1:])
+        best[1:] = np.maximum(best[1:], best[:-1])
+        best[2:] = np.maximum(best[2:], best[:-2])
     gains = ((best - slope).max(axis=0) + _written_key_gain(keys)).round(3)
     ranked = np.argsort(-gains, kind="stable")[: 5 if len(target) * len(recall) <= 20_000 else 1]
     return np.asarray(keys[ranked[gains[ranked] >= gains.max() - HOPELESS_KEY]])
@@ -114,9 +115,9 @@ class _Lattice:
 
         errors = np.abs(recall[:, 2, None, None] - keys[:, None] - target[:, 2]).round(6).astype(np.float32)
         self.in_key = np.maximum(_pitch_gain(errors), _pitch_gain(errors - 12) - INTERVAL_ONLY)
-        self.sung_intervals = _spans(recall[:, 2]).T.astype(np.float32)
+        self.sung_intervals = _spans(recall[:, 2]).T.astype(np.float32, order="C")
         self.target_intervals = _spans(target[:, 2]).astype(np.float32)
-        self.sung_gaps = np.log(_spans(recall[:, 0]).T + GAP_BLUR).astype(np.float32)
+        self.sung_gaps = np.log(_spans(recall[:, 0]).T + GAP_BLUR).astype(np.float32, order="C")
         self.target_gaps = np.log(_spans(target[:, 0])[:, None] * tempos[:, None] + GAP_BLUR).astype(np.float32)
 
         lengths = (recall[:, 1] - recall[:, 0]).round(6) + 1e-3
@@ -142,19 +143,21 @@ class _Lattice:
         m, _, keys, n = self.gains.shape
         earlier = sliding_window_view(self.padded, n, axis=3)[:, :, :, :REACH].transpose(0, 3, 1, 2, 4)
         behind = np.full((keys, n + 1), -np.inf, dtype=np.float32)  # the best so far, before each target note
+        before, after = behind[:, :-1], behind[:, 1:]
         jump = self.slope - JUMP_PER_NOTE + JUMP
         chunk = max(1, 500 // n)  # as many rows as stay in the processor's cache
         for first in range(0, m, chunk):
             for j, steps in enumerate(self._steps(slice(first, first + chunk)), first):
                 steps += earlier[j : j + REACH]
-                entered = np.maximum(self.start, behind[:, :-1] - jump) + self.in_key[j]
-                row = np.maximum(np.maximum.reduce(steps, axis=(0, 1)), entered) + self.pairing[j]
+                row = np.maximum(self.start, before - jump) + self.in_key[j]
+                np.maximum(row, np.maximum.reduce(steps.reshape(-1, *row.shape)), out=row)
+                row += self.pairing[j]
                 changed = row - TEMPO_CHANGE
                 np.maximum(row[1:], changed[:-1], out=row[1:])
                 np.maximum(row[:-1], changed[1:], out=row[:-1])
                 self.gains[j] = row
                 reached = np.maximum.accumulate(np.maximum.reduce(row) + self.slope, axis=1)
-                np.maximum(behind[:, 1:], reached, out=behind[:, 1:])
+                np.maximum(after, reached, out=after)
 
     def _steps(self, rows: slice) -> Gains:
         """The gain of each step, by (sung note, sung span, target span, tempo, key, target note)."""
@@ -162,7 +165,7 @@ class _Lattice:
         pitch = np.maximum(self.in_key[rows, None, None, None], _pitch_gain(intervals) - INTERVAL_ONLY)
         rhythm = _rhythm_gain(self.sung_gaps[rows, :, None, None, None, None] - self.target_gaps[:, :, None])
         np.maximum(rhythm, _RHYTHM_FLOORS[:, :, None, None, None], out=rhythm)
-        return np.asarray((pitch - self.skips[:, None, None]) + rhythm)
+        return np.add(pitch - self.skips[:, None, None], rhythm, order="C")
 
     def best_path(self) -> Alignment:
         ends = self.gains.max(axis=1) - self.stop

@@ -3,8 +3,8 @@
 import numpy as np
 
 from scoring.diagnosis import Diagnosis
-from scoring.fit import Fit
-from scoring.notes import Contour, Floats, Notes
+from scoring.fit import PAUSE, Fit
+from scoring.notes import Contour, Floats, Indices, Notes
 from scoring.robust import median
 from scoring.tracing import fold, trace
 
@@ -12,6 +12,8 @@ WORST = 2.0
 """Semitones. A wrong note is wrong, however far off."""
 OCTAVE_SLIP = 0.3
 """One note in another octave counts as this many semitones: it is as often the pitch tracker's slip as the singer's."""
+ASIDE = 0.2
+"""The weight of extra notes that a pause parts from the attempt, such as a false start."""
 REPEAT = 0.2
 """The weight of a missed repeat of the pitch before, which legato singing hides."""
 
@@ -32,18 +34,25 @@ def measure_faults(
     middles = target[missed, :2].mean(axis=1) * fit.tempo_ratio + fit.start_offset
     latest = np.searchsorted(recall[:, 0], middles) - 1
     silent = (latest < 0) | (middles > recall[latest, 1])
-    lengths = np.maximum(recall[:, 1] - recall[:, 0], 1e-3)
     faults = {
         "notes": _rms(np.abs(folded) + OCTAVE_SLIP * (np.abs(errors) > 6), WORST),
         "intervals": _rms(np.diff(folded), WORST),
-        "traced_pitch": _rms(np.array([np.minimum(np.abs(frames), WORST).mean() for frames in traced.errors]), WORST),
+        "traced_pitch": _rms(traced.errors, WORST),
         "onsets": _rms(stretches - median(stretches), 1) if len(stretches) else 0,
         "traced_lengths": _rms(traced.stretches, np.inf),
         "missed": np.where(repeats, REPEAT, 1).sum() / len(target),
         "unsung": silent.sum() / len(target),
-        "extra": 1 - lengths[pairs.recall].sum() / lengths.sum(),
+        "extra": _extra_share(recall, pairs.recall),
     }
     return {name: round(float(value), 7) for name, value in faults.items()}
+
+
+def _extra_share(recall: Notes, paired: Indices) -> float:
+    """The share of the singing time that went to extra notes."""
+    lengths = np.maximum(recall[:, 1] - recall[:, 0], 1e-3)
+    phrases = np.concatenate([[0], np.cumsum(recall[1:, 0] - recall[:-1, 1] > PAUSE)])
+    lengths[(phrases < phrases[paired[0]]) | (phrases > phrases[paired[-1]])] *= ASIDE
+    return float(1 - lengths[paired].sum() / lengths.sum())
 
 
 def _rms(values: Floats, most: float) -> float:

@@ -26,7 +26,7 @@ def overall_measures(
 
     # The faults are measured in the singer's own key. Where that key is itself a fault, this rule charges for it.
     cents = 100 * abs(diagnosis.fit.key - diagnosis.reference)
-    parts["pitch"] /= 1 + (cents / max(profile.pitch_tolerance, 1)) ** 4
+    parts["pitch"] /= 1 + (cents / profile.pitch_tolerance) ** 4
     return {"overall": math.prod(parts.values())} | {f"{part}_score": score for part, score in parts.items()}
 
 

@@ -16,7 +16,7 @@ class Tolerances(Settings):
     onset_tolerance: float = Field(default=0.05, ge=0, le=10)
     offset_tolerance: float = Field(default=0.05, ge=0, le=10)
     offset_ratio: float = Field(default=0.2, ge=0, le=10)
-    pitch_tolerance: float = Field(default=50, ge=0, le=1200)
+    pitch_tolerance: float = Field(default=50, ge=1, le=1200)
 
 
 class Profile(Tolerances):

@@ -18,30 +18,31 @@ from scoring.robust import median
 FRAME = 0.016
 """Seconds on the target's clock, so that the singer's tempo changes nothing."""
 MAX_FRAMES = 500_000
-BAND = 60
+BAND = 40
 """Frames that a boundary may lie from where the note alignment puts it."""
 MARGIN = 3
 """Target notes traced beyond each end of the attempt, in case they were sung but not cut apart."""
 RING = 8
 """Frames for which a note without a contour is taken to sound on."""
 
-# Costs of one voiced frame, in squared semitones, and of a note's squared log length ratio.
+# A voiced frame costs its squared error in semitones, up to WORST, or UNCLAIMED if no note claims it.
 WORST, UNCLAIMED = 2.0, 0.9
-STIFFNESS, LAST_STIFFNESS = 5.0, 1.0
+# A note costs STIFFNESS times the squared log of its length over its expected length.
+STIFFNESS, LAST_STIFFNESS = 5.0, 0.2  # singers cut the last note short
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
     """A run of notes on one pitch counts as one note, since a curve does not show repeats."""
 
-    errors: list[Floats]
-    """Semitones from the expected pitch, octaves aside, in each voiced frame of each note that has any."""
+    errors: Floats
+    """For each note with any voice in it, the mean distance from its pitch in semitones, octaves aside."""
     stretches: Floats
     """The log of each note's length over its expected length, less the frame that rounding may add or take."""
 
 
 def fold(semitones: Floats) -> Floats:
-    return (semitones + 6) % 12 - 6
+    return semitones - 12 * np.rint(semitones / 12)
 
 
 def trace(target: Notes, recall: Notes, contour: Contour | None, pairs: Alignment, fit: Fit) -> Trace:
@@ -62,12 +63,15 @@ def trace(target: Notes, recall: Notes, contour: Contour | None, pairs: Alignmen
 
     lengths = np.diff(edges) * tempo_ratio / step
     bounds = _best_bounds(curve, notes[:, 2], lengths, lowest)
-    claimed = (curve[first:last] - pitch for first, last, pitch in zip(bounds, bounds[1:], notes[:, 2], strict=False))
-    errors = [fold(frames[~np.isnan(frames)]).round(6) for frames in claimed]
     found = np.diff(bounds)
+    owners = np.repeat(np.arange(len(notes)), found)
+    misfit = np.minimum(np.abs(fold(curve[bounds[0] : bounds[-1]] - notes[owners, 2])), WORST).round(6)
+    owners, misfit = owners[~np.isnan(misfit)], misfit[~np.isnan(misfit)]
+    voiced = np.bincount(owners)
+    errors = np.bincount(owners, misfit)[voiced > 0] / voiced[voiced > 0]
     stretches = np.log((np.clip(lengths, found - 1.01, found + 1.01) + 2) / (lengths + 2))[:-1]
     tempo = median(stretches) if len(stretches) else 0
-    return Trace([frames for frames in errors if len(frames)], stretches - tempo)
+    return Trace(errors, stretches - tempo)
 
 
 def _curve(times: Floats, recall: Notes, contour: Contour | None, ring: float) -> Floats:
@@ -84,21 +88,21 @@ def _curve(times: Floats, recall: Notes, contour: Contour | None, ring: float) -
 def _best_bounds(curve: Floats, pitches: Floats, lengths: Floats, lowest: Indices) -> list[int]:
     """The cheapest frame for each note's start and for the end, by dynamic programming within the band."""
     width = 2 * BAND + 1
-    silent = np.isnan(curve)
-    unclaimed = np.concatenate([[0], UNCLAIMED * (~silent).cumsum()])
-    cost = unclaimed[:width]
-    spread, choices = np.arange(width - 1, -width, -1), []
-    for index, (first, last) in enumerate(zip(lowest.tolist(), lowest[1:].tolist(), strict=False)):
-        frames = slice(first, last + width - 1)
-        misfit = np.where(silent[frames], 0, np.minimum(fold(curve[frames] - pitches[index]) ** 2, WORST))
-        total = np.concatenate([[0], misfit.cumsum()])
-        span = last - first + spread
-        stiffness = STIFFNESS if index < len(pitches) - 1 else LAST_STIFFNESS
-        strain = np.where(span < 0, np.inf, stiffness * np.log((np.abs(span) + 2) / (lengths[index] + 2)) ** 2)
-        options = sliding_window_view(strain, width)[::-1] + (cost - total[:width])  # by (end, start)
-        choices.append(options.argmin(axis=1))
-        cost = options[np.arange(width), choices[-1]] + total[-width:]
-    places = [int((cost - unclaimed[lowest[-1] : lowest[-1] + width]).argmin())]
-    for choice in reversed(choices):
-        places.append(int(choice[places[-1]]))
+    spans = np.diff(lowest)[:, None] + np.arange(1 - width, width)
+    strains = STIFFNESS * np.log((np.abs(spans) + 2) / (lengths[:, None] + 2)) ** 2
+    strains[-1] *= LAST_STIFFNESS
+    strains[spans < 0] = np.inf
+    by_start_and_end = sliding_window_view(strains.astype(np.float32), width, axis=1)[:, ::-1]
+
+    cost, starts = np.zeros(width), []
+    for pitch, first, last, strain in zip(pitches, lowest, lowest[1:], by_start_and_end, strict=False):
+        misfit = np.minimum(fold(curve[first : last + width] - pitch) ** 2, WORST) - UNCLAIMED
+        misfit[np.isnan(misfit)] = 0
+        total = misfit.cumsum() - misfit
+        start = cost - total[:width]
+        starts.append((start - start.min()).astype(np.float32))
+        cost = np.minimum.reduce(strain + starts[-1][:, None]) + total[-width:]
+    places = [int(cost.argmin())]
+    for start, strain in zip(reversed(starts), by_start_and_end[::-1], strict=True):
+        places.append(int((strain[:, places[-1]] + start).argmin()))
     return [first + place for first, place in zip(lowest.tolist(), reversed(places), strict=True)]

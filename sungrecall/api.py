@@ -76,6 +76,8 @@ def transcribe(
     `audio` is a path, or samples shaped (frames,) or (frames, channels) with their `rate` in Hz.
     """
     if isinstance(audio, str | os.PathLike):
+        if rate is not None:
+            raise InputError("A file has its own rate. Give `rate` only with samples.")
         return hear(audio, tracker=tracker, start=start, end=end)
     from realtime.transcriber import transcribe_blocks
 
@@ -87,7 +89,6 @@ def transcribe(
     if not np.isfinite(samples).all():
         raise InputError("The samples include NaN or infinity.")
     check_span("The audio", start or 0, end, len(samples) / rate)
-    # Integers are full scale at their type's limit, except lists of Python ints, whose scale is unknown.
     if samples.dtype == np.int64:
         raise InputError("The scale of 64-bit integer samples is unknown. Give floats from -1 to 1.")
     scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1

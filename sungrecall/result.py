@@ -21,7 +21,8 @@ from sungrecall.conditions import Conditions
 from sungrecall.fields import FIELDS
 from sungrecall.flags import FLAGS
 
-CHANCE_STRENGTH = 0.25
+CHANCE_STRENGTH = 0.3
+"""Of clips aligned to the wrong song, over nine in ten stay below this."""
 PLAIN_TAKE = Conditions()
 
 
@@ -42,7 +43,7 @@ class Result:
     @property
     def delay(self) -> float:
         """Seconds taken off the recording's times before scoring."""
-        return _delay(self.conditions)
+        return _delay(self.heard, self.conditions)
 
     @property
     def placed_target(self) -> Notes:
@@ -123,7 +124,7 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
         nothing = diagnose(target, heard.notes, profile, partial=True)
         return Result(target, heard, profile, conditions, nothing, dict.fromkeys(FIELDS), flags)
 
-    delay = _delay(conditions)
+    delay = _delay(heard, conditions)
     as_given = heard.notes - np.array([delay, delay, 0])  # `first-match` depends on the order given
     order = np.argsort(as_given[:, 0], kind="stable")
     recall, confidence = as_given[order], None if heard.confidence is None else heard.confidence[order]
@@ -144,8 +145,10 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     return Result(target, heard, profile, conditions, diagnosis, scores, flags + _cautions(target, diagnosis, profile))
 
 
-def _delay(conditions: Conditions) -> float:
-    return conditions.lead_in + (conditions.latency or 0)
+def _delay(heard: Transcription, conditions: Conditions) -> float:
+    """A lead-in counts from the start of the recording, even when only a later stretch was heard."""
+    lead_in = conditions.lead_in and conditions.lead_in - heard.provenance.get("start", 0)
+    return lead_in + (conditions.latency or 0)
 
 
 def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:
@@ -160,8 +163,10 @@ def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:
 def _cautions(target: Notes, diagnosis: Diagnosis, profile: Profile) -> list[str]:
     if not diagnosis.notes:
         return ["no_singing"]
+    in_tune = sum(note.verdict not in ("wrong_pitch", "extra") for note in diagnosis.notes)
+    doubted = min(len(target), len(diagnosis.notes)) > 3 and in_tune < 0.75 * len(target)
     cautions = {
-        "weak_alignment": min(len(target), len(diagnosis.notes)) > 3 and diagnosis.alignment.strength < CHANCE_STRENGTH,
+        "weak_alignment": doubted and diagnosis.alignment.strength < CHANCE_STRENGTH,
         "outside_calibration": far_from_calibration(target, profile.calibration),
     }
     return [flag for flag, raised in cautions.items() if raised]

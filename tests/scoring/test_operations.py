@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+import sungrecall
+from scoring.describe import describe_melody
+from sungrecall.fields import MELODY_FIELDS
+from tests.scoring.melodies import line, melodies
+from tests.scoring.test_reference_values import rows
+
+EXAMPLES = {
+    "reversed": lambda notes: sungrecall.retrograde(notes, keep_rhythm=True),
+    "transposed": lambda notes: sungrecall.transpose(notes, 1),
+    "retrograde": lambda notes: sungrecall.retrograde(notes, keep_rhythm=True),
+    "inversion": sungrecall.inversion,
+    "retrograde inversion": lambda notes: sungrecall.retrograde_inversion(notes, keep_rhythm=True),
+    "rhythm changed": lambda notes: sungrecall.change_rhythm(notes, [0.5, 0.5, 0.5, 0.5, 0.25, 0.25, 0.5]),
+}
+
+
+@pytest.mark.parametrize("row", rows("examples"), ids=lambda row: row["kind"])
+def test_the_operations_make_the_vignettes_examples(row):
+    assert EXAMPLES[row["kind"]](row["target"]).tolist() == row["recall"]
+
+
+def test_a_true_retrograde_reverses_lengths_and_rests():
+    assert sungrecall.retrograde([[1, 2, 60], [2.5, 3, 62]]).tolist() == [[1, 1.5, 62], [2, 3, 60]]
+
+
+@given(melodies())
+def test_twice_is_the_original_and_the_original_is_untouched(melody):
+    kept = melody.copy()
+    for operation in (sungrecall.retrograde, sungrecall.inversion):
+        assert np.array_equal(operation(operation(melody)), kept)
+
+
+@pytest.mark.parametrize("durations", [[1, 1], 0, [1, np.nan, 1]])
+def test_a_rhythm_must_fit(durations):
+    with pytest.raises(sungrecall.InputError, match="each of the 3 notes"):
+        sungrecall.change_rhythm(line([60, 62, 64]), durations)
+
+
+def test_a_melody_is_described():
+    found = describe_melody(line([62, 66, 69, 74]))
+    assert list(found) == list(MELODY_FIELDS)
+    assert list(found.values())[:-1] == [4, 2, 12, 4, 5, "D major"]
+    assert describe_melody(line(range(60, 72)))["target_tonal_clarity"] == 0 < found["target_tonal_clarity"]

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scoring.notes import Contour, midi_to_hz
+from sungrecall import Transcription, score
+from tests.scoring.melodies import TUNE, line, melodies, sung, with_extra, with_wrong, without
+
+
+def tracked(notes):
+    """The notes with the pitch track of a machine that sings them."""
+    time = np.arange(0, notes[-1, 1] + 0.3, 0.005)
+    index = np.searchsorted(notes[:, 0], time, "right") - 1
+    sounding = (index >= 0) & (time < notes[index, 1])
+    return Transcription(notes, contour=Contour(time, midi_to_hz(notes[index, 2]) * sounding))
+
+
+@given(melodies(), melodies(), st.floats(0, 60), st.integers(-2, 2))
+def test_start_and_octave_change_nothing_in_any_take(target, recall, start, octave):
+    assert score(target, sung(recall, start, 1, 12 * octave)).overall == pytest.approx(score(target, recall).overall)
+
+
+@given(melodies(), st.floats(0, 60), st.floats(0.7, 1.4), st.sampled_from([1, 0.9, 0.4]))
+def test_tempo_changes_nothing_in_a_perfect_take(target, start, tempo, legato):
+    target[:, 1] = target[:, 0] + legato * (target[:, 1] - target[:, 0])
+    best = score(TUNE, TUNE).overall
+    assert score(target, sung(target, start, tempo)).overall == pytest.approx(best, abs=1e-9)
+    assert best > 0.98
+
+
+@given(melodies(2), st.integers(0, 99), st.sampled_from([-12, -5, -1, 0.6, 1, 2, 12]))
+def test_any_mistake_lowers_a_perfect_take(target, place, semitones):
+    index, best = place % len(target), score(target, target).overall
+    for recall in (with_wrong(target, index, semitones), without(target, index), with_extra(target, index, semitones)):
+        assert score(target, recall).overall < best
+
+
+@pytest.mark.parametrize("index", range(12))
+def test_any_mistake_lowers_a_perfect_take_with_a_contour(index):
+    best = score(TUNE, tracked(TUNE)).overall
+    for recall in (with_wrong(TUNE, index, 1), without(TUNE, index), with_extra(TUNE, index, 2)):
+        assert score(TUNE, tracked(recall)).overall < best
+
+
+@pytest.mark.parametrize("tempo", [0.7, 0.93, 1.4])
+def test_a_contour_in_another_tempo_and_octave(tempo):
+    moved = score(TUNE, tracked(sung(TUNE, 1.234, tempo, -12)))
+    assert moved.overall == pytest.approx(score(TUNE, tracked(TUNE)).overall, abs=1e-3)
+
+
+@pytest.mark.parametrize("hear", [np.asarray, tracked])
+@pytest.mark.parametrize(
+    ("part", "recall"),
+    [
+        ("pitch", TUNE + np.outer([0, 1, 0, -2, 0, 0, 2, 0, -1, 0, 2, 0], [0, 0, 1])),
+        ("rhythm", line(TUNE[:, 2], [0.25, 0.75, 0.75, 0.25, 0.25, 0.75, 0.5, 0.25, 0.75, 0.75, 0.25, 0.5])),
+        ("completeness", TUNE[:6]),
+    ],
+)
+def test_a_failed_take_names_the_part_that_failed(hear, part, recall):
+    result = score(TUNE, hear(recall))
+    parts = {name: result.scores[f"{name}_score"] for name in ("pitch", "rhythm", "completeness")}
+    assert (result.passed, min(parts, key=parts.get)) == (False, part)
+    assert result.overall == pytest.approx(np.prod(list(parts.values())))
+
+
+def test_a_false_start_costs_little():
+    assert 0.9 < score(TUNE, np.vstack([TUNE[:5], sung(TUNE, 4)])).overall < score(TUNE, TUNE).overall
+
+
+def test_the_contour_rescues_notes_that_were_not_cut_apart():
+    slurred = without(TUNE, 2, 9)
+    slurred[:-1, 1] = slurred[1:, 0]
+    rescued = score(TUNE, Transcription(slurred, contour=tracked(TUNE).contour))
+    assert rescued.missed == [2, 9]
+    assert rescued.overall > score(TUNE, tracked(slurred)).overall + 0.1
+
+
+def test_a_profile_sets_the_threshold():
+    recall = with_wrong(TUNE, 4, 2)
+    overall = score(TUNE, recall).overall
+    assert [score(TUNE, recall, pass_threshold=overall + step).passed for step in (0, 1e-6)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("notes", "seconds", "far"), [(12, 0.35, False), (8, 0.5, False), (5, 0.8, True), (40, 0.12, True), (12, 1, True)]
+)
+def test_a_target_unlike_the_calibration_is_flagged(notes, seconds, far):
+    target = line(60 + np.arange(notes) % 7, seconds)
+    assert ("outside_calibration" in score(target, target).flags) == far
