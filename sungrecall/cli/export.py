@@ -16,4 +16,5 @@ def export(
     from sungrecall.kiosk.folder import open_folder
 
     tally = export_folder(open_folder(data), out, audio=audio)
-    typer.echo(f"Exported {tally.rows:,} takes to {out}.", err=True)
+    spoiled = tally.failed + tally.flagged
+    typer.echo(f"Exported to {out}. Takes: {tally.rows:,}, of which spoiled: {spoiled:,}.", err=True)

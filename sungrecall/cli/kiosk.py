@@ -28,14 +28,19 @@ def kiosk(
     show: Annotated[
         bool, typer.Option("--show", help="Print the study file, to start your own from, and stop.")
     ] = False,
+    texts: Annotated[bool, typer.Option("--texts", help="Print every text, to translate, and stop.")] = False,
 ) -> None:
     """Run a study unattended, in a full-screen browser page."""
     from sungrecall.kiosk.plan import find_study, outline, read_plan
+    from sungrecall.kiosk.texts import TEXTS_FILE
 
+    if texts:
+        typer.echo(f"[texts]\n{TEXTS_FILE}".encode())
+        return
     path = find_study(study)
     plan = read_plan(path)
     if check or show:
-        typer.echo(plan.text.rstrip() if show else "\n".join(outline(plan)))
+        typer.echo(plan.text.rstrip().encode() if show else "\n".join(outline(plan)))  # TOML is UTF-8 on any system
         return
 
     from realtime.sources import Microphone
@@ -55,12 +60,13 @@ def kiosk(
         warnings = cautions(folder, plan.study, microphone)
         server = make_server(station, listener)
         made_up = settle_passcode(folder, passcode)
+        passcode_line = f"{made_up} (shown only this once)" if made_up else "as last set; --passcode sets another"
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         lines = [
             plan.study.title,
             f"  Participants:  {address}",
             f"  Experimenter:  {address}experimenter",
-            f"  Passcode:      {f'{made_up} (shown only this once)' if made_up else 'as you set it'}",
+            f"  Passcode:      {passcode_line}",
             f"  Data:          {folder.path.resolve()}",
             *warnings,
             "Ctrl-C stops the kiosk.",

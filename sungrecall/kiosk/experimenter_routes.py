@@ -174,9 +174,10 @@ def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
     @routes.post("/report")
     def prepare_report(number: RowNumber) -> Json:
         take, session, result = find(number)
-        ticket, page = secrets.token_urlsafe(), report_html(result, audio=audio_of(take, session))
+        title = f"Take {take.id}: {session.label} singing {take.melody}{' (corrected)' if take.version else ''}"
+        ticket = secrets.token_urlsafe()
         reports.clear()
-        reports[ticket] = page
+        reports[ticket] = report_html(result, audio=audio_of(take, session), title=title)
         return {"address": f"/api/experimenter/reports/{ticket}"}
 
     return routes

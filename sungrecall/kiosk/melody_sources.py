@@ -13,6 +13,7 @@ from sungrecall.kiosk.study import Melodies
 MOST_MELODIES = 5000
 MOST_NOTES = 300
 MOST_SECONDS = 120
+LOWEST, HIGHEST = 36, 88
 
 
 def block_melodies(block: Melodies, home: Path) -> list[Melody]:
@@ -27,6 +28,8 @@ def block_melodies(block: Melodies, home: Path) -> list[Melody]:
     for melody in melodies:
         if len(melody.notes) > MOST_NOTES or melody.notes[-1, 1] > MOST_SECONDS:
             raise InputError(f"{setting}: {melody.name} is over the limit of {MOST_NOTES} notes or {MOST_SECONDS} s")
+        if not LOWEST <= (melody.notes[:, 2].min() + melody.notes[:, 2].max()) / 2 <= HIGHEST:
+            raise InputError(f"{setting}: {melody.name} lies outside the singing range, C2 to E6")
 
     lengths = sorted({len(melody.notes) for melody in melodies})
     if block.order == "adaptive" and len(lengths) < 2:

@@ -9,7 +9,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-DEFAULT_TEXTS: dict[str, str] = tomllib.loads((files(__package__) / "texts.toml").read_text(encoding="utf-8"))
+TEXTS_FILE = (files(__package__) / "texts.toml").read_text(encoding="utf-8")
+DEFAULT_TEXTS: dict[str, str] = tomllib.loads(TEXTS_FILE)
 BLANK = re.compile(r"\{(\w+)\}")
 
 

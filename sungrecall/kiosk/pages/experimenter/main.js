@@ -17,7 +17,7 @@ const view = document.getElementById("view");
 let showing = new AbortController();
 
 function doorView() {
-  const input = html("input", { type: "password", id: "passcode", autocomplete: "off", autofocus: true });
+  const input = html("input", { type: "password", id: "passcode", autocomplete: "off" });
   const onsubmit = (event) => {
     event.preventDefault();
     const passcode = input.value;
@@ -51,7 +51,7 @@ async function route() {
   const content = signedIn() ? await (VIEWS[name] ?? participantsView)(options, signal) : doorView();
   if (signal.aborted) return;
   view.replaceChildren(...present([content]));
-  view.querySelector("[autofocus]")?.focus();
+  view.querySelector("#passcode")?.focus();
 }
 
 let idle;

@@ -22,7 +22,11 @@ export async function attempt(action) {
 export const button = (label, action, attributes = {}) =>
   html("button", { type: "button", onclick: (event) => attempt(() => action(event)), ...attributes }, label);
 
-export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export function when(time) {
+  const date = new Date(time);
+  const short = date.toLocaleString([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hour12: false });
+  return html("time", { datetime: time, title: date.toLocaleString() }, short);
+}
 
 export const score = (value) => (value == null ? "–" : value.toFixed(2));
 

@@ -81,19 +81,20 @@ export class Roll {
     const sung = notes.map((note, index) => {
       const verdict = this.#take.result.notes[index]?.verdict ?? "extra";
       const classes = `note ${verdict}${index === this.selected ? " selected" : ""}`;
-      const label = verdict === "hit" ? index + 1 : `${index + 1} ${verdict.replace("wrong_", "")}`;
+      const label = verdict === "hit" ? index + 1 : `${index + 1} ${verdict.replace("_", " ")}`;
       return [
         box(note, Math.max(row * 0.7, 12), { class: classes, "data-index": index }),
         svg("text", { class: "label", x: x(note[0]) + 1, y: y(note[2]) - Math.max(row / 2, 7) - 3 }, label),
       ];
     });
+    const [boxes, labels] = [0, 1].map((part) => sung.map((parts) => parts[part]));
     this.#playhead = svg("line", { class: "playhead", y2: floor });
     this.showTime(this.cursor.time);
     this.picture.setAttribute("width", width);
     this.picture.setAttribute("height", height);
     const target = this.#take.target.map((note) => box(note, row, { class: "target" }));
     this.picture.replaceChildren(
-      ...present([rows, ticks, target, sung, svg("path", { class: "voice", d: voice.join("") }), this.#playhead]),
+      ...present([rows, ticks, target, boxes, svg("path", { class: "voice", d: voice.join("") }), labels, this.#playhead]),
     );
   }
 

@@ -9,7 +9,7 @@ function words({ score, hits, cents, in_tune: inTune, target }) {
     return { title: text(verdict, { cents: Math.abs(cents) }), body: !inTune && text("score_cents") };
   }
   if (score == null) return { title: text("score_none") };
-  return { title: text("score", { score }), body: text("score_notes", { hits: hits.length, notes: target.length }) };
+  return { title: text("score", { hits: hits.length, notes: target.length }), body: text("score_text", { score }) };
 }
 
 export function feedback(result) {

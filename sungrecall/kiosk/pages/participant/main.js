@@ -2,7 +2,7 @@
 
 import { html } from "../common/dom.js";
 import { idleSpell } from "./idle.js";
-import { ask, closeNotice, showProgress } from "./screen.js";
+import { ask, closeNotice, experimenterLink, showProgress } from "./screen.js";
 import { call, request, seat, SeatLost } from "./server.js";
 import { signIn } from "./sign-in.js";
 import { runSteps } from "./steps.js";
@@ -15,10 +15,7 @@ function welcome() {
     picture: "melody",
     title: text("welcome"),
     body: text("welcome_text"),
-    extra: [
-      html("p", { class: "study-title" }, kiosk.title),
-      html("a", { class: "corner", href: "/experimenter" }, text("experimenter")),
-    ],
+    extra: [html("p", { class: "study-title" }, kiosk.title), experimenterLink()],
     action: text("start"),
     other: kiosk.participant_ids === "issued" && text("id_have_one"),
   });

@@ -2,6 +2,7 @@
 
 import { html, present } from "../common/dom.js";
 import { icon } from "./icons.js";
+import { text } from "./texts.js";
 
 const main = document.getElementById("screen");
 const notice = document.getElementById("notice");
@@ -27,6 +28,8 @@ export const button = (label, action, attributes = { class: "primary", "data-fir
   html("button", { type: "button", onclick: (event) => event.detail < 2 && action(), ...attributes }, label);
 
 export const quietButton = (label, action) => button(label, action, { class: "quiet" });
+
+export const experimenterLink = () => html("a", { class: "corner", href: "/experimenter" }, text("experimenter"));
 
 export const actions = (...buttons) => html("div", { class: "actions" }, buttons);
 

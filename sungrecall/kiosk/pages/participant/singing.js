@@ -4,7 +4,7 @@ import { html } from "../common/dom.js";
 import { feedback } from "./feedback.js";
 import { icon } from "./icons.js";
 import { noteActivity } from "./idle.js";
-import { ask, heading, quietButton, show } from "./screen.js";
+import { ask, experimenterLink, heading, quietButton, show } from "./screen.js";
 import { openMicrophone } from "./server.js";
 import { problemText, text } from "./texts.js";
 import { Trace } from "./trace.js";
@@ -29,6 +29,7 @@ function introduce(step) {
       picture: "again",
       title: text("problem"),
       body: problemText(step.problem),
+      extra: experimenterLink(),
       action: text("try_again"),
       other: step.may_skip && text("skip"),
     });

@@ -2,7 +2,7 @@
 
 import { html } from "../common/dom.js";
 import { waitAtMost } from "./idle.js";
-import { actions, ask, button, heading, paragraphs, quietButton, show, showProgress } from "./screen.js";
+import { actions, ask, button, experimenterLink, heading, paragraphs, quietButton, show, showProgress } from "./screen.js";
 import { call } from "./server.js";
 import { singStep } from "./singing.js";
 import { text, useTexts } from "./texts.js";
@@ -13,7 +13,13 @@ const LAST_SCREEN_SECONDS = 20;
 export const needsHelp = (reply) => ["disk_full", "write_failed", "fault"].includes(reply.refusal);
 
 export const askForHelp = ({ refusal }) =>
-  ask("stopped", { picture: "alert", title: text("stopped"), body: text(refusal), action: text("try_again") });
+  ask("stopped", {
+    picture: "alert",
+    title: text("stopped"),
+    body: text(refusal),
+    extra: experimenterLink(),
+    action: text("try_again"),
+  });
 
 export async function runSteps(signal) {
   for (let reply = {}; ; ) {

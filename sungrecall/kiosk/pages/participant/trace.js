@@ -101,11 +101,12 @@ export class Trace {
     let before = null;
     for (const [time, pitch] of this.#voice) {
       if (time > this.#head) break;
-      tip = pitch && [x(onTargetClock(time)), Math.min(Math.max(y(pitch - shift), 0), height)];
+      tip = pitch && [x(onTargetClock(time)), Math.min(Math.max(y(pitch - shift), 0.02 * height), 0.98 * height)];
       if (tip) pen[before && Math.abs(pitch - before) < 2 ? "lineTo" : "moveTo"](...tip);
       before = pitch;
     }
     pen.stroke();
+    if (this.#along) pen.fillRect(x(onTargetClock(this.#head)), 0, height / 300, height);
     if (tip && this.#live) {
       pen.beginPath();
       pen.arc(...tip, height / 45, 0, 2 * Math.PI);

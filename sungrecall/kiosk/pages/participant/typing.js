@@ -4,7 +4,7 @@ import { html } from "../common/dom.js";
 import { actions, button, heading, quietButton, show } from "./screen.js";
 import { text } from "./texts.js";
 
-const NUMBER_KEYS = "12345- 67890.";
+const NUMBER_KEYS = "123- 456. 7890";
 
 function keyboard(input, rows, withSpace) {
   const edit = (typed) => {
@@ -20,8 +20,9 @@ function keyboard(input, rows, withSpace) {
       onclick: () => edit(typed),
     }, label);
   const lines = rows.split(/\s+/).map((row) => html("div", {}, [...row].map((letter) => key(letter))));
-  lines.at(-1).append(...(withSpace ? [key(text("key_space"), " ")] : []));
-  lines.at(withSpace ? -1 : 0).append(key(text("key_delete"), ""));
+  if (withSpace) lines.at(-1).append(key(text("key_space"), " "));
+  else lines.push(html("div"));
+  lines.at(-1).append(key(text("key_delete"), ""));
   return html("div", { class: "keys", dir: "ltr" }, lines);
 }
 
