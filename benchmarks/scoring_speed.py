@@ -53,7 +53,7 @@ def main() -> None:
         target = random_melody(count, random)
         recall = imperfect(target, random)
         peer = partial(evaluate, target[:, :2], midi_to_hz(target[:, 2]), recall[:, :2], midi_to_hz(recall[:, 2]))
-        calls = {
+        calls: dict[str, Callable[[], object]] = {
             "all published measures": partial(published_measures, target, recall, profile),
             "whole result": partial(whole_result, target, recall),
             "whole result, with a contour": partial(whole_result, target, with_contour(recall)),

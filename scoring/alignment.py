@@ -7,7 +7,7 @@ keys and a grid of tempos between which it may drift. Gains are on the scale of 
 
 from dataclasses import dataclass
 from itertools import product
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,7 +19,7 @@ from scoring.robust import median
 from scoring.tonality import tuning_offset
 
 Gains = NDArray[np.float32]
-Number = TypeVar("Number", float, Floats, Gains)
+Number = TypeVar("Number", float, NDArray[Any])
 Cell = tuple[int, int, int]
 """A sung note, a tempo and a target note."""
 
@@ -68,17 +68,21 @@ def align(target: Notes, recall: Notes, *, partial: bool = False, along: bool = 
 
 
 def _pitch_gain(semitones: Number) -> Number:
-    return 2.176 / (0.64 + semitones * semitones) - 1.4  # 2 if exact, 0 at a semitone, never below -1.4
+    """2 if exact, 0 at a semitone, and never below -1.4."""
+    gain: Number = 2.176 / (0.64 + semitones * semitones) - 1.4
+    return gain
 
 
 def _rhythm_gain(log_ratio: Number) -> Number:
-    return 0.6 / (0.2 + log_ratio * log_ratio) - 2  # 1 if exact, 0 at a third too long, never below -2
+    """1 if exact, 0 at a third too long, and never below -2."""
+    gain: Number = 0.6 / (0.2 + log_ratio * log_ratio) - 2
+    return gain
 
 
 def _spans(values: Floats) -> Floats:
     """Row r holds each value less the one `REACH - r` before it. Rounded, so that float error never settles a tie."""
     before = np.maximum(np.arange(len(values)) - np.arange(REACH, 0, -1)[:, None], 0)
-    return (values - values[before]).round(6)
+    return np.asarray(values - values[before]).round(6)
 
 
 def _likely_keys(target: Floats, recall: Floats) -> Floats:
@@ -99,7 +103,7 @@ def _likely_keys(target: Floats, recall: Floats) -> Floats:
 
 
 def _written_key_gain(keys: Floats) -> Floats:
-    return WRITTEN_KEY * (np.abs((keys + 6) % 12 - 6) < 0.49)
+    return np.where(np.abs((keys + 6) % 12 - 6) < 0.49, WRITTEN_KEY, 0.0)
 
 
 class _Lattice:
@@ -165,7 +169,7 @@ class _Lattice:
         pitch = np.maximum(self.in_key[rows, None, None, None], _pitch_gain(intervals) - INTERVAL_ONLY)
         rhythm = _rhythm_gain(self.sung_gaps[rows, :, None, None, None, None] - self.target_gaps[:, :, None])
         np.maximum(rhythm, _RHYTHM_FLOORS[:, :, None, None, None], out=rhythm)
-        return np.add(pitch - self.skips[:, None, None], rhythm, order="C")
+        return np.ascontiguousarray(pitch - self.skips[:, None, None] + rhythm)
 
     def best_path(self) -> Alignment:
         ends = self.gains.max(axis=1) - self.stop

@@ -12,8 +12,8 @@ from scoring.profile import Profile
 
 Verdict = Literal["hit", "wrong_pitch", "early", "late", "extra"]
 
-HEADPHONE_DELAY = 0.5
-"""The most that an unmeasured round trip is taken to be, in seconds."""
+LONGEST_DELAY = 0.5
+"""The most by which an uncalibrated clock is taken to be out, in seconds."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Diagnosis:
     reference: float
     """Semitones by which the target was moved before pitch was judged: as much of the fitted key as is allowed."""
     alignment: Alignment
+    along: bool = False
+    """Timing was judged on the target's clock."""
 
     @property
     def reached(self) -> int:
@@ -76,7 +78,7 @@ def diagnose(
 
     if along:
         late = sung[:, 0] - wanted[:, 0]
-        late -= 0 if clock_known else np.clip(np.median(late), 0, HEADPHONE_DELAY)
+        late -= 0 if clock_known else np.clip(np.median(late), -LONGEST_DELAY, LONGEST_DELAY)
     else:
         late = off_beat(wanted[:, 0], sung[:, 0], profile.timing_tolerance)
 
@@ -86,7 +88,7 @@ def diagnose(
         notes[j] = NoteVerdict(_verdict(cents, ms, profile), int(i), cents, from_target, ms)
     due = range(alignment.target[-1] if partial else len(target))
     missed = sorted(set(due) - set(alignment.target.tolist()))
-    return Diagnosis(tuple(notes), tuple(missed), fit, float(reference), alignment)
+    return Diagnosis(tuple(notes), tuple(missed), fit, float(reference), alignment, along)
 
 
 def _verdict(cents: float, ms: float, profile: Profile) -> Verdict:

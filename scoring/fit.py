@@ -77,4 +77,4 @@ def off_beat(target: Floats, recall: Floats, tolerance: float) -> Floats:
     behind = np.cumsum(neighbours[:-1] - pauses)
     beat = running_median(behind, 5)
     moved = np.concatenate([[0], beat[1:] - beat[:-1]])
-    return pauses + behind - beat + np.where(np.abs(moved) > tolerance, moved, 0)
+    return np.asarray(pauses + behind - beat + np.where(np.abs(moved) > tolerance, moved, 0))

@@ -31,17 +31,17 @@ def long_note_measures(target: Notes, recall: Notes, contour: Contour | None, di
     centre = _smooth(cents, 1 / vibrato[0] if vibrato else 0.05)
     settled = _settled_at(centre)
     held = centre[settled or 0 :]
-    time = STEP * np.arange(len(held))
+    time = STEP * np.arange(len(held), dtype=np.float64)
     drift = slope(time, held)
-    found = {
+    found: Measures = {
         "long_note_duration": STEP * len(cents),
-        "long_note_steadiness": np.std(held - drift * time),
+        "long_note_steadiness": float(np.std(held - drift * time)),
         "long_note_drift": drift,
         "long_note_settle_time": None if settled is None else STEP * settled,
         "vibrato_rate": vibrato[0] if vibrato else None,
-        "vibrato_extent": vibrato[1] if vibrato else 0,
+        "vibrato_extent": vibrato[1] if vibrato else 0.0,
     }
-    return measures | {name: None if value is None else round(float(value), 3) + 0.0 for name, value in found.items()}
+    return measures | {name: None if value is None else round(value, 3) + 0.0 for name, value in found.items()}
 
 
 def _held_sound(recall: Notes, index: int, contour: Contour) -> Floats | None:
@@ -53,7 +53,7 @@ def _held_sound(recall: Notes, index: int, contour: Contour) -> Floats | None:
     if len(time) < 5 or time[-1] - time[0] < SHORTEST:
         return None
     cents = (100 * (hz_to_midi(contour.hz[voiced]) - recall[index, 2]) + 600) % 1200 - 600
-    return np.interp(np.arange(time[0], time[-1], STEP), time, cents)
+    return np.asarray(np.interp(np.arange(time[0], time[-1], STEP), time, cents))
 
 
 def _smooth(cents: Floats, seconds: float) -> Floats:

@@ -9,6 +9,7 @@ from scoring.diagnosis import Diagnosis
 from scoring.faults import measure_faults
 from scoring.notes import Contour, Measures, Notes
 from scoring.profile import Profile
+from scoring.robust import median
 
 FAR = 2
 """A target this many times longer or shorter than any in the calibration is flagged."""
@@ -24,10 +25,17 @@ def overall_measures(
         contour, model = None, profile.calibration.notes
     parts = part_scores(measure_faults(target, recall, contour, diagnosis, diagnosis.fit), model)
 
-    # The faults are measured in the singer's own key. Where that key is itself a fault, this rule charges for it.
-    cents = 100 * abs(diagnosis.fit.key - diagnosis.reference)
-    parts["pitch"] /= 1 + (cents / profile.pitch_tolerance) ** 4
-    return {"overall": math.prod(parts.values())} | {f"{part}_score": score for part, score in parts.items()}
+    # The faults are measured in the singer's own key and time. Where those are not free, a fixed rule charges for them.
+    parts["pitch"] *= _within(100 * (diagnosis.fit.key - diagnosis.reference), profile.pitch_tolerance)
+    if diagnosis.along:
+        lags = np.abs([note.timing_ms for note in diagnosis.notes if note.timing_ms is not None])
+        parts["rhythm"] *= _within(median(lags) / 1000, profile.timing_tolerance)
+    return {"overall": math.prod(parts.values()), **{f"{part}_score": score for part, score in parts.items()}}
+
+
+def _within(error: float, tolerance: float) -> float:
+    """1 with no error, a half at the tolerance, and soon 0 beyond it."""
+    return 1 / (1 + (error / tolerance) ** 4)
 
 
 def part_scores(faults: dict[str, float], model: Model) -> dict[str, float]:

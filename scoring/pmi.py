@@ -49,4 +49,4 @@ def _equal_pitches(target: Indices, shifted: Indices, alphabets: Indices) -> Ind
         best = in_gap.copy()
         np.maximum(best[:, 1:], paired, out=best[:, 1:])
         np.maximum(best, np.maximum.accumulate(best + slope, axis=1) - opened, out=best)
-    return best[:, -1] % _COUNT
+    return np.asarray(best[:, -1] % _COUNT)

@@ -25,7 +25,7 @@ class Profile(Tolerances):
     format_version: Literal[1] = 1
     name: str
 
-    timing_tolerance: float = Field(gt=0, le=10)
+    timing_tolerance: float = Field(ge=0.001, le=10)
     allow_other_key: bool
     allow_other_octave: bool
     pass_threshold: float = Field(ge=0, le=1)

@@ -42,7 +42,7 @@ class Trace:
 
 
 def fold(semitones: Floats) -> Floats:
-    return semitones - 12 * np.rint(semitones / 12)
+    return np.asarray(semitones - 12 * np.rint(semitones / 12))
 
 
 def trace(target: Notes, recall: Notes, contour: Contour | None, pairs: Alignment, fit: Fit) -> Trace:

@@ -93,7 +93,7 @@ def transcribe(
         raise InputError("The scale of 64-bit integer samples is unknown. Give floats from -1 to 1.")
     scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1
     cut = samples[round((start or 0) * rate) : None if end is None else round(end * rate)]
-    blocks = (cut[first : first + 65536].astype(np.float32) / scale for first in range(0, len(cut), 65536))
+    blocks = ((cut[first : first + 65536] / scale).astype(np.float32) for first in range(0, len(cut), 65536))
     digest = hashlib.sha256(np.ascontiguousarray(samples).data).hexdigest()
     return _stamped(transcribe_blocks(blocks, round(rate), _choice(tracker)), start, end, audio_sha256=digest)
 
@@ -103,7 +103,7 @@ def match_notes(target: ArrayLike, recall: ArrayLike, rule: Rule = "one-to-one",
 
     The tolerances are `onset_tolerance` and `offset_tolerance` (seconds), `offset_ratio` and `pitch_tolerance` (cents).
     """
-    settings = load_profile(matching=rule, **tolerances)
+    settings = load_profile("standard", matching=rule, **tolerances)
     wanted = as_notes(target, "target")
     if len(wanted) == 0:
         raise InputError("The target has no notes.")

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
+from scoring.calibration import PARTS
 from scoring.diagnosis import NoteVerdict
 from scoring.notes import midi_to_name
 from sungrecall.fields import FIELDS
@@ -40,7 +41,9 @@ def _headline(result: Result) -> str:
     outcome = {True: "passed", False: "not passed", None: "no verdict, as part of the take was lost"}[result.passed]
     shown = math.floor(100 * result.overall + 1e-9) / 100  # rounded down, so that a fail never shows the pass mark
     right = f" {result.correct_notes} of {len(result.target)} notes were right." if len(result.target) > 1 else ""
-    return f"Overall {shown:.2f}: {outcome}.{right}"
+    weakest = min(PARTS, key=lambda part: result.scores[f"{part}_score"] or 0)
+    reason = f" The weakest part was {weakest}." if result.passed is False else ""
+    return f"Overall {shown:.2f}: {outcome}.{right}{reason}"
 
 
 def _faults(result: Result) -> list[str]:
@@ -109,7 +112,7 @@ def _long_note(result: Result) -> list[str]:
     name = midi_to_name(result.target[0, 2] + 12 * result.octave_shift * result.profile.allow_other_octave)
     lines = [f"Your {name} was {_pitch(error) if abs(error) >= 5 else 'in tune'}."]
     if result.long_note_duration is not None:
-        held = [f"you held it for {result.long_note_duration:.1f} s, steady to {result.long_note_steadiness:.0f} cents"]
+        held = [f"you held it for {result.long_note_duration:.1f} s, steady to {result.long_note_steadiness:.1f} cents"]
         if result.long_note_settle_time is None:
             held.append("it never settled")
         elif result.long_note_settle_time >= 0.1:

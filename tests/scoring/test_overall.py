@@ -77,6 +77,13 @@ def test_the_contour_rescues_notes_that_were_not_cut_apart():
     assert rescued.overall > score(TUNE, tracked(slurred)).overall + 0.1
 
 
+@pytest.mark.parametrize(
+    ("start", "shift", "passed"), [(0.04, -12.2, True), (0.3, 0, False), (2.3, 0, False), (0, 1, False)]
+)
+def test_a_sing_along_must_keep_the_targets_clock_and_key(start, shift, passed):
+    assert score(TUNE, sung(TUNE, start, shift=shift), mode="along", latency=0).passed == passed
+
+
 def test_a_profile_sets_the_threshold():
     recall = with_wrong(TUNE, 4, 2)
     overall = score(TUNE, recall).overall

@@ -31,6 +31,8 @@ def test_what_went_wrong_in_words(recall, sentences):
 
 def test_the_headline():
     assert score(TUNE, TUNE).summary() == "Overall 0.99: passed. 12 of 12 notes were right."
+    failed = "Overall 0.00: not passed. 4 of 12 notes were right. The weakest part was completeness."
+    assert score(TUNE, TUNE[:4]).summary().splitlines()[0] == failed
 
 
 def test_silence_and_another_tune_are_not_diagnosed_note_by_note():
