@@ -107,6 +107,8 @@ def _articulate(sung: Notes, voice: Voice, rng: np.random.Generator) -> list[_Se
         if not lead and onset - before[1] < 0.04 and abs(pitch - before[2]) < 0.7:
             lead = (HUM_BREAK if syllable.vowel is HUM else CONSONANTS["ʔ"],)  # or the repeat could not be heard
         lengths = np.array([_vary(sound.seconds * voice.consonant_length, voice, rng, 0.3) for sound in lead])
+        if lead and lead[0].voice_db > -8 and onset - before[1] > 0.2:  # people lean on a hum to find the pitch
+            lengths[0] += 0.12 * voice.looseness * rng.random()
         room = onset - before[1] + 0.4 * (before[1] - before[0])
         lengths *= min(1, room / max(lengths.sum(), 1e-9))
         edges = onset - np.append(np.cumsum(lengths[::-1])[::-1], 0)
@@ -117,7 +119,7 @@ def _articulate(sung: Notes, voice: Voice, rng: np.random.Generator) -> list[_Se
     segments: list[_Segment] = []
     for index, (note, syllable, lead_in) in enumerate(zip(sung, syllables, leads, strict=True)):
         for segment in lead_in:
-            depth = _vary(segment.sound.voice_db, voice, rng, 0.35)
+            depth = _vary(segment.sound.voice_db, voice, rng, 0.35) + 3 * voice.looseness * rng.random()
             segments.append(replace(segment, sound=replace(segment.sound, voice_db=depth)))
         runs_on = index + 1 < len(sung) and not leads[index + 1] and sung[index + 1, 0] - note[1] < 0.04
         segments += _nucleus(note, replace(syllable, coda=None) if runs_on else syllable, voice, rng)
@@ -233,4 +235,4 @@ def intonation(sung: Notes, time: Floats, voice: Voice, rng: np.random.Generator
     speed = voice.vibrato_hz * (1 + 0.06 * voice.looseness * _wobble(len(time), 0.6, rng))
     vibrato = voice.vibrato_cents * _smooth(depth, 0.05) * np.sin(2 * np.pi * np.cumsum(speed) * (time[1] - time[0]))
     wander = voice.wander_cents * (0.9 * _wobble(len(time), 0.2, rng) + 0.4 * _wobble(len(time), 0.03, rng))
-    return np.asarray(_smooth(pitch, 0.016) + (vibrato + wander) / 100)
+    return np.asarray((_smooth(pitch, 0.016) if voice.glide_seconds > 0.01 else pitch) + (vibrato + wander) / 100)

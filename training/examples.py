@@ -87,7 +87,7 @@ def _bare_features(spectra: Spectra, time: Floats, truth: Contour | None, rng: n
     level = 10 * np.log10(spectra.bands.sum(axis=1) + 1e-12)
     voiced = (spectra.periodicity > rng.uniform(0.55, 0.92)) & (level > level.max() - rng.uniform(22, 45))
     pitch = spectra.pitch
-    if truth and rng.random() < 0.4:
+    if truth and rng.random() < 0.55:
         hz = truth.hz[np.clip(np.searchsorted(truth.time, time), 0, len(truth.hz) - 1)] * (time >= 0)
         pitch, voiced = hz_to_midi(np.maximum(hz, 1)), hz > 0
     elif rng.random() < 0.6:
