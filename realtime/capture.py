@@ -3,7 +3,7 @@
 import os
 import wave
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event, Thread
@@ -52,6 +52,8 @@ class Capture:
         self.stopped = False
         """Whether it was `stop` that ended it."""
         self.reached_limit = False
+        self.save_error: OSError | None = None
+        """Why writing stopped. Listening goes on."""
 
     @property
     def seconds(self) -> float:
@@ -74,19 +76,32 @@ class Capture:
                 thread.join()
 
     def _record(self) -> Generator[Samples, None, None]:
-        with ExitStack() as stack:
-            stream = self._stream
-            wav = self._save and stack.enter_context(closing(WavWriter(self._save, stream.rate, stream.channels)))
+        stream = self._stream
+        wav = self._save and WavWriter(self._save, stream.rate, stream.channels)
+        try:
             for block in stream.blocks(self._over):
                 block = block[: int(min(self._limit - self._frames, len(block)))]
                 if not len(block):
                     continue
-                block = wav.write(block) if wav else block
+                if wav and not self.save_error:
+                    with self._noting_failure():
+                        block = wav.write(block)
                 self._frames += len(block)
                 if self._frames + 1 > self._limit and not self._over():
                     self.reached_limit = True
                     self.end.set()
                 yield block
+        finally:
+            if wav:
+                with self._noting_failure():
+                    wav.close()
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.save_error = self.save_error or error
 
     def _over(self) -> bool:
         if self._stop.is_set() and not self.end.is_set():

@@ -14,7 +14,7 @@ WINDOW = 16
 """Only the latest sung notes are aligned, so the cost is the same at the end of a long take."""
 SETTLED = 6
 """The oldest notes of a window are context: they keep the verdicts they had."""
-LOOK_AHEAD = 40
+LOOK_AHEAD = 32
 PITCH_CHANGE = 0.2
 """Semitones that a provisional note must move before it is judged again, so a verdict never flickers."""
 

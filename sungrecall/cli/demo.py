@@ -30,7 +30,7 @@ def demo(
     sung = target * [0.95, 0.95, 1] + [0.6, 0.6, 0]
     sung[4, 2] -= 1
     sung = np.delete(sung, 9, axis=0)
-    typer.echo("A synthetic voice sings Twinkle, Twinkle. It sings note 5 flat and leaves out note 10.", err=True)
+    typer.echo("A synthetic voice sings Twinkle, with note 5 flat and note 10 left out.", err=True)
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder) / "demo.wav"
         soundfile.write(recording, sing(sung, Voice(vibrato_cents=25, looseness=0.3)), 16000)

@@ -110,7 +110,7 @@ def live(
         latency=latency,
         flag_stop=True,
     )
-    title = " ".join(Path(target).name.split())
+    title = "".join(char if char.isprintable() else " " for char in Path(target).name)
     run_attempts(
         title if len(title) <= 30 else title[:29] + "…", notes, rules, source, settings, saves=saves, jsonl=jsonl
     )

@@ -1,14 +1,14 @@
 """Draws a view on the terminal, from its own thread, so that a slow terminal holds nothing up."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, repeat
 from typing import Protocol
 
-from rich.console import Console, ConsoleOptions, RenderResult
-from rich.live import Live
-from rich.segment import Segment
+from rich.console import Console
 from rich.style import Style
 
 from sungrecall.live.listener import Event, OnEvent
@@ -17,7 +17,9 @@ Line = list[tuple[str, str]]
 """Runs of text, each with its style."""
 
 FRAMES_PER_SECOND = 10
-ASCII = str.maketrans("█░●─━│┃▲✓✗«»·“”…", '#.o-=||^+x<>-"".')
+WIDEST = 110
+ERASE_LINE, ERASE_BELOW, NO_WRAP, WRAP = "\x1b[2K", "\x1b[J", "\x1b[?7l", "\x1b[?7h"
+ASCII = str.maketrans("█░●─━│┃▲✓✗«»…", "#.o-=||^*x<>.")
 
 
 class View(Protocol):
@@ -27,41 +29,72 @@ class View(Protocol):
     def draw(self, width: int, height: int) -> list[Line]: ...
 
 
-class _Drawing:
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self.lock = threading.Lock()
+class _Painter:
+    """Redraws the lines that have changed. Rich's own `Live` lays every frame out anew, at three times the CPU."""
 
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        with self.lock:
-            lines = self.view.draw(min(options.max_width, 110), options.size.height)
-        for line in lines:
-            for text, style in line:
-                yield Segment(text.translate(ASCII) if options.ascii_only else text, Style.parse(style))
-            yield Segment.line()
+    def __init__(self, view: View, console: Console) -> None:
+        self._view, self._console = view, console
+        self._lock = threading.Lock()
+        self._shown: list[Line] = []
+        self.finished = threading.Event()
+
+    def update(self, event: Event) -> None:
+        with self._lock:
+            self._view.update(event)
+
+    def run(self) -> None:
+        while not self.finished.wait(1 / FRAMES_PER_SECOND):
+            self._paint()
+        self._paint()
+
+    def _paint(self) -> None:
+        width, height = self._console.size
+        with self._lock:
+            lines = self._view.draw(min(width, WIDEST), height)[: height - 1]
+        output = [f"\r\x1b[{len(self._shown)}A"] if self._shown else []
+        for line, before in zip(lines, chain(self._shown, repeat(None)), strict=False):
+            if line != before:
+                output.append(ERASE_LINE + "".join(self._styled(*run) for run in line))
+            output.append("\r\n")
+        self._shown = lines
+        text = f"{NO_WRAP}{''.join(output)}{ERASE_BELOW}{WRAP}"
+        self._console.file.write(text if self._console.encoding.startswith("utf") else text.translate(ASCII))
+        self._console.file.flush()
+
+    def _styled(self, text: str, style: str) -> str:
+        chosen = Style.parse(style)
+        return (chosen.without_color if self._console.no_color else chosen).render(text)
 
 
 @contextmanager
 def show(view: View, *, draw: bool = True) -> Iterator[OnEvent]:
     """Give the function that takes the events. Off a terminal it prints plain lines, to standard error either way."""
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    if not (draw and console.is_interactive):
+    console = Console(stderr=True)
+    if not (draw and console.is_interactive) or console.legacy_windows:
 
         def log(event: Event) -> None:
             if line := view.update(event):
-                console.print(line)
+                print(line, file=sys.stderr, flush=True)
 
         yield log
         return
 
-    drawing = _Drawing(view)
+    painter = _Painter(view, console)
+    thread = threading.Thread(target=painter.run, name="display", daemon=True)
 
     def update(event: Event) -> None:
-        with drawing.lock:
-            view.update(event)
+        painter.update(event)
+        if not thread.ident:  # nothing is drawn above an error that comes before the first event
+            console.show_cursor(False)
+            thread.start()
 
-    with Live(drawing, console=console, refresh_per_second=FRAMES_PER_SECOND, redirect_stdout=False):
+    try:
         yield update
+    finally:
+        if thread.ident:
+            painter.finished.set()
+            thread.join()
+            console.show_cursor(True)
 
 
 @contextmanager
@@ -74,8 +107,9 @@ def stop_on_interrupt() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         stop.set()
 
-    before = signal.signal(signal.SIGINT, interrupt)
+    before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stop
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)

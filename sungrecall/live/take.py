@@ -1,6 +1,5 @@
 """One take, from the stimulus to the result. It has no display of its own: it sends events."""
 
-import hashlib
 import math
 import threading
 from collections.abc import Iterable, Iterator
@@ -20,6 +19,7 @@ from scoring.profile import Profile
 from sungrecall.api import take_conditions
 from sungrecall.conditions import Conditions
 from sungrecall.flags import explain
+from sungrecall.formats.digests import file_sha256
 from sungrecall.live.calibrations import remembered
 from sungrecall.live.listener import Listener, OnEvent, warm_up
 from sungrecall.live.plan import Plan, TakeSettings, plan_take
@@ -27,11 +27,19 @@ from sungrecall.live.replay import Replay
 from sungrecall.live.saving import check_free, write_conditions
 from sungrecall.result import Result, judge
 
-__all__ = ["TakeSettings", "run_take"]
+__all__ = ["TakeSettings", "UnsavedTakeError", "run_take"]
 
 DEFAULTS = TakeSettings()
 FALLEN_BEHIND = 1.5
 NO_SIGNAL_AFTER = 4.0
+
+
+class UnsavedTakeError(OSError):
+    """The disk failed during a take. It can't be sung again, so it was heard to its end and judged all the same."""
+
+    def __init__(self, errno: int | None, reason: str | None, path: Path | None, result: Result) -> None:
+        super().__init__(errno, f"{reason}, so the take was not saved whole", path)
+        self.result = result
 
 
 def run_take(
@@ -69,12 +77,19 @@ def run_take(
             take.follow(blocks)
 
     conditions = _flagged(conditions, take.finish())
-    if save:
-        write_conditions(save, conditions)
+    failure = capture.save_error
+    if save and not failure:
+        try:
+            write_conditions(save, conditions)
+        except OSError as error:
+            failure = error
     heard = take.listener.transcriber.transcription()
-    provenance = heard.provenance | {"audio_sha256": _digest(save or recording)}
+    audio = recording if failure else save or recording
+    provenance = heard.provenance | {"audio_sha256": file_sha256(audio) if audio else None}
     result = judge(target, replace(heard, provenance=provenance), profile, conditions)
     take.conclude(result)
+    if failure:
+        raise UnsavedTakeError(failure.errno, failure.strerror, save, result)
     return result
 
 
@@ -103,13 +118,6 @@ def _flagged(conditions: Conditions, flags: Iterable[str]) -> Conditions:
     return conditions.model_copy(update={"flags": tuple(dict.fromkeys([*conditions.flags, *flags]))})
 
 
-def _digest(audio: Path | None) -> str | None:
-    if audio is None:
-        return None
-    with audio.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 class _Take:
     def __init__(
         self, plan: Plan, profile: Profile, conditions: Conditions, stream: Stream, capture: Capture, listener: Listener
@@ -129,10 +137,12 @@ class _Take:
 
     def follow(self, blocks: Iterator[Samples]) -> None:
         """The path from the microphone to the verdicts."""
+        if self._stream.device:
+            self.listener.emit("device", **self._stream.device)
         if self._plan.sound and not self._plan.along:
             self.listener.emit("phase", phase="listen")
         if self._plan.along and not self._known:
-            self._warn("timing_unverified")
+            self._warn("timing_unverified", "The timing is unverified: `sungrecall calibrate` measures the delay.")
         for block, heard in self.listener.listen(blocks):
             self._cue()
             self._judge(heard)

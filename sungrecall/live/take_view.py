@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from itertools import groupby
+from textwrap import wrap
 
 import numpy as np
 
@@ -20,8 +21,8 @@ MARKS = {
     "late": ("»", "yellow"),
     "extra": ("+", "magenta"),
 }
-SPAN = 8.0
-"""Seconds across the screen, at most."""
+SPAN, WIDEST_SPAN = 8.0, 12.0
+"""Seconds across the screen; more if the whole melody then fits."""
 MOST_ROWS = 17
 GUTTER = 5
 
@@ -33,10 +34,11 @@ class TakeView:
         self._gauges = Gauges()
         self._phase: Event = {"phase": ""}
         self._progress: Event = {"hits": 0, "sung": 0, "missed": 0, "start_offset": 0, "tempo_ratio": 1, "shift": 0}
-        self._trace: deque[tuple[float, float]] = deque(maxlen=round(SPAN * 50))
+        self._trace: deque[tuple[float, float]] = deque(maxlen=round(WIDEST_SPAN * 50))
         self._notes: dict[int, Event] = {}
-        self._warnings: list[str] = []
+        self._warnings: dict[str, str] = {}
         self._now = 0.0
+        self._microphone = ""
 
     def update(self, event: Event) -> str | None:
         self._now = event["heard"]
@@ -48,10 +50,14 @@ class TakeView:
             case "phase":
                 self._phase = event
                 return None if event["phase"] == "done" else self._prompt()
+            case "device":
+                self._microphone = event["input"]
+                return f"Microphone: {self._microphone}"
             case "progress":
                 self._progress = event
             case "note":
                 self._notes[event["index"]] = event
+                self._warnings.pop("no_signal", None)
                 return self._describe(event) if event["final"] else None
             case "verdict":
                 self._notes[event["index"]] = self._notes[event["index"]] | event
@@ -60,7 +66,7 @@ class TakeView:
             case "missed":
                 return f"{'':16}missed note {event['index'] + 1}"
             case "warning":
-                self._warnings.append(event["message"])
+                self._warnings[event["code"]] = event["message"]
                 return str(event["message"])
         return None
 
@@ -73,12 +79,20 @@ class TakeView:
         ]
         if self._mode == "long_note":
             tolerance, any_octave = self._profile.pitch_tolerance, self._profile.allow_other_octave
-            body = self._gauges.tuner(self._target[0, 2], tolerance, width, any_octave=any_octave)
+            body = [] if done else self._gauges.tuner(self._target[0, 2], tolerance, width, any_octave=any_octave)
         else:
-            body = [*self._roll(max(width - GUTTER, 10), max(min(height - 8, MOST_ROWS), 3)), self._verdicts(width)]
+            body = [
+                *self._roll(
+                    max(width - GUTTER, 10), max(min(height - 6 - 2 * max(len(self._warnings), 1), MOST_ROWS), 3)
+                ),
+                self._verdicts(width),
+            ]
             body.append(self._score())
+        heading.append((f"  {self._microphone}", "dim"))
         gauges = [] if done else [*self._gauges.meter(), *self._gauges.note()]
-        return [heading, *body, gauges, *([(text, "yellow")] for text in self._warnings if not done)]
+        # In the end the summary repeats the warnings, but not why a device failed.
+        warnings = [text for code, text in self._warnings.items() if not done or code == "aborted"]
+        return [heading, *body, gauges, *([(line, "yellow")] for text in warnings for line in wrap(text, width))]
 
     def _prompt(self) -> str:
         phase = self._phase["phase"]
@@ -128,12 +142,13 @@ class TakeView:
 
     def _roll(self, columns: int, most_rows: int) -> list[Line]:
         target = self._placed_target()
-        span = float(np.clip(1.3 * (self._target[-1, 1] - self._target[0, 0]) + 1, 4, SPAN))
+        span = max(1.3 * float(self._target[-1, 1] - self._target[0, 0]) + 1, 4)
+        span = span if span <= WIDEST_SPAN else SPAN
         now = self._trace[-1][0] if self._phase["phase"] == "done" and self._trace else self._now
         # The picture stays still for as long as the singer is on it, and then scrolls.
         ahead = 0.05 if self._phase["phase"] == "done" else 0.25
-        began = self._notes[0]["onset"] if self._notes else now
-        left = max(min(began, now) - 0.4, now - (1 - ahead) * span)
+        began = self._notes[0]["onset"] if self._notes else target[0, 0]
+        left = max(min(began - 0.4, now - 0.2), now - (1 - ahead) * span)
         scale = columns / span
 
         low, high = self._target[:, 2].min(), self._target[:, 2].max()

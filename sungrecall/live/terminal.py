@@ -16,7 +16,7 @@ from sungrecall.live.listener import Event
 from sungrecall.live.room import RoomCheck, check_room
 from sungrecall.live.saving import check_free
 from sungrecall.live.screen import show, stop_on_interrupt
-from sungrecall.live.take import TakeSettings, run_take, starting_conditions
+from sungrecall.live.take import TakeSettings, UnsavedTakeError, run_take, starting_conditions
 from sungrecall.live.take_view import TakeView
 from sungrecall.live.vocal_range import VocalRange, find_range
 from sungrecall.result import Result
@@ -48,12 +48,13 @@ def run_attempts(
             if attempt and jsonl:
                 _print_event({"event": "attempt", "heard": 0.0, "number": number, "of": len(saves)})
             view = TakeView(title + attempt, played, profile, conditions.mode)
-            result = _shown_take(view, target, profile, source, settings, save, stop, jsonl)
+            try:
+                result = _shown_take(view, target, profile, source, settings, save, stop, jsonl)
+            except UnsavedTakeError as error:
+                _print_result(error.result, jsonl)
+                raise
             results.append(result)
-            if jsonl:
-                _print_event({"event": "result", **result.to_dict()})
-            else:
-                print("\n".join([result.summary(), *headline_scores(result)]), flush=True)
+            _print_result(result, jsonl)
             if save:
                 print(f"Saved {save}", file=sys.stderr)
             if technical_faults(result.flags) and result.overall is None:  # the next would fail in the same way
@@ -107,6 +108,15 @@ def _shown_take(
             display(event)
 
         return run_take(target, profile, source, settings, save=save, on_event=on_event, stop=stop)
+
+
+def _print_result(result: Result, jsonl: bool) -> None:
+    if jsonl:
+        _print_event({"event": "result", **result.to_dict()})
+    elif "interrupted" in result.flags and not result.heard.duration:
+        print("Stopped before it was time to sing.")
+    else:
+        print("\n".join([result.summary(), *headline_scores(result)]), flush=True)
 
 
 def _print_event(event: Event) -> None:

@@ -11,6 +11,7 @@ import pytest
 import sungrecall
 from realtime.sources import Microphone
 from realtime.transcriber import Transcriber
+from sungrecall.conditions import read_conditions
 from tests.rooms import noise
 from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice
 
@@ -116,11 +117,13 @@ def test_the_time_limit_is_exact_and_flagged(fake_driver):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_is_an_error(fake_driver, tmp_path):
+def test_a_full_disk_is_an_error_that_still_has_the_score(fake_driver, tmp_path):
     fake_driver(voice())
     (tmp_path / "take.wav").symlink_to("/dev/full")
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match="No space") as raised:
         take(Microphone(), save=tmp_path / "take.wav")
+    assert verdicts(raised.value.result) == ALL_HIT
+    assert "aborted" in read_conditions(tmp_path / "take.wav").flags
 
 
 def test_fifty_takes_leave_nothing_behind(fake_driver):
@@ -128,16 +131,16 @@ def test_fifty_takes_leave_nothing_behind(fake_driver):
         me = psutil.Process()
         return len(me.children()), me.num_fds(), threading.active_count()
 
-    audio = voice(TARGET[:1])
+    audio, other = voice(TARGET[:1])[3200:], voice(TARGET + np.array([0, 0, 7]))[3200:]
     results = []
     for number in range(50):
         stop, early = threading.Event(), number % 3 == 1
         if early:  # another voice, a fault, and a stop in the middle of a note
-            fake_driver(voice(TARGET + np.array([0, 0, 7])), overflow_at=1)
-            take(Microphone(), stop=stop, when={lambda event: event["heard"] > 0.4: stop.set})
+            fake_driver(other, overflow_at=1, speed=20)
+            take(Microphone(), stop=stop, when={lambda event: event["heard"] > 0.2: stop.set})
         else:
             fake_driver(audio, speed=100)
-            results.append(take(Microphone(), time_limit=0.9)[0].to_dict())
+            results.append(take(Microphone(), time_limit=0.5)[0].to_dict())
         if number == 0:
             time.sleep(0.2)
             before = resources()
