@@ -60,7 +60,7 @@ def test_no_finished_take_is_lost_or_doubled(write_study, tmp_path):
                 take_seconds = time.monotonic() - began
             if life == KILLS:
                 break
-            threading.Timer(chance.uniform(0, 2.5) * take_seconds, server.kill).start()
+            threading.Timer(chance.uniform(0, 2) * take_seconds, server.kill).start()
             with suppress(httpx.TransportError, WebSocketException, OSError):
                 while True:
                     assert look(person) == due[0]
