@@ -1,7 +1,12 @@
 """A block's melodies, from a list, a folder, a table or a seed."""
 
+import json
+import os
+import re
 from itertools import islice
 from pathlib import Path
+
+import numpy as np
 
 from scoring.errors import InputError
 from sungrecall.formats.recalls import TARGET_SUFFIXES
@@ -25,7 +30,10 @@ def block_melodies(block: Melodies, home: Path) -> list[Melody]:
         raise InputError(f"{setting}: {error}") from None
     if block.rhythm == "even":
         melodies = [in_even_notes(melody, block.note_seconds) for melody in melodies]
+    named = {melody.name: melody for melody in melodies}
     for melody in melodies:
+        if not np.array_equal(melody.notes, named[melody.name].notes):
+            raise InputError(f"{setting}: two melodies are called {melody.name!r}, so exports couldn't tell them apart")
         if len(melody.notes) > MOST_NOTES or melody.notes[-1, 1] > MOST_SECONDS:
             raise InputError(f"{setting}: {melody.name} is over the limit of {MOST_NOTES} notes or {MOST_SECONDS} s")
         if not LOWEST <= (melody.notes[:, 2].min() + melody.notes[:, 2].max()) / 2 <= HIGHEST:
@@ -41,15 +49,22 @@ def block_melodies(block: Melodies, home: Path) -> list[Melody]:
     return melodies
 
 
+def from_home(home: Path, typed: str) -> Path:
+    """A study that was written on Windows runs anywhere."""
+    if re.search(r"[\t\n\r\b\f]", typed):  # as TOML reads "tunes\new"
+        raise InputError(f"write the path {json.dumps(typed, ensure_ascii=False)} with / in place of \\")
+    return home / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (Path's raises for an unknown user)
+
+
 def _read(block: Melodies, home: Path) -> list[Melody]:
     if block.generate:
         count = block.generate.count or block.trials or 1
         _check_count(count * (block.generate.length[1] - block.generate.length[0] + 1))
         return generate_melodies(block.generate, count)
     if block.table is not None:
-        return _read_table(home / block.table)
+        return _read_table(from_home(home, block.table))
     if block.folder is not None:
-        return _read_folder(home / block.folder)
+        return _read_folder(from_home(home, block.folder))
     specs = block.melodies or []
     _check_count(len(specs))
     return [_read_melody(spec, home) for spec in specs]
@@ -63,8 +78,8 @@ def _check_count(count: int) -> None:
 def _read_melody(spec: str, home: Path, name: str = "") -> Melody:
     """Its first note is moved to time 0, as a file may begin with silence."""
     is_file = names_file(spec, home)
-    notes = read_target(home / spec if is_file else spec)
-    return Melody(name or (Path(spec).stem if is_file else spec), notes - [notes[0, 0], notes[0, 0], 0])
+    notes = read_target(from_home(home, spec) if is_file else spec)
+    return Melody(name or (from_home(home, spec).stem if is_file else spec), notes - [notes[0, 0], notes[0, 0], 0])
 
 
 def _read_folder(folder: Path) -> list[Melody]:

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -14,12 +14,11 @@ from pydantic import ValidationError
 from scoring.errors import InputError
 from scoring.profile import Profile
 from sungrecall.formats.limits import MB, check_file
-from sungrecall.kiosk import study as tables
 from sungrecall.kiosk.folder import Database
 from sungrecall.kiosk.melodies import Melody
-from sungrecall.kiosk.melody_sources import block_melodies
-from sungrecall.kiosk.study import Melodies, Study
-from sungrecall.kiosk.texts import suggestion
+from sungrecall.kiosk.melody_sources import block_melodies, from_home
+from sungrecall.kiosk.study import LongNotes, Melodies, Settings, Study, SungBlock
+from sungrecall.kiosk.study_faults import explain_setting, explain_syntax
 from sungrecall.profiles import load_profile
 
 BUILT_IN = ("example", "battery", "learning")
@@ -58,74 +57,73 @@ def parse_study(text: str) -> Study:
     try:
         return Study.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}") from None
+        raise InputError(explain_syntax(error, text)) from None
     except ValidationError as error:
-        raise InputError("\n  ".join(_explain(dict(fault)) for fault in error.errors()[:10])) from None
-
-
-def _explain(fault: dict[str, Any]) -> str:
-    """Such as "block 3 (recall), attempts: Input should be a valid integer"."""
-    place = list(fault["loc"])
-    if place[:1] == ["blocks"] and len(place) > 1:
-        place[:3] = [f"block {place[1] + 1}" + "".join(f" ({kind})" for kind in place[2:3])]
-    where = ", ".join(f"item {part + 1}" if isinstance(part, int) else part for part in place)
-    match fault["type"]:
-        case "extra_forbidden":
-            known = {name for table in vars(tables).values() for name in getattr(table, "model_fields", ())}
-            name = fault["loc"][-1]
-            what = "this setting does not belong here" if name in known else f"no such setting{suggestion(name, known)}"
-        case "missing":
-            what = "this setting is needed"
-        case "union_tag_not_found":
-            what = "it needs a `type`"
-        case "union_tag_invalid":
-            what = f"`type` is {fault['ctx']['tag']!r}, but must be one of {fault['ctx']['expected_tags']}"
-        case "value_error":
-            what = str(fault["ctx"]["error"])
-        case _:
-            what = fault["msg"]
-    return f"{where}: {what}" if where else what
+        raise InputError("\n  ".join(map(explain_setting, error.errors()[:10]))) from None
 
 
 def _read_melodies(study: Study, home: Path) -> dict[str, list[Melody]]:
     melodies = {}
     for number, (name, block) in enumerate(zip(study.block_names, study.blocks, strict=True), 1):
-        if isinstance(block, Melodies):
-            try:
+        try:
+            if isinstance(block, Melodies):
                 melodies[name] = block_melodies(block, home)
-                _check_time_limit(study, block, melodies[name])
-            except InputError as error:
-                raise InputError(f"block {number} ({block.type}), {error}") from None
+                longest = max(melodies[name], key=lambda melody: melody.notes[-1, 1])
+                _check_time_limit(study, block, longest.name, longest.notes[-1, 1])
+            elif isinstance(block, LongNotes):
+                _check_time_limit(study, block, "each note", block.seconds)
+        except InputError as error:
+            raise InputError(f"block {number} ({block.type}), {error}") from None
     return melodies
 
 
-def _check_time_limit(study: Study, block: Melodies, melodies: list[Melody]) -> None:
-    longest = max(melodies, key=lambda melody: melody.notes[-1, 1])
-    for condition in block.conditions or [*study.conditions] or [""]:
-        limit, seconds = study.settings_for(condition, block).time_limit, longest.notes[-1, 1]
+def _settings_of(study: Study, block: SungBlock) -> list[Settings]:
+    """For each condition that is given this block."""
+    return [study.settings_for(condition, block) for condition in block.conditions or [*study.conditions] or [""]]
+
+
+def _check_time_limit(study: Study, block: SungBlock, longest: str, seconds: float) -> None:
+    for limit in (settings.time_limit for settings in _settings_of(study, block)):
         if limit is not None and limit < seconds:
-            raise InputError(f"time_limit: {limit:g} s is too short for {longest.name}, which lasts {seconds:.1f} s")
+            raise InputError(f"time_limit: {limit:g} s is too short for {longest}, which lasts {seconds:.1f} s")
 
 
 def _read_profile(study: Study, home: Path) -> Profile:
     try:
-        return load_profile(home / study.profile if study.profile.endswith(".toml") else study.profile)
+        return load_profile(from_home(home, study.profile) if study.profile.endswith(".toml") else study.profile)
     except (InputError, OSError) as error:
         raise InputError(f"profile: {error}") from None
 
 
 def outline(plan: Plan) -> list[str]:
-    """The study as it was understood, a line to a block."""
-    lines = [f"{plan.study.title}: no faults found."]
+    """The study as it was understood, a line to a block. A setting that was typed under the wrong block shows here."""
+    lines, has_range = [f"{plan.study.title}: no faults found."], False
     for number, (name, block) in enumerate(zip(plan.study.block_names, plan.study.blocks, strict=True), 1):
         details = [] if name == block.type else [str(block.type)]
-        if isinstance(block, Melodies):
-            lengths = sorted({len(melody.notes) for melody in plan.melodies[name]})
-            notes = f"{lengths[0]} to {lengths[-1]}" if len(lengths) > 1 else lengths[0]
-            details += [f"trials: {block.trials or len(plan.melodies[name])}", f"{notes} notes", f"{block.order} order"]
-        details += [f"only in {what} {only}" for what in ("conditions", "sessions") if (only := getattr(block, what))]
-        lines.append(f"{number:3}. {name:20} {', '.join(details)}".rstrip())
+        has_range |= block.type == "range"
+        if isinstance(block, SungBlock):
+            details += _describe_singing(plan, name, block, has_range)
+        for what in ("conditions", "sessions"):
+            if only := getattr(block, what):
+                details.append(f"only in {what[:-1]} {_either(only)}")
+        lines.append(f"{number:3}. {name:18} {', '.join(details)}".rstrip())
     return lines
+
+
+def _describe_singing(plan: Plan, name: str, block: SungBlock, has_range: bool) -> list[str]:
+    settings = _settings_of(plan.study, block)
+    details = [f"trials: {block.trials or len(plan.melodies[name])}"]
+    if isinstance(block, Melodies):
+        lengths = sorted({len(melody.notes) for melody in plan.melodies[name]})
+        details.append(f"notes: {lengths[0]}" + (f" to {lengths[-1]}" if len(lengths) > 1 else ""))
+        if not (has_range and any(each.fit_range for each in settings)):
+            details.append("not transposed")
+    details += [f"{what}: {_either(getattr(each, what) for each in settings)}" for what in ("attempts", "feedback")]
+    return details if block.order == "fixed" else [*details, block.order]
+
+
+def _either(values: Iterable[object]) -> str:
+    return " or ".join(dict.fromkeys(map(str, values)))
 
 
 def store_plan(db: Database, plan: Plan) -> int:

@@ -2,12 +2,24 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from sungrecall.conditions import Mode
 from sungrecall.kiosk.texts import Texts
 
-Name = Annotated[str, Field(min_length=1, max_length=80)]
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _as_text(value: Any) -> Any:
+    """People leave the quotes off a rating scale's choices, and off conditions called 1 and 2."""
+    return str(value) if type(value) in (int, float) else value
+
+
+ONE_OR_MORE = BeforeValidator(_listed)
+Name = Annotated[str, Field(min_length=1, max_length=80), BeforeValidator(_as_text)]
+Choice = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
 Prose = Annotated[str, Field(min_length=1, max_length=20_000)]
 Length = Annotated[int, Field(ge=2, le=40)]
 
@@ -46,8 +58,9 @@ class Settings(Table):
 
 class Block(Table):
     name: Name | None = None
-    conditions: list[Name] | None = Field(default=None, min_length=1)
+    conditions: Annotated[list[Name], Field(min_length=1), ONE_OR_MORE] | None = None
     sessions: list[Annotated[int, Field(ge=1)]] | None = Field(default=None, min_length=1)
+    """Never a bare number, which may be the study's own `sessions` typed at the end of the file."""
     texts: Texts = {}
 
 
@@ -61,7 +74,7 @@ class Question(Table):
     name: Name
     type: Literal["choice", "number", "text"]
     text: Prose
-    choices: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(default=[], max_length=20)
+    choices: list[Choice] = Field(default=[], max_length=20)
     min: float | None = None
     max: float | None = None
     optional: bool = False
@@ -70,6 +83,7 @@ class Question(Table):
     def _suits_its_type(self) -> Self:
         if self.type == "choice" and len(self.choices) < 2:
             raise ValueError("a choice question needs `choices`, with two or more")
+        refuse_repeats(self.choices, "choices")
         if self.type != "choice" and self.choices:
             raise ValueError('`choices` needs type = "choice"')
         if self.type != "number" and (self.min, self.max) != (None, None):
@@ -106,6 +120,8 @@ class Generate(Table):
     @field_validator("length", mode="before")
     @classmethod
     def _one_length(cls, length: Any) -> Any:
+        if isinstance(length, str):
+            raise ValueError("give a number of notes, or [shortest, longest], without quotes")
         return [length, length] if isinstance(length, int) else length
 
     @model_validator(mode="after")
@@ -135,7 +151,7 @@ class LongNotes(Block, Settings):
 
 class Melodies(Block, Settings):
     type: Literal["practice", "recall", "sing_along"]
-    melodies: list[str] | None = Field(default=None, min_length=1)
+    melodies: Annotated[list[str], Field(min_length=1), ONE_OR_MORE] | None = None
     folder: str | None = None
     table: str | None = None
     generate: Generate | None = None
@@ -183,9 +199,9 @@ class Study(Settings):
     @field_validator("conditions", mode="before")
     @classmethod
     def _bare_names(cls, conditions: Any) -> Any:
-        if isinstance(conditions, list) and all(isinstance(name, str) for name in conditions):
-            refuse_repeats(conditions, "conditions")
-            return {name: {} for name in conditions}
+        if isinstance(conditions, list) and all(isinstance(name, str | int) for name in conditions):
+            refuse_repeats(names := list(map(str, conditions)), "conditions")
+            return {name: {} for name in names}
         return conditions
 
     @model_validator(mode="after")

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from scoring.errors import InputError
 from sungrecall.cli.main import app
-from sungrecall.kiosk.plan import BUILT_IN, find_study, read_plan
+from sungrecall.kiosk.plan import BUILT_IN, find_study, outline, read_plan
 from sungrecall.kiosk.server import PAGES
 from sungrecall.kiosk.study import AnyBlock, Generate, Question, Study
 from sungrecall.kiosk.texts import DEFAULT_TEXTS
@@ -40,10 +40,13 @@ def test_the_learning_study_gives_six_attempts_and_later_tests_the_same_melodies
         ("", "blocks: this setting is needed"),
         (f"atempts = 2\n{TUNE}", "atempts: no such setting; did you mean `attempts`"),
         (f"{TUNE}attempts = 0", r"block 1 \(recall\), attempts: .* greater than or equal to 1"),
-        (f"{TUNE}attempts = true", "attempts: Input should be a valid integer"),
-        (f"{TUNE}idle_seconds = 60", "idle_seconds: this setting does not belong here"),
-        (f'{TUNE}feedback = "always"', "feedback: Input should be 'none', 'after' or 'live'"),
-        (f"{TUNE}silence = nan", "silence: Input should be a finite number"),
+        (f"{TUNE}attempts = true", "attempts: should be a valid integer, not true"),
+        (f'{TUNE}attempts = "2"', 'attempts: should be a valid integer, without quotes, not "2"'),
+        (f"{TUNE}idle_seconds = 60", "idle_seconds: this setting does not belong here. .* at the top"),
+        (f"[texts]\nattempts = 2\n{TUNE}", "attempts: this is not a text. .* at the top"),
+        ('[blocks]\ntype = "range"', r"begin each with \[\[blocks\]\]"),
+        (f'{TUNE}feedback = "always"', "feedback: should be 'none', 'after' or 'live', not .always"),
+        (f"{TUNE}silence = nan", "silence: should be a finite number"),
         (f"{TUNE}time_limit = 1", "time_limit: 1 s is too short for C4 D4 E4"),
         (f"{TUNE}trials = 2", "trials: 2 are asked for, but there are only 1"),
         (f'{TUNE}conditions = ["a"]', "block 1, conditions: 'a' is not among"),
@@ -66,6 +69,20 @@ def test_the_learning_study_gives_six_attempts_and_later_tests_the_same_melodies
         (f"{RECALL}generate = {{ seed = 1, length = [2, 40], count = 500 }}", "generate: .* 5,000 melodies at most"),
         (f'{ASK}type = "choice"', "questions, item 1: a choice question needs `choices`"),
         (f'{ASK}type = "number"\nmin = 2\nmax = 1', "`min` is above `max`"),
+        (f'{ASK}type = "choice"\nchoices = ["a", "a"]', "two choices are called 'a'"),
+        ('time_limit = 2\n[[blocks]]\ntype = "long_notes"', "time_limit: 2 s is too short for each note"),
+        (f'{RECALL}generate = {{ seed = 1, length = "4-8" }}', r"length: .*\[shortest, longest\]"),
+        (rf'{RECALL}folder = "tunes\new"', r'folder: write the path "tunes\\new" with /'),
+        (rf'{RECALL}folder = "C:\Users"', "line 4.*\n.*Users.\n  Write a path with /"),
+        (f"timbre = “doo”\n{TUNE}", "timbre = “doo”\n  Use straight quotes"),
+        (f"timbre = doo\n{TUNE}", 'timbre = doo\n  Put text in "quotes"'),
+        (f"\u00a0attempts = 2\n{TUNE}", "no-break space"),
+        (f"{TUNE}fit_range = False", "fit_range = False\n  Write true or false in small letters"),
+        (f"silence = 1,5\n{TUNE}", "decimals with a point"),
+        (f'{TUNE}name = "one\ntwo"', "Text of several lines goes between"),
+        (f"{RECALL}generate = {{ seed = 1,\nlength = 4 }}", "must be on one line"),
+        (f"attempts = 1\nattempts = 2\n{TUNE}", "attempts = 2\n  This is set twice"),
+        (f"{TUNE}sessions = 2", r"sessions: list the sessions that have this block, such as \[2\]"),
         ("blocks = [", "not valid TOML"),
         pytest.param("a = " + "[" * 5000, "not valid TOML", id="nested"),
     ],
@@ -74,6 +91,24 @@ def test_a_fault_is_named(write_study, text, message):
     with pytest.raises(InputError, match=message) as refused:
         read_plan(write_study(text))
     assert "study.toml" in str(refused.value)
+
+
+def test_one_value_stands_for_a_list_and_a_number_for_a_name(write_study):
+    text = f'conditions = [1, 2]\n{RECALL}melodies = "lick"\nconditions = 2\n'
+    study = read_plan(write_study(f'{text}{ASK}type = "choice"\nchoices = [1, 2.5]')).study
+    recall, asked = study.blocks
+    assert (list(study.conditions), recall.conditions) == (["1", "2"], ["2"])
+    assert (recall.melodies, asked.questions[0].choices) == (["lick"], ["1", "2.5"])
+
+
+def test_the_check_shows_which_block_a_setting_fell_into(write_study):
+    text = f"""[conditions.a]\nfeedback = "none"\n[conditions.b]
+        {TUNE}[[blocks]]\ntype = "range"\n{TUNE}conditions = ["b"]\nattempts = 3"""
+    assert [" ".join(line.split()) for line in outline(read_plan(write_study(text)))[1:]] == [
+        "1. recall trials: 1, notes: 3, not transposed, attempts: 1, feedback: none or after",
+        "2. range",
+        "3. recall_2 recall, trials: 1, notes: 3, attempts: 3, feedback: after, only in condition b",
+    ]
 
 
 def test_a_block_overrules_a_condition_which_overrules_the_study(write_study):
@@ -95,12 +130,15 @@ def test_melodies_come_from_a_folder_or_a_table_beside_the_study(write_study, tm
     (tmp_path / "tunes/B.CSV").write_text("onset,offset,pitch\n2,2.5,60\n2.5,4,67\n")
     (tmp_path / "tunes/a.csv").write_text("onset,offset,pitch\n0,1,62\n")
     (tmp_path / "tunes/.DS_Store").write_text("x")
-    (tmp_path / "list.csv").write_text("\ufeffMy tunes\r\n\r\nName;Melody\r\nup;C4 D4\r\n;tunes/B.CSV\r\n", "utf-8")
+    (tmp_path / "list.csv").write_text("\ufeffMy tunes\r\n\r\nName;Melody\r\nup;C4 D4\r\n;tunes\\B.CSV\r\n", "utf-8")
     study = write_study(f'{RECALL}folder = "tunes"\n{RECALL}table = "list.csv"\nrhythm = "even"\nnote_seconds = 1')
     folder, table = read_plan(study).melodies.values()
     assert [melody.name for melody in folder + table] == ["a", "B", "up", "B"]
     assert folder[1].notes.tolist() == [[0, 0.5, 60], [0.5, 2, 67]]
     assert table[1].notes.tolist() == [[0, 0.9, 60], [1, 1.9, 67]]
+    (tmp_path / "list.csv").write_text("name,melody\nup,C4 D4\nup,C4 E4\n")
+    with pytest.raises(InputError, match="two melodies are called 'up'"):
+        read_plan(study)
 
 
 def test_every_text_that_a_page_or_the_engine_asks_for_exists():
