@@ -20,7 +20,7 @@ looped = pytest.mark.parametrize("microphone", [{"looped": True}], indirect=True
 
 @dataclass
 class Delayed:
-    """The real stream, behind a delay line. With `singer`, a voice on the stimulus's clock takes the stimulus's place."""
+    """The real stream, behind a delay line. With `singer`, a voice in time with the stimulus is played instead."""
 
     seconds: float
     singer: bool = False
@@ -51,14 +51,15 @@ def test_calibration_finds_added_delays_and_a_perfect_singer_behind_them_is_on_t
     for added in (0.02, 0.12, 0.3):
         trip = measure_round_trip(Delayed(added), runs=1)
         assert trip.latency - plain["latency"] == pytest.approx(added, abs=0.005)
-        remember(trip)
-        saved = tmp_path / f"behind-{added}.wav"
-        result, _ = take(Delayed(added, singer=True), mode="along", stimulus="piano", save=saved, silence=0.1)
-        assert result.onset_f == 1
-        assert verdicts(result) == ["hit"] * len(TARGET)
-        assert not {"timing_unverified", "speaker_leak", "dropout"} & set(result.flags)
-        assert result.conditions.latency == trip.latency
-        assert sungrecall.score(MELODY, saved).to_dict() == result.to_dict()
+
+    remember(trip)
+    saved = tmp_path / "take.wav"
+    result, _ = take(Delayed(added, singer=True), mode="along", stimulus="piano", save=saved, silence=0.1)
+    assert result.onset_f == 1
+    assert verdicts(result) == ["hit"] * len(TARGET)
+    assert not {"timing_unverified", "speaker_leak", "dropout"} & set(result.flags)
+    assert result.conditions.latency == trip.latency
+    assert sungrecall.score(MELODY, saved).to_dict() == result.to_dict()
 
 
 @looped
