@@ -10,6 +10,8 @@ from scoring.robust import median, median_slope, running_median, slope
 SLOWEST, FASTEST = 2.5, 0.4
 PAUSE = 0.4
 """Seconds of delay beyond which the singer is taken to have stopped and gone on."""
+LEAST_BREAK = 0.11
+"""The same for a singer whose timing is otherwise exact."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Fit:
 
 def fit_pairs(target: Notes, recall: Notes) -> Fit:
     """Row k of `recall` was sung for row k of `target`. There must be at least one."""
-    start, ratio = _line(target[:, 0], recall[:, 0])
+    start, ratio = _line(target[:, 0], _without_breaks(target[:, 0], recall[:, 0]))
     return Fit(round(start, 9) + 0.0, round(ratio, 12), round(steady_key(recall[:, 2] - target[:, 2]), 9) + 0.0)
 
 
@@ -46,6 +48,31 @@ def steady_key(shifts: Floats) -> float:
     support += 0.6 * (np.abs((shifts + 6) % 12 - 6) < 0.5)
     key = shifts[np.round(support, 6).argmax()]
     return median(shifts[np.abs(shifts - key) < 0.751])
+
+
+def _without_breaks(target: Floats, recall: Floats) -> Floats:
+    """The sung onsets with every pause or skip closed up, around the longest stretch that has none.
+
+    One line through both sides of a pause would report a tempo that was never sung, and fit neither side.
+    """
+    if len(target) < 4:
+        return recall
+    slips, before, after = _slips(target, recall)
+    lasting = np.minimum(before * np.sign(slips), after * np.sign(slips)) >= -np.abs(slips) / 2
+    broken = lasting & (np.abs(slips) > min(PAUSE, LEAST_BREAK + 6 * median(np.abs(slips))))
+    if broken.sum() > 1 + len(target) // 16:  # that is another rhythm, and closing it up would fit chance
+        return recall
+    stretches = np.concatenate([[0], np.cumsum(broken)])
+    lost = np.concatenate([[0], np.cumsum(slips * broken)])
+    return np.asarray(recall - lost + lost[np.bincount(stretches)[stretches].argmax()])
+
+
+def _slips(target: Floats, recall: Floats) -> tuple[Floats, Floats, Floats]:
+    """The seconds by which each step is too long for the tempo around it, and the same for the steps on either side."""
+    wanted, sung = np.diff(target), np.diff(recall)
+    slips = (sung - wanted * running_median(sung / np.maximum(wanted, 1e-3), 7)).round(9)
+    padded = np.concatenate([[0], slips, [0]])
+    return slips, padded[:-2], padded[2:]
 
 
 def _line(x: Floats, y: Floats) -> tuple[float, float]:
@@ -69,12 +96,10 @@ def off_beat(target: Floats, recall: Floats, tolerance: float) -> Floats:
     """
     if len(target) < 3:
         return np.zeros(len(target))
-    wanted, sung = np.diff(target), np.diff(recall)
-    slips = sung - wanted * running_median(sung / np.maximum(wanted, 1e-3), 7)
-    neighbours = np.concatenate([[0], slips, [0]])
-    made_up = np.minimum(neighbours[:-2], neighbours[2:]) < -slips / 2
+    slips, before, after = _slips(target, recall)
+    made_up = np.minimum(before, after) < -slips / 2
     pauses = np.concatenate([[0], np.where((slips > PAUSE) & ~made_up, slips, 0)])
-    behind = np.cumsum(neighbours[:-1] - pauses)
+    behind = np.cumsum(np.append(0, slips) - pauses)
     beat = running_median(behind, 5)
     moved = np.concatenate([[0], beat[1:] - beat[:-1]])
     return np.asarray(pauses + behind - beat + np.where(np.abs(moved) > tolerance, moved, 0))

@@ -79,6 +79,16 @@ def test_a_note_out_of_time(index, ms, verdict):
     assert result.fitted_onset_f == pytest.approx(11 / 12)
 
 
+@pytest.mark.parametrize("index", range(1, len(TUNE)))
+@pytest.mark.parametrize("pause", [0.3, 2])
+def test_a_pause_leaves_the_tempo_alone_and_the_longer_side_fits(index, pause):
+    recall = sung(TUNE, 1, 1.2, 0)
+    recall[index:, :2] += pause
+    result = score(TUNE, recall)
+    assert result.tempo_ratio == pytest.approx(1.2)
+    assert result.fitted_onset_recall == pytest.approx(max(index, len(TUNE) - index) / len(TUNE))
+
+
 @pytest.mark.parametrize("index", range(1, 12))
 def test_a_pause_is_charged_once_to_the_note_after_it(index):
     result = score(TUNE, np.vstack([TUNE[:index], sung(TUNE[index:], 1.5)]))
