@@ -7,12 +7,22 @@ from itertools import groupby
 from scoring.calibration import PARTS
 from scoring.diagnosis import NoteVerdict
 from scoring.notes import midi_to_name
-from sungrecall.fields import FIELDS
 from sungrecall.flags import explain
 from sungrecall.result import Result
 
 NAMED = 4
 """The most faults of one kind that are described one by one."""
+HEADLINE_SCORES = {
+    "pitch_score": "Chance that a jury accepts the pitch",
+    "rhythm_score": "Chance that it accepts the rhythm",
+    "completeness_score": "Chance that it forgives the notes left out or added",
+    "onset_f": "Right pitch within 50 ms, on the target's clock",
+    "fitted_onset_f": "Right pitch within 50 ms, at the singer's tempo",
+    "accuracy": "Pitches from the melody, in any order",
+    "opti3": "Melodic similarity, in any key",
+    "pmi": "Share of pitches identical, in order",
+}
+"""Each is short enough for a terminal of 80 columns."""
 
 
 def summarise(result: Result) -> list[str]:
@@ -31,10 +41,9 @@ def headline_scores(result: Result) -> list[str]:
     """A small table of the scores that are most often wanted, after an empty line; nothing if there are none."""
     if result.overall is None:
         return []
-    onsets = "onset_f" if result.conditions.mode == "along" else "fitted_onset_f"
-    names = ("pitch_score", "rhythm_score", "completeness_score", onsets, "accuracy", "opti3", "pmi")
-    shown = [name for name in names if result.scores[name] is not None]
-    return ["", *(f"  {name:<20}{result.scores[name]:.2f}  {FIELDS[name].meaning}" for name in shown)]
+    other_clock = "fitted_onset_f" if result.conditions.mode == "along" else "onset_f"
+    shown = [name for name in HEADLINE_SCORES if name != other_clock and result.scores[name] is not None]
+    return ["", *(f"  {name:<20}{result.scores[name]:.2f}  {HEADLINE_SCORES[name]}" for name in shown)]
 
 
 def _headline(result: Result) -> str:
