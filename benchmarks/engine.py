@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("--parts", nargs="+", default=["files", "live", "long"], choices=["files", "live", "long"])
     arguments = parser.parse_args()
-    paths, song = ssvd.split(arguments.data / "ssvd")[1], arguments.data / "vocadito/vocadito_1.flac"
+    paths, song = ssvd.folds(arguments.data / "ssvd")[2], arguments.data / "vocadito/vocadito_1.flac"
     with tempfile.TemporaryDirectory() as folder:
         if "files" in arguments.parts:
             files(paths, Path(folder))

@@ -1,10 +1,14 @@
 """How well notes are heard, on recordings left out of training: python -m benchmarks.transcription SHARED_DATA"""
 
 import argparse
+import multiprocessing
+import os
 import warnings
 from collections.abc import Callable
 from functools import partial
+from multiprocessing.pool import Pool
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import soxr
@@ -13,6 +17,7 @@ from scipy.stats import mannwhitneyu
 from swift_f0 import SwiftF0, segment_notes
 
 import sungrecall
+from realtime import network
 from realtime.frames import RATE
 from realtime.trackers import TRACKERS, TrackerChoice
 from realtime.transcriber import transcribe_blocks, transcribe_contour
@@ -21,6 +26,9 @@ from scoring.notes import Contour, Floats, Notes, hz_to_midi, midi_to_hz
 from training import damage, ssvd
 
 Listener = Callable[[Samples, int], Transcription]
+Take = tuple[int, Path]
+"""A recording's fold, and its file."""
+_DAMAGE = ["14 dB SNR", "8 kHz", "room"]
 _SCORES = ("overall", "opti3", "accuracy", "fitted_onset_f")
 _PHRASE = 12
 _LOW_VOICE = 58
@@ -50,29 +58,40 @@ def from_track(audio: Samples, rate: int) -> Transcription:
     return transcribe_contour(Contour(track.timestamps, track.pitch_hz * (track.confidence >= 0.5)))
 
 
-def spoiled(audio: Samples) -> dict[str, tuple[Samples, int]]:
+def spoil(kind: str, audio: Samples) -> tuple[Samples, int]:
     rng = np.random.default_rng(0)
-    return {
-        "14 dB SNR": (damage.add_noise(audio, 14, 0, rng), RATE),
-        "8 kHz": (soxr.resample(audio, RATE, 8000), 8000),
-        "room": (damage.add_room(audio, 0.6, 0, rng), RATE),
-    }
+    if kind == "8 kHz":
+        return soxr.resample(audio, RATE, 8000), 8000
+    if kind == "room":
+        return damage.add_room(audio, 0.6, 0, rng), RATE
+    return (damage.add_noise(audio, float(kind.split()[0]), 0, rng) if kind.endswith("SNR") else audio), RATE
 
 
-def accuracy_row(name: str, listen: Listener, paths: list[Path], song: Path, robustness: bool) -> list[Transcription]:
-    takes = [(ssvd.read_audio(path), ssvd.read_labels(path)) for path in paths]
-    heard = [listen(audio, RATE) for audio, _ in takes]
-    clean = np.mean([note_scores(labels, one.notes) for (_, labels), one in zip(takes, heard, strict=True)], axis=0)
-    heard.append(listen(ssvd.read_audio(song), RATE))
-    lyrics = np.mean([note_scores(ssvd.read_labels(song, f".notes{n}.csv"), heard[-1].notes) for n in ("", 2)], axis=0)
-    line = f"{name}: ssvd COn {clean[0]:.3f} COnOff {clean[3]:.3f}; vocadito COn {lyrics[0]:.3f} COnP {lyrics[1]:.3f}"
-    if robustness:
-        versions = [(spoiled(audio), labels) for audio, labels in takes]
-        for kind in versions[0][0]:
-            onsets = np.mean([note_scores(labels, listen(*version[kind]).notes)[0] for version, labels in versions])
-            line += f"; {kind} COn {onsets:.3f}"
-    print(line, flush=True)
-    return heard
+def hear_unseen(listen: Listener, kind: str, fold: int, path: Path) -> Transcription:
+    """With the weights that were fitted without this recording's fold."""
+    with patch.object(network, "WEIGHTS", ssvd.weights_without(fold)):
+        return listen(*spoil(kind, ssvd.read_audio(path)))
+
+
+def accuracy_row(
+    name: str, listen: Listener, kinds: list[str], takes: list[Take], song: Path, pool: Pool
+) -> list[Transcription]:
+    """Gives what was heard in the clean takes and then the song."""
+    heard, lyrics = {}, listen(ssvd.read_audio(song), RATE)
+    both = np.mean([note_scores(ssvd.read_labels(song, f".notes{n}.csv"), lyrics.notes) for n in ("", 2)], axis=0)
+    print(f"{name}\n  vocadito: COn {both[0]:.3f}, COnP {both[1]:.3f}, COnPOff {both[2]:.3f}")
+    for kind in ["clean", *kinds]:
+        heard[kind] = pool.starmap(partial(hear_unseen, listen, kind), takes)
+        pairs = zip(takes, heard[kind], strict=True)
+        scores = np.array([note_scores(ssvd.read_labels(path), one.notes) for (_, path), one in pairs])
+        onsets, _, _, offsets = scores.mean(axis=0)
+        fold_of = np.array([fold for fold, _ in takes])
+        by_fold = " ".join(f"{scores[fold_of == fold, 0].mean():.3f}" for fold in np.unique(fold_of))
+        flagged = sum("doubtful_notes" in one.flags for one in heard[kind])
+        print(
+            f"  ssvd, {kind}: COn {onsets:.3f} (folds {by_fold}), COnOff {offsets:.3f}, {flagged} doubted", flush=True
+        )
+    return [*heard["clean"], lyrics]
 
 
 def with_tracked_pitch(labels: Notes, contour: Contour) -> Notes:
@@ -109,35 +128,29 @@ def report_scores(paths: list[Path], song: Path, heard: list[Transcription]) -> 
         figures = (f"{name} {column.mean():+.3f} / {np.abs(column).mean():.3f}" for name, column in columns)
         print(f"{voice} voices, {len(rows)} phrases, mean / mean absolute difference:", "; ".join(figures))
     good, bad = np.array(confidence)[right], np.array(confidence)[~np.array(right)]
-    print(
-        f"confidence tells right onsets from wrong at AUC {mannwhitneyu(good, bad).statistic / good.size / bad.size:.2f}"
-    )
-
-
-def report_doubt(paths: list[Path], listen: Listener) -> None:
-    rng = np.random.default_rng(0)
-    for snr in (60, 14, 5, 0, -5):
-        heard = [listen(damage.add_noise(ssvd.read_audio(path), snr, -3, rng), RATE) for path in paths]
-        onsets = np.mean([note_scores(ssvd.read_labels(p), h.notes)[0] for p, h in zip(paths, heard, strict=True)])
-        flagged = sum("doubtful_notes" in one.flags for one in heard)
-        print(f"pink noise at {snr} dB SNR: COn {onsets:.3f}, {flagged} of {len(paths)} flagged", flush=True)
+    auc = mannwhitneyu(good, bad).statistic / good.size / bad.size
+    print(f"confidence tells right onsets from wrong at AUC {auc:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("--trackers", nargs="+", choices=TRACKERS, default=["swiftf0"])
+    parser.add_argument("--every", type=int, default=1, help="use only every Nth recording")
     arguments = parser.parse_args()
+    takes = [(fold, path) for fold, paths in enumerate(ssvd.folds(arguments.data / "ssvd")) for path in paths]
+    takes, song = takes[:: arguments.every], arguments.data / "vocadito/vocadito_1.flac"
     warnings.filterwarnings("ignore", "Estimated notes are empty")
-    paths, song = ssvd.split(arguments.data / "ssvd")[1], arguments.data / "vocadito/vocadito_1.flac"
-    for name in arguments.trackers:
-        listen = partial(ours, TrackerChoice(name, crepe_weights=arguments.data / "crepe"))
-        heard = accuracy_row(name, listen, paths, song, robustness=name == "swiftf0")
-        if name == "swiftf0":
-            report_scores(paths, song, heard)
-            report_doubt(paths, listen)
-    accuracy_row("swiftf0's pitch track alone", from_track, paths, song, robustness=False)
-    accuracy_row("peer, swift-f0's segment_notes", peer, paths, song, robustness=True)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        row = partial(accuracy_row, takes=takes, song=song, pool=pool)
+        for name in arguments.trackers:
+            listen = partial(ours, TrackerChoice(name, crepe_weights=arguments.data / "crepe"))
+            heard = row(name, listen, [*_DAMAGE, "-5 dB SNR"] if name == "swiftf0" else [])
+            if name == "swiftf0":
+                report_scores([path for _, path in takes], song, heard)
+                row("swiftf0's pitch track alone", from_track, [])
+        row("the peer, swift-f0's segment_notes", peer, _DAMAGE if "swiftf0" in arguments.trackers else [])
 
 
 if __name__ == "__main__":

@@ -83,12 +83,12 @@ def damage(audio: Samples, rng: np.random.Generator) -> Samples:
     """A random mixture of all of the above, which is sometimes none of them."""
     if rng.random() < 0.3:
         swell = rng.normal(0, 4, 2 + len(audio) // RATE)
-        audio = audio * (10 ** (np.interp(np.arange(len(audio)) / RATE, np.arange(len(swell)), swell) / 20))
-        audio = audio.astype(np.float32)
+        gain = 10 ** (np.interp(np.arange(len(audio)) / RATE, np.arange(len(swell)), swell) / 20)
+        audio = (audio * gain).astype(np.float32)
     if rng.random() < 0.15:
         audio = add_knocks(audio, rng)
-    if rng.random() < 0.4:
-        audio = add_room(audio, rng.uniform(0.15, 1.0), rng.uniform(-4, 14), rng)
+    if rng.random() < 0.45:
+        audio = add_room(audio, rng.uniform(0.15, 1.0), rng.uniform(-5, 12), rng)
     if rng.random() < 0.7:
         hz = [0.0, 100, 200, 400, 800, 1600, 3200, 8000]
         db = rng.normal(0, 4, 8) + rng.normal(0, 1.5) * np.arange(8)

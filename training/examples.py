@@ -16,12 +16,13 @@ from realtime.transcription import Samples
 from scoring.notes import Contour, Floats, Notes, hz_to_midi
 from training import ssvd
 from training.damage import damage
+from training.edits import bend, hurry
 from training.singers import random_performance
 
 Rows = NDArray[np.float16]
 """A frame a row: the features, then the targets for onset, sounding and offset."""
 
-_TARGET_WIDTH = 0.026
+_TARGET_WIDTH = 0.029
 _read_audio = cache(ssvd.read_audio)
 
 
@@ -35,8 +36,11 @@ def real_example(path: Path, seed: int) -> Rows:
     lowest = max(0.68, 2 ** ((45 - np.median(notes[:, 2])) / 12))
     speed = np.exp(rng.uniform(np.log(min(lowest, 0.9)), np.log(1.5)))
     audio, notes = soxr.resample(audio, RATE * speed, RATE, "LQ"), notes / [speed, speed, 1]
+    notes = notes[(notes[:, 1] > 0) & (notes[:, 0] < len(audio) / RATE)]
     if rng.random() < 0.5:
-        audio, notes = _hurry(audio, notes, rng)
+        audio, notes = hurry(audio, notes, rng)
+    if rng.random() < 0.4:
+        audio, notes = bend(audio, notes, rng)
     return _rows(audio, notes, None, rng)
 
 
@@ -48,29 +52,13 @@ def synthetic_example(seed: int) -> Rows:
     return _rows(audio, np.minimum(performance.notes, end), performance.contour, rng)
 
 
-def _hurry(audio: Samples, notes: Notes, rng: np.random.Generator) -> tuple[Samples, Notes]:
-    """Cut whole periods from the middle of notes, as songs move faster than sight-singing."""
-    notes, fade = notes.copy(), np.linspace(0, 1, 320, dtype=np.float32)
-    for index in range(len(notes)):
-        onset, offset = (notes[index, :2] * RATE).astype(int)
-        cut = int((offset - onset - 0.11 * RATE) * rng.uniform(0.3, 1))
-        if onset < 0 or offset + 600 > len(audio) or cut < 400 or rng.random() < 0.3:
-            continue
-        at = (onset + offset - cut) // 2
-        cut += int(np.argmax(np.correlate(audio[at + cut - 120 : at + cut + 440], audio[at : at + 320]))) - 120
-        join = audio[at : at + 320] * fade[::-1] + audio[at + cut : at + cut + 320] * fade
-        audio = np.concatenate([audio[:at], join, audio[at + cut + 320 :]])
-        notes[:, :2] -= cut / RATE * (notes[:, :2] * RATE > at)
-    return audio, notes
-
-
 def _rows(audio: Samples, notes: Notes, truth: Contour | None, rng: np.random.Generator) -> Rows:
     """With the silence before and after that the engine itself adds."""
     bare = rng.random() < 0.17
     before = SPAN - LOOKAHEAD
     heard = audio if bare and rng.random() < 0.7 else damage(audio, rng)
     spectra = measure(np.pad(heard, (before * HOP + WINDOW // 2, LOOKAHEAD * HOP + WINDOW // 2)))
-    time = (np.arange(len(spectra.pitch)) - before) * FRAME_SECONDS
+    time = (np.arange(len(spectra.pitch), dtype=float) - before) * FRAME_SECONDS
     features = _bare_features(spectra, time, truth, rng) if bare else AudioFeatures().push(spectra)
 
     end = len(audio) / RATE

@@ -10,11 +10,12 @@ from torch import nn
 from realtime.features import WIDTH
 from realtime.network import LAYERS
 
-CHANNELS = 96
+CHANNELS = 64
+DROPOUT = 0.1
 
 
 class Model(nn.Module):  # type: ignore[misc]
-    """`realtime.network.Network`, with batch normalisation and a third output, the offset, that only teaches."""
+    """`realtime.network.Network`, with batch normalisation, dropout and an offset output that only teaches."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,7 +32,9 @@ class Model(nn.Module):  # type: ignore[misc]
         for (dilation, centred), layer, norm in zip(LAYERS, self.layers, self.norms, strict=True):
             shift = dilation * width
             taps = [state[tap * shift : len(state) - (2 - tap) * shift] for tap in range(3)]
-            state = taps[1 if centred else 2] + norm(layer(torch.cat(taps, dim=1))).relu_()
+            change = norm(layer(torch.cat(taps, dim=1))).relu_().unflatten(0, (-1, width))
+            kept = (torch.rand(width, CHANNELS) > DROPOUT) / (1 - DROPOUT)
+            state = taps[1 if centred else 2] + (change * kept).flatten(0, 1)
         return self.last(state).unflatten(0, (-1, width)).transpose(0, 1)
 
     def save(self, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""The SSVD recordings, and which of them are kept out of training."""
+"""The SSVD recordings, and the folds in which they are left out of training."""
 
 from pathlib import Path
 
@@ -10,12 +10,18 @@ from realtime.frames import RATE
 from realtime.transcription import Samples
 from scoring.notes import Notes
 
+FOLDS = 5
+FOLD_WEIGHTS = Path(__file__).parents[1] / "benchmarks" / "folds"
 
-def split(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The recordings to train on, and every fifth one, left out."""
+
+def folds(folder: Path) -> list[list[Path]]:
+    """Every fifth recording, in order of name."""
     paths = sorted(folder.glob("*.flac"))
-    left_out = paths[2::5]
-    return [path for path in paths if path not in left_out], left_out
+    return [paths[fold::FOLDS] for fold in range(FOLDS)]
+
+
+def weights_without(fold: int) -> Path:
+    return FOLD_WEIGHTS / f"without-{fold}.npz"
 
 
 def read_audio(path: Path) -> Samples:

@@ -1,0 +1,57 @@
+"""Edits that make labelled sight-singing more like songs, and keep its labels true."""
+
+import numpy as np
+import soxr
+
+from realtime.frames import RATE
+from realtime.transcription import Samples
+from scoring.notes import Notes
+
+_FADE = np.linspace(0, 1, 320, dtype=np.float32)
+_REACH = 120  # half the longest period
+_CONTROL_STEP = 0.004
+
+
+def hurry(audio: Samples, notes: Notes, rng: np.random.Generator) -> tuple[Samples, Notes]:
+    """Cut whole periods from the middle of notes, as songs move faster than sight-singing."""
+    notes = notes.copy()
+    for index in range(len(notes)):
+        onset, offset = (notes[index, :2] * RATE).astype(int)
+        cut = int((offset - onset - 0.11 * RATE) * rng.uniform(0.3, 1))
+        if onset < 0 or offset + 600 > len(audio) or cut < 400 or rng.random() < 0.3:
+            continue
+        at = (onset + offset - cut) // 2
+        leaving = audio[at : at + len(_FADE)]
+        cut += int(np.argmax(np.correlate(audio[at + cut - _REACH : at + cut + _REACH + len(_FADE)], leaving))) - _REACH
+        join = leaving * _FADE[::-1] + audio[at + cut : at + cut + len(_FADE)] * _FADE
+        audio = np.concatenate([audio[:at], join, audio[at + cut + len(_FADE) :]])
+        notes[:, :2] -= cut / RATE * (notes[:, :2] * RATE > at)
+    return audio, notes
+
+
+def bend(audio: Samples, notes: Notes, rng: np.random.Generator) -> tuple[Samples, Notes]:
+    """Vary the playing speed within notes, to give a real voice vibrato, scoops and slurs to new notes."""
+    time = np.arange(0, len(audio) / RATE, _CONTROL_STEP)
+    semitones = np.zeros(len(time))
+    vibrato, speed = rng.choice([0, rng.uniform(0.2, 0.9)]), rng.uniform(4.5, 7)
+    scoop, slurring = rng.choice([0, rng.uniform(0.5, 2)]), rng.choice([0, 0.5])
+    bent = []
+    for onset, offset, pitch in notes:
+        since, length = time - onset, offset - onset
+        inside = np.clip(np.minimum(since + 0.06, length + 0.06 - since) / 0.06, 0, 1)
+        curve = vibrato * np.clip(since / 0.3 - 0.3, 0, 1) * np.sin(2 * np.pi * speed * since + rng.uniform(0, 6))
+        curve -= scoop * rng.random() * np.clip(1 - since / min(rng.uniform(0.05, 0.14), 0.45 * length), 0, 1)
+        if length > 0.42 and rng.random() < slurring:
+            slur, step = rng.uniform(0.22, length - 0.18), rng.choice([-4, -3, -2, -2, -1, 1, 2, 2, 3])
+            curve += step * (0.5 + 0.5 * np.sin(np.pi * np.clip((since - slur) / rng.uniform(0.05, 0.15), -0.5, 0.5)))
+            bent.append([onset, onset + slur, pitch])
+            onset, pitch = onset + slur, pitch + step
+        bent.append([onset, offset, pitch])
+        semitones += inside * curve
+
+    played = np.cumsum(2 ** (-semitones / 12)) * _CONTROL_STEP - _CONTROL_STEP
+    fine = soxr.resample(audio, RATE, 4 * RATE, "LQ")  # so that straight lines between samples will do
+    source = np.interp(np.arange(int(played[-1] * RATE)) / RATE, played, time) * 4 * RATE
+    moved = np.array(bent).reshape(-1, 3)
+    moved[:, :2] += np.interp(moved[:, :2], time, played - time)
+    return np.interp(source, np.arange(len(fine)), fine).astype(np.float32), moved
