@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 from realtime.frames import FRAME_SECONDS
 
-ONSET_THRESHOLD = 0.35
+ONSET_THRESHOLD = 0.43
+_FADED = 0.4
 SHORTEST_NOTE = 0.05
 _CLOSEST_ONSETS = 0.075
 _LONGEST_BREAK = 0.06
+_BEFORE_A_SLIDE = 0.25  # any sooner, it is a scoop
 
 
 @dataclass
 class Span:
     onset: float
     strength: float
-    """The onset's peak, or 0 for a note that faded in without one."""
+    """The onset's peak. Without one, it is the threshold for a slide and 0 for a note that faded in."""
     offset: float | None = None
 
 
@@ -38,12 +40,14 @@ class Boundaries:
     def _open(self) -> Span | None:
         return self.spans[-1] if self.spans and self.spans[-1].offset is None else None
 
-    def step(self, onset: float, sounding: float) -> None:
+    def step(self, onset: float, sounding: float, slide: bool) -> None:
         self.frames += 1
         before, peak = self._onsets
         if peak > ONSET_THRESHOLD and before < peak >= onset:
             between = 0.5 * (onset - before) / (2 * peak - before - onset)
             self._start(max(0, self.now + (between - 1) * FRAME_SECONDS), peak)
+        elif slide and (span := self._open) and self.now - span.onset > _BEFORE_A_SLIDE:
+            self._start(self.now - FRAME_SECONDS / 2, ONSET_THRESHOLD)
         self._onsets = (peak, onset)
         self._valley = min(self._valley, onset)
         self._follow(sounding)
@@ -56,10 +60,9 @@ class Boundaries:
 
     def _start(self, time: float, strength: float) -> None:
         span = self._open
-        # Two peaks of one hump are one onset; so are a fade-in and the onset that soon follows it.
-        if span and time - span.onset < (
-            0.15 if self._valley > 0.7 * min(strength, span.strength) else _CLOSEST_ONSETS
-        ):
+        # Two peaks of one hump are one onset; so are a fade-in or a slide and the onset that soon follows it.
+        joined = span and (span.strength <= ONSET_THRESHOLD or self._valley > 0.7 * min(strength, span.strength))
+        if span and time - span.onset < (0.15 if joined else _CLOSEST_ONSETS):
             if strength > span.strength:
                 span.onset, span.strength, self._quiet_since = time, strength, None
         else:
@@ -73,12 +76,11 @@ class Boundaries:
         if span is None:
             if self._loud_frames > 5:
                 self.spans.append(Span(max(0, self.now - (self._loud_frames - 0.5) * FRAME_SECONDS), 0))
-                self._valley = 1
         elif self._loud_frames > 4:  # any fewer may be the next note, whose onset is yet to peak
             self._quiet_since = None
-        elif sounding < 0.5 and self.now - span.onset > 0.04:
+        elif sounding < _FADED and self.now - span.onset > 0.04:
             if self._quiet_since is None:
-                since = (0.5 - sounding) / (self._sounding - sounding) if self._sounding >= 0.5 else 1
+                since = (_FADED - sounding) / (self._sounding - sounding) if self._sounding >= _FADED else 1
                 self._quiet_since = self.now - since * FRAME_SECONDS
             if self.now - self._quiet_since > _LONGEST_BREAK:
                 self.close(self.now)

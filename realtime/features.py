@@ -12,7 +12,7 @@ Features = NDArray[np.float32]
 SHAPE = slice(0, BANDS)
 CHANGE = slice(BANDS, 2 * BANDS)
 AUDIO_WIDTH = 2 * BANDS + 8
-WIDTH = AUDIO_WIDTH + 10
+WIDTH = AUDIO_WIDTH + 11
 PERIODIC = 0.6
 """Frames less periodic than this have no pitch to speak of."""
 
@@ -42,7 +42,8 @@ class ContourFeatures:
                 2 * np.tanh(folded / [0.7, 1.2, 2, 2]),
                 np.tanh(np.abs(folded[:, 0]) / 0.15),
                 folded[:, 0] / 2,
-                (steps - folded)[:, 0].clip(-12, 12) / 12,
+                np.abs(steps - folded)[:, [0, -1]].clip(0, 12)
+                / 6,  # a slip is over by the longer lag, and a leap is not
                 2 * periodicity**2 - 1,
                 voiced,
                 voiced * (pitch - 60) / 24,

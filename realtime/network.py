@@ -17,8 +17,8 @@ SPAN = sum(2 * dilation for dilation, _ in LAYERS)
 
 
 @cache
-def _weights() -> dict[str, NDArray[np.float32]]:
-    with np.load(WEIGHTS) as stored:
+def _weights(path: Path) -> dict[str, NDArray[np.float32]]:
+    with np.load(path) as stored:
         return {name: stored[name].astype(np.float32) for name in stored.files}
 
 
@@ -31,7 +31,7 @@ class Network:
     """Each row pushed gives the chances of an onset and of a sounding note, for the row `LOOKAHEAD` before it."""
 
     def __init__(self) -> None:
-        self._weights = _weights()
+        self._weights = _weights(WEIGHTS)
         channels = len(self._weights["in.bias"])
         self._past = [np.zeros((2 * dilation, channels), np.float32) for dilation, _ in LAYERS]
 

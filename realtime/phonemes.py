@@ -87,7 +87,7 @@ def spell(syllables: str, previous: Syllable | None, rng: np.random.Generator) -
         return Syllable((), HUM)
     if syllables == "lyrics":
         return _random_syllable(previous, rng)
-    *lead, vowel = _SPELLINGS.get(syllables, syllables)
+    *lead, vowel = list(_SPELLINGS.get(syllables, syllables))
     return Syllable(tuple(CONSONANTS[letter] for letter in lead), VOWELS[vowel])
 
 

@@ -2,9 +2,12 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from realtime.frames import FRAME_SECONDS
 from scoring.notes import Contour, Floats, hz_to_midi
+
+LONGEST_SLIP = 0.2
 
 
 def regrid(contour: Contour) -> tuple[float, Floats, Floats]:
@@ -27,4 +30,15 @@ def regrid(contour: Contour) -> tuple[float, Floats, Floats]:
     joined = time[after] - time[after - 1] < 1.75 * step
     gliding = joined & (np.abs(pitch[after] - pitch[after - 1]) < 2.5)
     heard = joined | (np.abs(time[nearest] - frames) <= step / 2)
-    return float(time[0]), np.where(gliding, np.interp(frames, time, pitch), pitch[nearest]), heard.astype(float)
+    pitch = np.where(gliding, np.interp(frames, time, pitch), pitch[nearest])
+    return float(time[0]), pitch, _part_leaps(pitch, heard).astype(float)
+
+
+def _part_leaps(pitch: Floats, heard: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Put a short rest before each sudden octave that lasts. The network takes every other one for a slip."""
+    jumps = np.abs(np.diff(pitch)) > 10.5
+    edges = np.concatenate([[0], np.flatnonzero(jumps | (heard[1:] != heard[:-1])) + 1, [len(pitch)]])
+    lasting = (np.diff(edges) * FRAME_SECONDS > LONGEST_SLIP) & heard[edges[:-1]]
+    parted = heard.copy()
+    parted[edges[1:-1][lasting[:-1] & lasting[1:], None] - np.arange(1, 4)] = False
+    return parted

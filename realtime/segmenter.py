@@ -6,7 +6,8 @@ from realtime.boundaries import SHORTEST_NOTE, Boundaries, Span
 from realtime.features import PERIODIC, Features
 from realtime.frames import FRAME_SECONDS, History
 from realtime.network import LOOKAHEAD, SPAN, Network
-from realtime.note_pitch import centre_pitch, fold
+from realtime.note_pitch import centre_pitch, fold, right_octave, sharpen
+from realtime.slides import Slides, is_passing
 from realtime.transcription import SungNote
 from scoring.notes import Contour, Floats, midi_to_hz
 
@@ -22,6 +23,7 @@ class Segmenter:
     def __init__(self) -> None:
         self.notes: list[SungNote] = []
         self._network = Network()
+        self._slides = Slides()
         self._boundaries = Boundaries()
         self._settled = 0
         self._unheard = SPAN
@@ -33,10 +35,11 @@ class Segmenter:
     def push_features(self, features: Features, pitch: Floats, periodicity: Floats) -> None:
         self._quick.extend(np.column_stack([pitch, periodicity]))
         curves = self._network.push(features)[self._unheard :]
+        slides = self._slides.push(pitch, periodicity)[self._unheard :]
         self._unheard -= len(features) - len(curves)
         self._sounding.extend(curves[:, 1:])
-        for onset, sounding in curves.tolist():
-            self._boundaries.step(onset, sounding)
+        for (onset, sounding), slide in zip(curves.tolist(), slides.tolist(), strict=True):
+            self._boundaries.step(onset, sounding, slide)
 
     def push_tracked(self, rows: Floats) -> None:
         self._tracked.extend(rows)
@@ -71,7 +74,7 @@ class Segmenter:
 
     def contour(self, seconds: float) -> Contour:
         pitch, confidence = self._tracked.rows[: int(np.ceil(seconds / FRAME_SECONDS))].T
-        return Contour(np.arange(len(pitch)) * FRAME_SECONDS, midi_to_hz(pitch) * (confidence >= 0.5))
+        return Contour(np.arange(len(pitch), dtype=float) * FRAME_SECONDS, midi_to_hz(pitch) * (confidence >= 0.5))
 
     def _provisional_note(self, span: Span, index: int) -> SungNote | None:
         offset = self._boundaries.now if span.offset is None else span.offset
@@ -89,22 +92,23 @@ class Segmenter:
 
     def _final_note(self, span: Span, offset: float) -> SungNote | None:
         frames = _frames(span.onset, offset)
-        pitch, confidence = self._tracked.rows[frames].T
+        tracked, confidence = self._tracked.rows[frames].T
         quick, periodicity = self._quick.rows[frames].T
         sounding = self._sounding.rows[frames, 0]
-        if offset - span.onset < SHORTEST_NOTE:
+        if offset - span.onset < SHORTEST_NOTE or is_passing(quick):
             return None
+        pitch, confidence = sharpen(tracked, confidence, quick, periodicity)
         weights = np.clip(2 * confidence - 0.6, 0, 1)
         if weights.mean() < 0.2:  # the tracker is deaf to this voice, so only a clear first estimate will do
             pitch, weights = quick, np.clip(5 * periodicity - 4, 0, 1)
             if weights.mean() < 0.4:
                 return None
-        centre = _right_octave(centre_pitch(pitch, weights * sounding + 1e-9), quick, periodicity)
+        centre = right_octave(centre_pitch(pitch, weights * sounding + 1e-9), quick, periodicity)
         if centre < _LOWEST_PITCH:
             return None
         folded = fold(pitch, centre)
         steady = np.abs(folded - centre) < 1.3
-        self._tracked.rows[frames, 0] = np.where(np.abs(folded - centre) < 3, folded, pitch)
+        self._tracked.rows[frames] = np.column_stack([np.where(np.abs(folded - centre) < 3, folded, pitch), confidence])
         clarity = np.mean(steady * np.sqrt(weights) * sounding)
         trust = float(np.sqrt(clarity * np.clip(span.strength / 0.9, 0.2, 1)))
         return SungNote(
@@ -114,17 +118,3 @@ class Segmenter:
 
 def _frames(onset: float, offset: float) -> slice:
     return slice(int(np.ceil(onset / FRAME_SECONDS)), int(np.ceil(offset / FRAME_SECONDS)))
-
-
-def _right_octave(centre: float, quick: Floats, periodicity: Floats) -> float:
-    """Where the waveform plainly repeats at another octave, the tracker slipped.
-
-    The evidence lies within the note, so a real leap is never flattened towards its neighbours.
-    """
-    clear = periodicity > 0.9
-    if clear.mean() < 0.4:
-        return centre
-    for slip in (-12, 12, -19.02, -24):
-        if np.mean(np.abs(quick[clear] - centre - slip) < 1.5) > 0.75:
-            return centre + slip
-    return centre

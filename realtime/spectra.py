@@ -28,7 +28,7 @@ _LONG_LAG_COST = (0.012 * np.log2(_LAGS / _LAGS[0])).astype(np.float32)
 def _mel_filters() -> NDArray[np.float32]:
     edges = np.geomspace(700 + 60, 700 + 6500, BANDS + 2) - 700
     triangles = [np.interp(_HZ[::2], edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
-    return (np.array(triangles).T / (len(_SHORT) * np.sum(_SHORT**2) / 2)).astype(np.float32)
+    return np.asarray(np.array(triangles).T / (len(_SHORT) * np.sum(_SHORT**2) / 2), dtype=np.float32)
 
 
 _MEL = _mel_filters()

@@ -17,7 +17,7 @@ from realtime.trackers.stream import TrackerStream
 from realtime.transcription import Heard, Samples, SungNote, Transcription
 from scoring.notes import Contour, midi_to_hz
 
-DOUBTFUL_BELOW = 0.7
+DOUBTFUL_BELOW = 0.78
 """A take is flagged when its notes' mean confidence is under this."""
 _HEAVY_CLIPPING = 0.02
 _DEFAULT_TRACKER = TrackerChoice()

@@ -170,7 +170,13 @@ def take_conditions(recall: object, **overrides: Any) -> Conditions:
 def _choice(tracker: Tracker) -> "TrackerChoice":
     from realtime.trackers import TrackerChoice
 
-    return tracker if isinstance(tracker, TrackerChoice) else TrackerChoice(tracker)
+    if isinstance(tracker, TrackerChoice):
+        return tracker
+    name, _, size = tracker.partition("-")
+    if name != "crepe":
+        return TrackerChoice(tracker)
+    weights = os.environ.get("SUNGRECALL_CREPE_WEIGHTS")
+    return TrackerChoice(name, size or "tiny", Path(weights) if weights else None)
 
 
 def _stamped(heard: Transcription, start: float | None, end: float | None, **provenance: str) -> Transcription:

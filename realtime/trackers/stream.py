@@ -38,7 +38,7 @@ class TrackerStream:
         peak_db = np.append(self._peak_db, decaying_peak(peaks, self._peak_db, 0.08))
         self._peak_db = peak_db[-1]
         gain = 0.7 * 10 ** (-peak_db[:, None] / 20)
-        return (hops[:-1] * (gain[:-1] + np.diff(gain, axis=0) * _RAMP)).astype(np.float32).ravel()
+        return np.asarray(hops[:-1] * (gain[:-1] + np.diff(gain, axis=0) * _RAMP), dtype=np.float32).ravel()
 
     def _track(self, piece: Samples | None) -> Floats:
         rows = [np.zeros((0, 2))]
