@@ -1,10 +1,13 @@
 """The time to score notes, beside mir_eval's in the same run: python -m benchmarks.scoring_speed [--repeats N]
 
 mir_eval computes only the ±50 ms scores on the clock as given, so it is a yardstick for the machine, not a rival.
+The command's start is timed too, beside a Python that only imports numpy.
 """
 
 import argparse
 import statistics
+import subprocess
+import sys
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -44,6 +47,10 @@ def whole_result(target: Notes, recall: Notes | Transcription) -> object:
     return sungrecall.score(target, recall).to_dict()
 
 
+def start_up(*arguments: str) -> float:
+    return milliseconds(partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True), 9)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=200, help="at 20 notes; a fortieth of it at 500")
@@ -62,6 +69,8 @@ def main() -> None:
         for name, call in calls.items():
             ours = milliseconds(call, times)
             print(f"| {count} | {name} | {ours:.1f} | {ours / milliseconds(peer, times):.1f} |")
+    ours = start_up("-m", "sungrecall", "--help")
+    print(f"sungrecall --help: {ours:.0f} ms, {ours / start_up('-c', 'import numpy'):.1f} × importing numpy")
 
 
 if __name__ == "__main__":
