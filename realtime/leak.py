@@ -14,6 +14,7 @@ from scoring.notes import Floats
 WINDOW = 4.0
 """Seconds at the end of the stimulus that are looked for in the microphone."""
 FRAME = 0.04
+RUMBLE_HZ = 150
 SLOWEST_DECAY = 25.0
 """In dB a second: a room with a reverberation time of 2.4 s."""
 DIED_AWAY = 80.0
@@ -60,7 +61,7 @@ class StimulusGate:
         self._over: int | None = None  # the frame at which that sample reached the microphone
         self._next_look = 0
         self._frame = round(FRAME * rate)
-        self._noise = -np.inf
+        self._noise = np.full(2, -np.inf)
         self.start: int | None = None
         """The first frame that was let through."""
 
@@ -76,7 +77,7 @@ class StimulusGate:
             return [block]
         self._recent.add(block)
         if self._recent.end - len(block) < LEAD_SILENCE * self._rate <= self._recent.end:
-            self._noise = float(np.median(self._levels(self._recent.since(0))))
+            self._noise = np.median(self._levels(self._recent.since(0)), axis=0)
         if self._played is None or self._recent.end < self._next_look:
             return []
         self._next_look = self._recent.end + round(0.1 * self._rate)
@@ -98,19 +99,23 @@ class StimulusGate:
 
     def _find_quiet(self, over: int) -> int | None:
         before = 10
-        level = self._levels(self._recent.since(over - before * self._frame))
-        level, drop = level[before:], level[:before].max() - level[before:]
-        quiet = (drop > DIED_AWAY) | ((level < self._noise + 3) & (drop > 20))
+        levels = self._levels(self._recent.since(over - before * self._frame))
+        levels, drops = levels[before:], levels[:before].max(axis=0) - levels[before:]
+        drop = drops[:, 0]
+        quiet = (drop > DIED_AWAY) | ((levels < self._noise + 3).all(axis=1) & (drop > 20))
         settled = np.flatnonzero(quiet[:-2] & quiet[1:-1] & quiet[2:])
         # What falls more slowly than any room is not the room's echo: it is its noise, or the singer.
         held = np.flatnonzero(drop < SLOWEST_DECAY * FRAME * np.arange(len(drop)) - 6)
         if len(settled):
             return over + self._frame * int(settled[0])
-        return over + self._frame * int(drop[: held[0] + 1].argmax()) if len(held) else None
+        return over + self._frame * int(drops[: held[0] + 1].sum(axis=1).argmax()) if len(held) else None
 
     def _levels(self, audio: Samples) -> Floats:
+        """Each frame's whole level, and its strongest partial's: an echo no louder than the noise is still a note."""
         frames = audio[: len(audio) // self._frame * self._frame].reshape(-1, self._frame, audio.shape[1])
-        return np.asarray(10 * np.log10(frames.var(axis=1).sum(axis=1) + 1e-20), dtype=float)
+        spectra = np.abs(np.fft.rfft(frames * np.hanning(self._frame)[:, None], axis=1)) ** 2
+        partial = spectra[:, round(RUMBLE_HZ * FRAME) :].max(axis=(1, 2))
+        return np.asarray(10 * np.log10(np.column_stack([frames.var(axis=1).sum(axis=1), partial]) + 1e-20), float)
 
 
 class LeakWatch:

@@ -40,6 +40,25 @@ def test_neither_the_stimulus_nor_its_echo_is_heard_as_singing(room, timbre, tar
     assert len(let_through(stimulus, audio)[1]) == 0
 
 
+@pytest.mark.parametrize("reverberation", [0.6, 1, 2])
+@pytest.mark.parametrize("noise_db", [-45, -55])
+@pytest.mark.parametrize("timbre", ["piano", "doo"])
+def test_an_echo_that_has_sunk_to_the_level_of_the_noise_is_not_a_note(reverberation, noise_db, timbre):
+    stimulus = render(TARGET + np.array([0, 0, 5]), timbre)
+    echo = through_room(stimulus.samples, RATE, reverberation=reverberation, direct_db=-10, delay=0.1)
+    assert len(let_through(stimulus, mixed(echo, noise(stimulus.duration + 4, RATE, noise_db)))[1]) == 0
+
+
+def test_a_singer_who_comes_in_on_the_pitch_of_the_echo_keeps_the_first_note():
+    stimulus = render([[0.3, 0.7, 55]], "tone")
+    first = stimulus.duration + 0.4
+    singer = sing([[first, first + 0.5, 55], [first + 0.5, first + 1.5, 57]], rate=RATE)
+    echo = through_room(stimulus.samples, RATE, reverberation=1, direct_db=-10, delay=0.1)
+    start, notes = let_through(stimulus, mixed(echo, singer, noise(5, RATE, -55)))
+    assert notes[:, 2] == pytest.approx([55, 57], abs=0.3)
+    assert start + notes[0, 0] == pytest.approx(first, abs=0.05)
+
+
 @pytest.mark.parametrize(("leak", "wait"), [(0.3, 0.35), (0.02, 0.2), (1e-9, 0.15)])
 def test_a_singer_who_comes_straight_in_keeps_the_first_note(leak, wait):
     stimulus = render(TARGET)
