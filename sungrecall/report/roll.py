@@ -85,7 +85,7 @@ def lay_out_roll(result: Result) -> dict[str, Any]:
             }
         )
         if index in missed:
-            marks.append(_mark(frame, placed[index], "missed", "missed", ""))
+            marks.append(_mark(frame, placed[index], "missed", "missed", "missed"))
 
     sung = []
     for note, verdict in zip(result.heard.notes.tolist(), result.diagnosis.notes, strict=True):
