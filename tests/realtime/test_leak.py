@@ -50,7 +50,7 @@ def test_an_echo_that_has_sunk_to_the_level_of_the_noise_is_not_a_note(reverbera
 
 
 def test_a_singer_who_comes_in_on_the_pitch_of_the_echo_keeps_the_first_note():
-    stimulus = render([[0.3, 0.7, 55]], "tone")
+    stimulus = render(np.array([[0.3, 0.7, 55]]), "tone")
     first = stimulus.duration + 0.4
     singer = sing([[first, first + 0.5, 55], [first + 0.5, first + 1.5, 57]], rate=RATE)
     echo = through_room(stimulus.samples, RATE, reverberation=1, direct_db=-10, delay=0.1)
