@@ -1,6 +1,7 @@
 """Cheap measurements of each frame of audio: its bands, its level and a first estimate of its pitch."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -52,16 +53,27 @@ def measure(audio: Samples) -> Spectra:
     frames = sliding_window_view(audio, WINDOW)[::HOP]
     frames = frames - frames.mean(axis=1, keepdims=True)
     margin = (WINDOW - len(_SHORT)) // 2
-    coarse = np.abs(np.fft.rfft(frames[:, margin:-margin] * _SHORT)) ** 2
-    fine = np.abs(np.fft.rfft(frames * _LONG, 1024))
+    coarse = _magnitudes(frames[:, margin:-margin] * _SHORT, 512) ** 2
+    fine = _magnitudes(frames * _LONG, 1024)
     partials = np.sqrt(fine[:, 4:192])
     partials /= np.linalg.norm(partials, axis=1, keepdims=True) + 1e-12
     return Spectra(coarse @ _MEL, partials, *_period(fine**2 * _VOICE_BAND))
 
 
+def _magnitudes(frames: Samples, size: int) -> NDArray[np.float32]:
+    # numpy is several times faster when it needn't pad, and stays in single precision only when it scales.
+    return np.asarray(size * np.abs(np.fft.rfft(_padded(frames, size), norm="forward")))
+
+
+def _padded(rows: NDArray[Any], width: int) -> NDArray[Any]:
+    padded = np.zeros((len(rows), width), rows.dtype)
+    padded[:, : rows.shape[1]] = rows
+    return padded
+
+
 def _period(power: NDArray[np.float32]) -> tuple[Floats, Floats]:
     """The autocorrelation's best peak, corrected for the window after Boersma (1993)."""
-    correlation = np.fft.irfft(power, 2048)[:, : len(_WINDOW_CORRELATION)]
+    correlation = np.fft.irfft(_padded(power.astype(np.complex64), 1025))[:, : len(_WINDOW_CORRELATION)]
     correlation = correlation / ((correlation[:, :1] + 1e-20) * _WINDOW_CORRELATION)
     left, middle, right = (correlation[:, _LAGS[0] + side : _LAGS[-1] + side + 1] for side in (-1, 0, 1))
     shift = 0.5 * (right - left) / np.maximum(2 * middle - left - right, 1e-9)

@@ -22,7 +22,7 @@ DOUBTFUL_BELOW = 0.78
 _HEAVY_CLIPPING = 0.02
 _DEFAULT_TRACKER = TrackerChoice()
 _RULES_VERSION = 1  # raise it when a change to the code, and not the weights, changes the notes
-_MOST_AT_ONCE = 1 << 18
+_SECONDS_AT_ONCE = 1.5  # larger arrays go back to the system when freed, and are slow to get again
 
 
 def segmenter_id() -> str:
@@ -42,9 +42,9 @@ class Transcriber:
         self._frames = -LEAD_IN
 
     def push(self, block: Samples) -> Heard:
-        pitches = []
-        for start in range(0, len(block), _MOST_AT_ONCE):
-            voice = self._intake.push(block[start : start + _MOST_AT_ONCE])
+        pitches, step = [], round(_SECONDS_AT_ONCE * self._intake.rate)
+        for start in range(0, len(block), step):
+            voice = self._intake.push(block[start : start + step])
             self._segmenter.push_tracked(self._tracker.push(voice))
             pitches += self._measure(voice)
         return self._report(pitches)
