@@ -159,6 +159,8 @@ class Tour:
                     person.answer("3" if step.question else True)
                 elif step:
                     self.rehearse(step)
+                    if step.block.type == "microphone_check":  # a replay does not wait for the quiet part
+                        soundfile.write(self.booth.recording, voice("A3:5", after=3), RATE)
                     if number == 5 and step.trial:
                         soundfile.write(self.booth.recording, np.clip(100 * voice("C4 D4"), -1, 1), RATE)
                     person.sing()
@@ -169,6 +171,8 @@ class Tour:
         page.get_by_label("Passcode").fill(PASSCODE)
         self.photograph("door")
         self.press("Sign in")
+        folder = self.kiosk.folder.path
+        page.get_by_text(str(folder)).evaluate("(line, name) => line.textContent = name", folder.name)
         self.photograph("participants")
         page.get_by_role("button", name="Delete P01").click()
         self.photograph("delete")
