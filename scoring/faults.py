@@ -16,6 +16,8 @@ ASIDE = 0.2
 """The weight of extra notes that a pause parts from the attempt, such as a false start."""
 REPEAT = 0.2
 """The weight of a missed repeat of the pitch before, which legato singing hides."""
+SLACK = 1e-7
+"""Seconds, so that float error never settles which side of an edge a time is on."""
 
 
 def measure_faults(
@@ -32,8 +34,8 @@ def measure_faults(
     missed = np.array(diagnosis.missed, dtype=np.intp)
     repeats = (missed > 0) & (target[missed, 2] == target[missed - 1, 2])
     middles = target[missed, :2].mean(axis=1) * fit.tempo_ratio + fit.start_offset
-    latest = np.searchsorted(recall[:, 0], middles) - 1
-    silent = (latest < 0) | (middles > recall[latest, 1])
+    latest = np.searchsorted(recall[:, 0], middles + SLACK) - 1
+    silent = (latest < 0) | (middles > recall[latest, 1] + SLACK)
     faults = {
         "notes": _rms(np.abs(folded) + OCTAVE_SLIP * (np.abs(errors) > 6), WORST),
         "intervals": _rms(np.diff(folded), WORST),
@@ -50,7 +52,7 @@ def measure_faults(
 def _extra_share(recall: Notes, paired: Indices) -> float:
     """The share of the singing time that went to extra notes."""
     lengths = np.maximum(recall[:, 1] - recall[:, 0], 1e-3)
-    phrases = np.concatenate([[0], np.cumsum(recall[1:, 0] - recall[:-1, 1] > PAUSE)])
+    phrases = np.concatenate([[0], np.cumsum(recall[1:, 0] - recall[:-1, 1] > PAUSE + SLACK)])
     lengths[(phrases < phrases[paired[0]]) | (phrases > phrases[paired[-1]])] *= ASIDE
     return float(1 - lengths[paired].sum() / lengths.sum())
 

@@ -88,7 +88,9 @@ def _curve(times: Floats, recall: Notes, contour: Contour | None, ring: float) -
 def _best_bounds(curve: Floats, pitches: Floats, lengths: Floats, lowest: Indices) -> list[int]:
     """The cheapest frame for each note's start and for the end, by dynamic programming within the band."""
     width = 2 * BAND + 1
-    spans = np.diff(lowest)[:, None] + np.arange(1 - width, width)
+    framed = np.diff(lowest)
+    lengths = np.where(np.abs(framed - lengths) < 0.999, framed, lengths)  # rounding to frames is no strain
+    spans = framed[:, None] + np.arange(1 - width, width)
     strains = STIFFNESS * np.log((np.abs(spans) + 2) / (lengths[:, None] + 2)) ** 2
     strains[-1] *= LAST_STIFFNESS
     strains[spans < 0] = np.inf

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from scoring.notes import Contour, midi_to_hz
@@ -17,11 +17,14 @@ def tracked(notes):
 
 
 @given(melodies(), melodies(), st.floats(0, 60), st.integers(-2, 2))
+@example(line([55, 56, 55], [0.5, 0.375, 0.125]), line([59, 56, 55], [0.25, 0.375, 0.375]), 0.001, 0)
+@example(line([74, 61], 0.25), line([58], 0.375), 41.47011891770667, -2)  # a missed note's middle on an offset
 def test_start_and_octave_change_nothing_in_any_take(target, recall, start, octave):
     assert score(target, sung(recall, start, 1, 12 * octave)).overall == pytest.approx(score(target, recall).overall)
 
 
 @given(melodies(), st.floats(0, 60), st.floats(0.7, 1.4), st.sampled_from([1, 0.9, 0.4]))
+@example(line([55, 55, 57, 57, 56, 57, 56, 55, 57, 55, 56], np.array([1, 1, 2, 3, 2, 4, 1, 4, 1, 4, 3]) / 8), 0, 1, 0.4)
 def test_tempo_changes_nothing_in_a_perfect_take(target, start, tempo, legato):
     target[:, 1] = target[:, 0] + legato * (target[:, 1] - target[:, 0])
     best = score(TUNE, TUNE).overall

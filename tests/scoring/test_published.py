@@ -36,8 +36,9 @@ def test_similarity_ignores_key_and_steady_tuning(target, recall, semitones, tun
 @given(melodies(), melodies(), st.integers(-2, 2))
 def test_accuracy_ignores_order_and_octave(target, recall, octaves):
     moved = line(recall[::-1, 2] + 12 * octaves)
+    plain, changed = score(target, recall).scores, score(target, moved).scores
     for name in ("hits", "misses", "false_alarms", "accuracy", "precision", "recall", "f1", "accuracy_adjusted"):
-        assert score(target, moved).scores[name] == score(target, recall).scores[name]
+        assert changed[name] == plain[name]
 
 
 @pytest.mark.parametrize("profile", BUILT_IN)
