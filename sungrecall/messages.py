@@ -1,0 +1,20 @@
+"""Words for the person at the terminal, which may quote any file's name or content."""
+
+import re
+import sys
+
+CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""What a terminal would obey and not show, and the marks that reorder a line. Tabs and line ends are harmless."""
+
+
+def printable(text: str) -> str:
+    return CONTROL.sub("?", text)
+
+
+def tell(message: str) -> None:
+    """Print to standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def explain_failure(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}." if error.filename else str(error)

@@ -1,0 +1,44 @@
+"""The record of what was written into a folder, which tells our files from the user's."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from realtime.disk import blaming, sync_file
+
+NAME = ".sungrecall-written"
+
+
+class Ledger:
+    """A line of JSON for each file: the command, the file's name within the folder, and its SHA-256.
+
+    Lines are only ever added, before their files appear, so runs side by side need no lock and a kill needs no repair.
+    A line that is lost or damaged costs nothing: its file is then treated as the user's.
+    """
+
+    def __init__(self, folder: Path, command: str) -> None:
+        self._path, self._command = folder / NAME, command
+        self._digests: dict[str, set[str]] = {}
+        for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():
+            with suppress(ValueError, TypeError):
+                author, name, digest = json.loads(line)
+                if author == command:
+                    self._digests.setdefault(name, set()).add(digest)
+
+    def digests(self, name: str) -> set[str]:
+        """Of every version of the file that this command has written."""
+        return self._digests.get(name, set())
+
+    def add(self, digests: Mapping[str, str]) -> None:
+        new = {name: digest for name, digest in digests.items() if digest not in self.digests(name)}
+        if not new:
+            return
+        # Each line begins with its line break, so that one cut short by a full disk can't spoil the next.
+        lines = "".join("\n" + json.dumps([self._command, name, digest]) for name, digest in new.items())
+        with blaming(self._path), self._path.open("ab") as file:
+            file.write(lines.encode())
+            file.flush()
+            sync_file(file.fileno())
+        for name, digest in new.items():
+            self._digests.setdefault(name, set()).add(digest)
