@@ -60,7 +60,9 @@ def live(
     ] = "piano",
     stimulus: Annotated[Path | None, typer.Option(help="A recording to play instead.", rich_help_panel=HEARD)] = None,
     no_play: Annotated[bool, typer.Option("--no-play", help="Don't play the target.", rich_help_panel=HEARD)] = False,
-    transpose: Annotated[float, typer.Option(help="Semitones to add to the target.", rich_help_panel=HEARD)] = 0,
+    transpose: Annotated[
+        float | None, typer.Option(help="Semitones to add to the target.", rich_help_panel=HEARD)
+    ] = None,
     vocal_range: Annotated[
         str | None,
         typer.Option("--range", help="Move the target into a range, such as A2-E4, or `find`.", rich_help_panel=HEARD),
@@ -86,7 +88,7 @@ def live(
     if clash := next((names for names, both in clashes.items() if both), None):
         raise InputError(f"{clash} can't be used together.")
 
-    from realtime.trackers import TrackerChoice
+    from realtime.trackers.names import choose_tracker
     from sungrecall.formats.targets import read_target
     from sungrecall.live.replay import read_sound
     from sungrecall.live.take import TakeSettings
@@ -104,7 +106,7 @@ def live(
         mode="along" if along else "long_note" if long_note else "recall",
         transpose=transpose,
         stimulus=None if no_play else read_sound(stimulus) if stimulus else timbre,
-        tracker=TrackerChoice(tracker, crepe_size, crepe_weights),
+        tracker=choose_tracker(tracker, crepe_size, crepe_weights),
         silence=silence,
         time_limit=time_limit,
         latency=latency,

@@ -9,8 +9,8 @@ import platformdirs
 from pydantic import BaseModel, Field, ValidationError
 
 from realtime.calibration import RoundTrip
+from realtime.disk import write_whole
 from scoring.errors import InputError
-from sungrecall.live.saving import write_durably
 
 
 class Calibration(BaseModel):
@@ -42,7 +42,7 @@ def remember(trip: RoundTrip) -> None:
     others = [each for each in _read() if not each.is_for(trip.device)]
     path = calibrations_path()
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_durably(path, _Stored(calibrations=[*others, new]).model_dump_json(indent=2))
+    write_whole(path, f"{_Stored(calibrations=[*others, new]).model_dump_json(indent=2)}\n".encode())
 
 
 def _read() -> list[Calibration]:

@@ -24,7 +24,8 @@ SHORTEST_LONG_NOTE = 2.0
 @dataclass(frozen=True)
 class TakeSettings:
     mode: Mode = "recall"
-    transpose: float = 0
+    transpose: float | None = None
+    """By default none, or what was saved beside a replayed take."""
     stimulus: Timbre | Sound | None = "piano"
     """A timbre, a recording, or None to play no melody."""
     tracker: TrackerChoice = DEFAULT_TRACKER

@@ -1,11 +1,13 @@
 """The files of a saved take."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
+from realtime.disk import write_whole
 from scoring.errors import InputError
 from sungrecall.conditions import Conditions, conditions_path, saved_conditions
+from sungrecall.formats.kinds import is_recording
+from sungrecall.output import set_aside
 
 
 def check_free(audio: Path) -> None:
@@ -16,24 +18,23 @@ def check_free(audio: Path) -> None:
         raise InputError(f"Can't save the take as {audio}: there is no folder {audio.parent}.")
     if audio.exists() and audio.stat().st_size:
         raise InputError(f"{audio} already exists, and a take is never overwritten. Choose another name.")
-    with suppress(InputError):
-        if not conditions_path(audio).exists() or saved_conditions(audio):
-            return
-    raise InputError(f"Saving {audio} would overwrite {conditions_path(audio)}. Choose another name.")
+    if conditions_path(audio).exists() and not _is_left_over(audio):
+        raise InputError(f"Saving {audio} would overwrite {conditions_path(audio)}. Choose another name.")
+
+
+def begin_saving(audio: Path, conditions: Conditions) -> None:
+    if conditions_path(audio).exists():
+        set_aside(conditions_path(audio))
+    write_conditions(audio, conditions)
 
 
 def write_conditions(audio: Path, conditions: Conditions) -> None:
-    write_durably(conditions_path(audio), conditions.model_dump_json(indent=2))
+    write_whole(conditions_path(audio), f"{conditions.model_dump_json(indent=2)}\n".encode())
 
 
-def write_durably(path: Path, text: str) -> None:
-    """A crash or a power cut leaves the old file or the new one."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def _is_left_over(audio: Path) -> bool:
+    """Whether the JSON file is a deleted take's. Beside take.flac, it still says how that is to be scored."""
+    namesakes = {path for path in audio.parent.iterdir() if path.stem == audio.stem}
+    with suppress(InputError):
+        return bool(saved_conditions(audio)) and not any(map(is_recording, namesakes - {audio}))
+    return False

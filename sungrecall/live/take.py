@@ -24,7 +24,7 @@ from sungrecall.live.calibrations import remembered
 from sungrecall.live.listener import Listener, OnEvent, warm_up
 from sungrecall.live.plan import Plan, TakeSettings, plan_take
 from sungrecall.live.replay import Replay
-from sungrecall.live.saving import check_free, write_conditions
+from sungrecall.live.saving import begin_saving, check_free, write_conditions
 from sungrecall.result import Result, judge
 
 __all__ = ["TakeSettings", "UnsavedTakeError", "run_take"]
@@ -69,7 +69,7 @@ def run_take(
         if stream.live:
             conditions = _on_device(conditions, plan, stream)
         if save:  # if this process dies, the file says so
-            write_conditions(save, _flagged(conditions, ["aborted"]))
+            begin_saving(save, _flagged(conditions, ["aborted"]))
         limit = plan.time_limit if stream.live else settings.time_limit or math.inf
         capture = Capture(stream, save=save, limit=limit, stop=stop)
         take = _Take(plan, profile, conditions, stream, capture, Listener(stream.rate, settings.tracker, on_event))
@@ -98,7 +98,7 @@ def starting_conditions(source: Source, settings: TakeSettings) -> Conditions:
     return take_conditions(
         source.path if isinstance(source, Replay) else None,
         mode=None if settings.mode == "recall" else settings.mode,
-        transpose=settings.transpose or None,
+        transpose=settings.transpose,
         latency=settings.latency,
     )
 

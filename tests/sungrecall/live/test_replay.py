@@ -49,6 +49,14 @@ def test_a_replay_is_heard_to_its_end_and_with_its_saved_conditions(tmp_path):
     assert result.to_dict() == sungrecall.score(MELODY, audio).to_dict()
 
 
+@pytest.mark.parametrize(("option", "transpose"), [([], 3), (["--transpose", 0], 0), (["--range", "C4-G4"], 0)])
+def test_a_transposition_of_zero_overrules_the_saved_one(tmp_path, option, transpose):
+    audio = written(tmp_path / "take.wav", voice())
+    write_conditions(audio, Conditions(transpose=3))
+    result = lines(live(MELODY, "--input", audio, "--fast", "--jsonl", *option).stdout)[-1]
+    assert result["provenance"]["conditions"]["transpose"] == transpose
+
+
 def test_a_replay_keeps_its_natural_pace_and_can_be_stopped(sung):
     stop, began = threading.Event(), time.monotonic()
     result, events = take(Replay(sung), stop=stop, when={note(1): stop.set})
