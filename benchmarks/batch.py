@@ -17,7 +17,7 @@ import soundfile
 import typer
 
 from sungrecall.batch.manifest import read_manifest
-from sungrecall.batch.output import write_csv
+from sungrecall.batch.table_files import write_csv
 
 QBSH = Path(__file__).parents[2] / "shared" / "data" / "qbsh" / "manifest.csv"
 
@@ -29,7 +29,8 @@ def make_study(source: Path, clips: int, repeats: int, folder: Path) -> Path:
         samples[0] = number
         soundfile.write(folder / f"{number}.wav", samples, rate)
         rows.append([study.locate(row.cells["target_file"]).resolve(), f"{number}.wav"])
-    write_csv(folder / f"{repeats}.csv", ["target", "recall"], rows)
+    with (folder / f"{repeats}.csv").open("wb") as file:
+        write_csv(file, ["target", "recall"], rows)
     return folder / f"{repeats}.csv"
 
 

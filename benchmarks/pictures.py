@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 import sungrecall
 from realtime.singer import Voice, sing
-from sungrecall.report.page import write_report
+from sungrecall.report.page import report_html
 
 DOCS = Path(__file__).parents[1] / "docs"
 PICTURE = DOCS / "images" / "report.png"
@@ -38,7 +38,8 @@ def photograph_report() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         take, report = Path(folder, "take.wav"), Path(folder, "report.html")
         soundfile.write(take, sing(np.delete(sung, 8, axis=0), voice), 16_000)
-        write_report(sungrecall.score(target, take), report, take, title="take.wav against happy-birthday.mid")
+        html = report_html(sungrecall.score(target, take), take, title="take.wav against happy-birthday.mid")
+        report.write_text(html, encoding="utf-8")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1154, "height": 800}, device_scale_factor=1.5)
         page.goto(report.as_uri())

@@ -1,6 +1,5 @@
 """The capture thread: every sample goes to disk first, and then waits its turn with the engine."""
 
-import os
 import wave
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -10,6 +9,7 @@ from threading import Event, Thread
 
 import numpy as np
 
+from realtime.disk import sync_file
 from realtime.sources import Stream
 from realtime.transcription import Samples
 
@@ -35,7 +35,7 @@ class WavWriter:
     def close(self) -> None:
         with self._file:
             self._wav.close()
-            os.fsync(self._file.fileno())
+            sync_file(self._file.fileno())
 
 
 class Capture:

@@ -3,7 +3,6 @@
 import bz2
 import hashlib
 import logging
-import os
 from http.client import HTTPException
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +10,7 @@ from urllib.request import urlopen
 
 from platformdirs import user_cache_path
 
+from realtime.disk import write_whole
 from scoring.errors import InputError
 
 SITE = "https://github.com/marl/crepe/raw/models"
@@ -58,6 +58,4 @@ def _download(size: str, path: Path) -> None:
     if not _is_genuine(content, size):
         raise InputError(f"{url} did not match its checksum, so it was not used. {advice}")
     path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_suffix(f".{os.getpid()}.part")
-    part.write_bytes(content)
-    part.replace(path)
+    write_whole(path, content)

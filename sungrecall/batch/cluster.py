@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scoring.errors import InputError
-from sungrecall.batch.jobs import program_digest
+from sungrecall.batch.program import program_digest
 from sungrecall.batch.work import Outcome, Task, crashed, work
 
 CONNECT_SECONDS = 10
@@ -33,7 +33,7 @@ def run_on_cluster(tasks: Iterable[Task], address: str) -> Generator[Outcome, No
         def top_up() -> None:
             room = TASKS_A_THREAD * max(1, sum(client.nthreads().values())) - len(under_way)
             for task in islice(waiting, max(0, room)):
-                future = client.submit(_work_afar, task, Path.cwd(), program_digest(), pure=False)
+                future = client.submit(_work_afar, task, Path.cwd(), program_digest("reporting"), pure=False)
                 under_way[future] = task
                 finished.add(future)
 
@@ -53,7 +53,7 @@ def run_on_cluster(tasks: Iterable[Task], address: str) -> Generator[Outcome, No
 
 
 def _work_afar(task: Task, folder: Path, program: str) -> Outcome:
-    if program != program_digest():
+    if program != program_digest("reporting"):
         raise InputError("A worker has another build of sungrecall, which could score differently. Install this one.")
     outcome = work(replace(task, job=replace(task.job, recall=folder / task.job.recall)))
     return replace(outcome, error=outcome.error.replace(str(folder / task.job.recall), str(task.job.recall)))

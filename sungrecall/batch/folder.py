@@ -8,10 +8,19 @@ from pathlib import Path
 
 from scoring.errors import InputError
 from sungrecall.batch.manifest import FILES, Row, Study
+from sungrecall.conditions import conditions_path
+from sungrecall.formats.kinds import is_recording
 from sungrecall.formats.note_tables import has_note_header
-from sungrecall.formats.recalls import AUDIO_SUFFIXES, MIDI_SUFFIXES, TABLE_SUFFIXES, TARGET_SUFFIXES
+from sungrecall.formats.recalls import MIDI_SUFFIXES, TABLE_SUFFIXES, TARGET_SUFFIXES
+from sungrecall.output import is_folder_aside
 
 Words = tuple[str, ...]
+TABLES_OF_A_STUDY = ("trials.csv", "dictionary.csv", "participants.csv", "manifest.csv")
+OUTPUT_NAMES = (
+    *("trials.csv", "notes.csv", "participants.csv", "dictionary.csv"),
+    *("trials.parquet", "notes.parquet", "participants.parquet", "tracks", "reports", "index.html"),
+)
+COMPANIONS_NAMED = 10
 
 
 def read_folder(folder: Path, target: str, out: Path) -> Study:
@@ -24,8 +33,11 @@ def read_folder(folder: Path, target: str, out: Path) -> Study:
     for path in targets:
         by_name[_words(path.stem)].append(path)
 
+    not_takes = {os.path.realpath(path) for path in [Path(target), *targets]}
+    files = [path for path in _files(folder, out) if os.path.realpath(path) not in not_takes]
+    takes = _takes(files)
     rows = []
-    for path in _takes(folder, out, {os.path.realpath(path) for path in [Path(target), *targets]}):
+    for path in takes:
         recall = path.relative_to(folder)
         found = _namesakes(recall, by_name) if matched else []
         cells = {"target_file": target, "recall_file": recall.as_posix()}
@@ -40,36 +52,67 @@ def read_folder(folder: Path, target: str, out: Path) -> Study:
             rows.append(Row(cells | {"target_file": ""}, f"{cause} the name {recall}. Rename it, or use a manifest."))
     if not rows:
         raise InputError(f"{folder} holds no recordings, pitch tracks or note files.")
-    return Study(folder, FILES, rows, None if matched else target)
+    return Study(folder, FILES, rows, None if matched else target, remarks=_left_out(files, takes))
 
 
 def _files(folder: Path, out: Path) -> list[Path]:
-    """In name order, without hidden files or what an earlier run wrote."""
-    written = {out.resolve() / "tracks", out.resolve() / "notes.csv"}
-    found = []
-    for parent, folders, names in os.walk(folder):
+    """In name order, without hidden files or what an earlier run wrote. A folder that was not entered counts too."""
+    written = {out.resolve() / name for name in OUTPUT_NAMES}
+    found: list[Path] = []
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append):
         here = Path(parent).resolve()
-        folders[:] = [name for name in folders if not name.startswith(".") and here / name not in written]
+        folders[:] = [name for name in folders if _is_shown(here / name, written) and not is_folder_aside(here / name)]
+        links = [name for name in folders if (here / name).is_symlink()]
         if here != out.resolve() or here == folder.resolve():
-            found += [Path(parent, name) for name in names if not name.startswith(".") and here / name not in written]
-    return sorted(found)
+            found += [Path(parent, name) for name in [*names, *links] if _is_shown(here / name, written)]
+    return sorted([*found, *(Path(error.filename) for error in closed)])
 
 
-def _takes(folder: Path, out: Path, targets: set[str]) -> list[Path]:
+def _is_shown(path: Path, written: set[Path]) -> bool:
+    return not path.name.startswith(".") and path not in written
+
+
+def _takes(files: list[Path]) -> list[Path]:
     """Recordings, and the pitch tracks and note files that are not the companions of a recording."""
-    files = [path for path in _files(folder, out) if os.path.realpath(path) not in targets]
-    recordings = {path for path in files if path.suffix.lower() in AUDIO_SUFFIXES}
+    recordings = set(filter(is_recording, files))
     stems = {path.with_suffix("") for path in recordings}
 
     def is_take(path: Path) -> bool:
-        if path.with_suffix("") in stems or path.with_suffix("").with_suffix("") in stems:
+        if _is_companion(path, stems):
             return False
         if path.suffix.lower() in TABLE_SUFFIXES:
-            ours = path.name in ("trials.csv", "dictionary.csv", "participants.csv", "manifest.csv")
-            return not ours and (not recordings or has_note_header(path))
+            return path.name not in TABLES_OF_A_STUDY and (not recordings or has_note_header(path))
         return not recordings and path.suffix.lower() in MIDI_SUFFIXES
 
     return [path for path in files if path in recordings or is_take(path)]
+
+
+def _is_companion(path: Path, stems: set[Path]) -> bool:
+    """As a.json and a.f0.csv are of a.wav."""
+    return path.with_suffix("") in stems or path.with_suffix("").with_suffix("") in stems
+
+
+def _left_out(files: list[Path], takes: list[Path]) -> tuple[str, ...]:
+    """A line for each file that may have been meant as a take. The JSON beside a take is used, so it has none."""
+    used = {*takes, *map(conditions_path, takes)}
+    stems = {path.with_suffix("") for path in takes}
+    unused = [path for path in files if path not in used]
+    companions = [path for path in unused if _is_companion(path, stems) and not path.is_dir()]
+    lines = [f"Left out {path}: {_why_no_take(path)}." for path in sorted(set(unused) - set(companions))]
+    if companions:
+        more = f" and {len(companions) - COMPANIONS_NAMED:,} more" if len(companions) > COMPANIONS_NAMED else ""
+        named = ", ".join(map(str, companions[:COMPANIONS_NAMED]))
+        lines.append(f"Left out, since a take has the same name: {named}{more}.")
+    return tuple(lines)
+
+
+def _why_no_take(path: Path) -> str:
+    if path.is_dir():
+        return "it is a link to a folder, or a folder that can't be opened"
+    if path.suffix.lower() in TARGET_SUFFIXES:
+        return "if it is a take, list it in a manifest"
+    return "it is no recording that can be read"
 
 
 def _namesakes(recall: Path, by_name: dict[Words, list[Path]]) -> list[Path]:

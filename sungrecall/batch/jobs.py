@@ -9,15 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import realtime
-import scoring
-import sungrecall
 from realtime.trackers import TrackerChoice
+from realtime.trackers.names import choose_tracker
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.api import take_conditions
 from sungrecall.batch.manifest import Row, Study
+from sungrecall.batch.program import program_digest
 from sungrecall.conditions import Conditions
 from sungrecall.formats.columns import given_layout
 from sungrecall.formats.digests import file_sha256
@@ -42,6 +41,9 @@ class Options:
     pitch_tracks: bool = False
     parquet: bool = False
 
+    def tracker_called(self, name: str) -> TrackerChoice:
+        return choose_tracker(name, self.crepe.crepe_size, self.crepe.crepe_weights)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Job:
@@ -62,7 +64,7 @@ class Job:
 
     @property
     def report_key(self) -> str:
-        return _key(self.result_key, self.title)
+        return _key(program_digest("reporting"), self.result_key, self.title)
 
 
 def plan(study: Study, options: Options) -> Iterator[Job | str]:
@@ -76,9 +78,6 @@ def plan(study: Study, options: Options) -> Iterator[Job | str]:
     def profile_of(name: str | Path) -> tuple[Profile, str]:
         profile = load_profile(name, matching=options.matching)
         return profile, _key(profile.model_dump(mode="json"))
-
-    def tracker_of(name: str) -> TrackerChoice:
-        return options.crepe if name == "crepe" else TrackerChoice(name)
 
     def job_for(number: int, row: Row) -> Job:
         target, recall = study.target or row.get("target_file"), row.get("recall_file")
@@ -100,7 +99,7 @@ def plan(study: Study, options: Options) -> Iterator[Job | str]:
             start=_number(row, "start"),
             end=_number(row, "end"),
             columns=options.columns,
-            tracker=tracker_of(options.tracker or (row.get("tracker") or "swiftf0").lower()),
+            tracker=options.tracker_called(options.tracker or (row.get("tracker") or "swiftf0").lower()),
             target=target_of(study.locate(target) if in_study else target, row.get("target_track") or options.track),
             profile=profile,
             conditions=take_conditions(
@@ -110,14 +109,13 @@ def plan(study: Study, options: Options) -> Iterator[Job | str]:
                 mode=mode and re.sub(r"[ -]", "_", mode.lower()),
             ),
         )
-        heard = _key(
-            program_digest(), job.recall_sha256, path.suffix, job.start, job.end, job.columns, repr(job.tracker)
-        )
-        scored = _key(heard, job.target.tolist(), profile_key, job.conditions.model_dump())
+        recording = [job.recall_sha256, path.suffix, job.start, job.end, job.columns]
+        heard = _key(program_digest("hearing"), *recording, repr(job.tracker))
+        scored = _key(program_digest("scoring"), heard, job.target.tolist(), profile_key, job.conditions.model_dump())
         return replace(job, heard_key=heard, result_key=scored)
 
     profile_of(options.profile or "standard")
-    tracker_of(options.tracker or "swiftf0")
+    options.tracker_called(options.tracker or "swiftf0")
     if options.columns:
         given_layout(options.columns)
     if study.target:
@@ -127,18 +125,6 @@ def plan(study: Study, options: Options) -> Iterator[Job | str]:
             yield job_for(number, row)
         except (InputError, OSError) as error:
             yield str(error)
-
-
-@cache
-def program_digest() -> str:
-    """Of the code and weights that make a result: two installs from git can differ under one version number."""
-    digest = hashlib.sha256()
-    for package in (scoring, realtime, sungrecall):
-        for path in sorted(Path(package.__path__[0]).rglob("*")):
-            is_front_end = path.relative_to(package.__path__[0]).parts[0] in ("cli", "kiosk", "live")
-            if path.suffix in (".py", ".onnx", ".npz", ".html", ".css", ".js") and not is_front_end:
-                digest.update(path.read_bytes())
-    return digest.hexdigest()
 
 
 def _number(row: Row, name: str) -> float | None:

@@ -1,11 +1,14 @@
 """The trials of a study, as a manifest lists them."""
 
 import os
+import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from scoring.errors import InputError
-from sungrecall.batch.output import unguard
+from sungrecall.batch.table_files import unguard
+from sungrecall.batch.tables import participant_column
 from sungrecall.formats.records import read_records
 
 SETTINGS = {
@@ -43,11 +46,18 @@ class Study:
     rows: list[Row]
     target: str | None = None
     """One target for every row, relative to the working folder."""
+    inputs: tuple[Path, ...] = ()
+    """The manifest, if there is one, which the output must not replace."""
+    remarks: tuple[str, ...] = ()
+    """What the user should know of how the rows were found."""
 
     def locate(self, name: str) -> Path:
-        """A manifest made on Windows has backslashes."""
-        path = self.folder / os.path.expanduser(name)  # noqa: PTH111 (Path's own raises for a name like ~take.wav)
-        return path if os.path.exists(path) else self.folder / name.replace("\\", "/")  # noqa: PTH110
+        """A manifest made on Windows has backslashes, and a Mac may spell a name's accents in another way."""
+        spellings = [name, name.replace("\\", "/")]
+        spellings += [unicodedata.normalize(form, spellings[1]) for form in ("NFC", "NFD")]
+        # Path's own methods raise for a name like ~take.wav, and for one that is too long.
+        paths = [self.folder / os.path.expanduser(spelling) for spelling in spellings]  # noqa: PTH111
+        return next(filter(os.path.exists, paths), paths[1])
 
 
 def read_manifest(path: Path, target: str | None = None) -> Study:
@@ -58,10 +68,28 @@ def read_manifest(path: Path, target: str | None = None) -> Study:
         if target and "target" in cells:
             raise InputError(f"{path} has a target column, so leave out --target.")
         named = {renamed.get(name, name): cell for name, cell in cells.items()}
+        if singer := participant_column(named):
+            named[singer] = unicodedata.normalize("NFC", named[singer])  # é is one letter, however it was stored
         rows.append(Row({"target_file": target} | named if target else named))
         if len(rows) > MAX_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
     if not rows:
         raise InputError(f"{path} has a header but no rows.")
     meanings = FILES | SETTINGS
-    return Study(path.parent, {name: meanings.get(name, "From the manifest.") for name in rows[0].cells}, rows, target)
+    columns = {name: meanings.get(name, "From the manifest.") for name in rows[0].cells}
+    return Study(path.parent, columns, rows, target, inputs=(path,), remarks=_lookalike_ids(rows))
+
+
+def _lookalike_ids(rows: list[Row]) -> tuple[str, ...]:
+    """Some services issue IDs in which case matters, so these are pointed out and not merged."""
+    singer = participant_column(rows[0].cells)
+    spellings: dict[str, set[str]] = defaultdict(set)
+    for label in {row.cells[singer] for row in rows} if singer else ():
+        visible = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
+        spellings[visible.replace(" ", "").casefold()].add(label)
+    return tuple(
+        f"Warning: the participants {' and '.join(map(repr, labels))} differ only in letter case or spacing. "
+        "They are counted as different people. If they are one, spell the ID in one way."
+        for labels in sorted(map(sorted, spellings.values()))
+        if len(labels) > 1
+    )

@@ -1,26 +1,26 @@
 """A batch from end to end: plan the rows, do what is not yet done, and write everything out."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from realtime.trackers import load_tracker
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job, Options, plan
 from sungrecall.batch.manifest import Study
-from sungrecall.batch.output import replacing, require_parquet
 from sungrecall.batch.processes import run_in_processes, usable_cores
-from sungrecall.batch.store import Store
+from sungrecall.batch.store import UNKNOWN, Store, open_store
+from sungrecall.batch.table_files import require_parquet
 from sungrecall.batch.tables import Tally, Trial, is_our_table, table_names, write_tables
 from sungrecall.batch.work import Outcome, Task, crashed, work
-from sungrecall.formats.writers import write_contour
+from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, contour_file
+from sungrecall.output import PRIVATE, Output, begins_like
 
-CACHE = ".sungrecall"
+REPORTS, TRACKS, INDEX = "reports", "tracks", "index.html"
+EXPORT_MARKER = "export.json"
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, its rows done and its rows in all."""
 
@@ -49,35 +49,51 @@ def run_batch(
     for job in plan(study, options):
         planned.append(job)
         progress("Checking", len(planned), len(study.rows))
-    if options.tracker == "crepe" and not scheduler:
-        load_tracker(options.crepe)  # missing weights are one mistake, not one a row
-    _protect_inputs(study, out)
-    (out / CACHE).mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(out / CACHE / "lock", timeout=0), closing(Store(out / CACHE)) as store:
-            batch = _Batch(study, planned, out, options, store)
+    if options.tracker and not scheduler and (tracker := options.tracker_called(options.tracker)).name == "crepe":
+        load_tracker(tracker)  # missing weights are one mistake, not one a row
+    scorable = [job for job in planned if isinstance(job, Job)]
+    with Output(out, "batch", _looks_ours, inputs=[*study.inputs, *(job.recall for job in scorable)]) as output:
+        _refuse_an_export(output)
+        output.check(_summary_names(study, options))
+        output.check(map(_report_name, scorable if options.reports else ()))
+        output.check(map(_track_name, scorable if options.pitch_tracks else ()))
+        with output.alone([REPORTS, TRACKS]), open_store(out / PRIVATE) as store:
+            batch = _Batch(study, planned, output, options, store)
             batch.score(jobs or usable_cores(), scheduler, progress)
             return batch.write()
-    except Timeout:
-        raise InputError(f"Another batch is writing to {out}. Wait for it, or choose another --out.") from None
-    except sqlite3.DatabaseError as error:
-        raise InputError(f"{out / CACHE} can't be used: {error}. If it is damaged, delete it and run again.") from None
 
 
-def _protect_inputs(study: Study, out: Path) -> None:
-    """A study's own participants.csv, or a manifest called trials.csv, must not be written over."""
-    for name in table_names(study.columns):
-        path = out / f"{name}.csv"
-        if path.is_file() and not is_our_table(path):
-            raise InputError(f"{path} is not a table that sungrecall wrote, and would be lost. Choose another --out.")
+def _looks_ours(path: Path) -> bool:
+    if path.suffix == ".html":
+        from sungrecall.report.page import is_our_page
+
+        return is_our_page(path)
+    return begins_like(path, CONTOUR_OPENING) if path.name.endswith(CONTOUR_SUFFIX) else is_our_table(path)
+
+
+def _refuse_an_export(output: Output) -> None:
+    """Its tables have our names and headers, but hold the experimenter's corrections and the spoiled takes."""
+    if all((output.folder / name).is_file() for name in (EXPORT_MARKER, "sessions.csv", "trials.csv")):
+        raise InputError(f"{output.folder} holds an export, whose tables would be lost. Choose another --out.")
+
+
+def _summary_names(study: Study, options: Options) -> list[str]:
+    """The files that every run writes anew."""
+    tables = table_names(study.columns)
+    names = [f"{table}.csv" for table in tables]
+    if options.parquet:
+        names += [f"{table}.parquet" for table in tables if table != "dictionary"]
+    return [*names, INDEX] if options.reports else names
 
 
 class _Batch:
-    def __init__(self, study: Study, planned: list[Job | str], out: Path, options: Options, store: Store) -> None:
-        self.study, self.out, self.options, self.store = study, out, options, store
+    def __init__(self, study: Study, planned: list[Job | str], output: Output, options: Options, store: Store) -> None:
+        self.study, self.output, self.options, self.store = study, output, options, store
         self.jobs = {row: job for row, job in enumerate(planned, 1) if isinstance(job, Job)}
         self.errors = {row: error for row, error in enumerate(planned, 1) if isinstance(error, str)}
         self.earlier_files = store.files()
+        self.waiting: dict[str, str] = {}
+        """The key of each draft that will replace a file of the last run."""
         self.reused = self.transcribed = 0
 
     def score(self, jobs: int, scheduler: str | None, progress: Progress) -> None:
@@ -97,31 +113,34 @@ class _Batch:
                 progress("Scoring", done, len(due))
 
     def write(self) -> Summary:
-        out, options = self.out, self.options
-        tables = table_names(self.study.columns)
-        current = {f"{name}{suffix}" for name in tables for suffix in [".csv", *[".parquet"] * options.parquet]}
-        current |= {"index.html"} if options.reports else set()
-        for name in current:
-            self.store.note_file(name, "")
-        tally = write_tables(self._trials(), out, self.study.columns, parquet=options.parquet)
+        output, options = self.output, self.options
         scored = {row: job for row, job in self.jobs.items() if row not in self.errors}
+        tally = write_tables(self._trials(), output, self.study.columns, parquet=options.parquet)
         if options.reports:
             from sungrecall.report.index import write_index
 
             reports = {row: _report_name(job) for row, job in scored.items()}
-            with replacing(out / "index.html") as draft:
-                write_index(self._trials(), list(self.study.columns), reports, tally, draft)
+            with output.open(INDEX) as file:
+                write_index(self._trials(), list(self.study.columns), reports, tally, file)
         for job in scored.values():
             if options.pitch_tracks and not self._is_written(_track_name(job), job.heard_key):
                 self._write_track(job)
 
         # What an earlier run wrote may stay only while it is still true.
-        keys = {_report_name(job): job.report_key for job in scored.values()}
-        keys |= {_track_name(job): job.heard_key for job in scored.values()}
-        for name, key in self.store.files().items():
-            if name not in current and keys.get(name) != key and (out / name).resolve().is_relative_to(out.resolve()):
-                (out / name).unlink(missing_ok=True)
-                self.store.forget_file(name)
+        true_keys = {_report_name(job): job.report_key for job in scored.values()}
+        true_keys |= {_track_name(job): job.heard_key for job in scored.values()}
+        stale = [
+            name for name, key in self.store.files().items() if not output.has(name) and true_keys.get(name) != key
+        ]
+        for name in stale:
+            output.retire(name)
+        for name in [*_summary_names(self.study, options), *self.waiting]:
+            self.store.note_file(name, UNKNOWN)
+        output.publish()
+        for name, key in self.waiting.items():
+            self.store.note_file(name, key)
+        for name in stale:
+            self.store.forget_file(name)
         return Summary(tally, dict(sorted(self.errors.items())), self.reused, self.transcribed)
 
     def _is_done(self, job: Job) -> bool:
@@ -129,7 +148,7 @@ class _Batch:
         return has_report and self.store.has_result(job.result_key)
 
     def _is_written(self, name: str, key: str) -> bool:
-        return self.earlier_files.get(name) == key and (self.out / name).is_file()
+        return self.earlier_files.get(name) == key and (self.output.folder / name).is_file()
 
     def _keep(self, job: Job, outcome: Outcome) -> None:
         if outcome.heard is not None:
@@ -139,21 +158,23 @@ class _Batch:
             self.errors[outcome.row] = outcome.error
             return
         self.store.keep_result(job.result_key, outcome.result)
-        if report := outcome.report:
-            self._write_file(
-                _report_name(job), job.report_key, lambda path: path.write_text(report, "utf-8", "replace")
-            )
+        if outcome.report:
+            self._write_file(_report_name(job), job.report_key, outcome.report)
 
     def _write_track(self, job: Job) -> None:
         heard = self.store.heard(job.heard_key)
-        if heard is not None and (contour := heard.contour):
-            self._write_file(_track_name(job), job.heard_key, lambda path: write_contour(contour, path))
+        if heard is not None and heard.contour:
+            self._write_file(_track_name(job), job.heard_key, contour_file(heard.contour))
 
-    def _write_file(self, name: str, key: str, write: Callable[[Path], object]) -> None:
-        self.store.note_file(name, "")  # if we are killed now, the file is of unknown content
-        with replacing(self.out / name) as draft:
-            write(draft)
-        self.store.note_file(name, key)
+    def _write_file(self, name: str, key: str, content: str | bytes) -> None:
+        """A new file appears at once, so that a stopped run need not make it again."""
+        self.output.write(name, content)
+        if name not in self.earlier_files:
+            self.store.note_file(name, UNKNOWN)
+        if self.output.publish_if_new(name):
+            self.store.note_file(name, key)
+        else:
+            self.waiting[name] = key
 
     def _trials(self) -> Iterator[Trial]:
         for number, row in enumerate(self.study.rows, 1):
@@ -166,8 +187,8 @@ class _Batch:
 
 
 def _report_name(job: Job) -> str:
-    return f"reports/{job.name}.html"
+    return f"{REPORTS}/{job.name}.html"
 
 
 def _track_name(job: Job) -> str:
-    return f"tracks/{job.name}.f0.csv"
+    return f"{TRACKS}/{job.name}{CONTOUR_SUFFIX}"

@@ -3,12 +3,15 @@
 import json
 import sqlite3
 import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from realtime.transcription import Transcription
+from scoring.errors import InputError
 from scoring.notes import Contour
 
 SCHEMA = """
@@ -18,18 +21,29 @@ CREATE TABLE IF NOT EXISTS heard (key TEXT PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, key TEXT NOT NULL);
 """
+UNKNOWN = ""
+"""The key of a file that is never reused: a table, or one that a kill may have caught between two versions."""
+
+
+@contextmanager
+def open_store(folder: Path) -> Iterator["Store"]:
+    path = folder / "work-v1.sqlite"
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None)) as db:
+            yield Store(db)
+    except sqlite3.DatabaseError as error:
+        is_damaged = error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        advice = f"Delete {folder}" if is_damaged else "See that its disk has room and can be written to"
+        raise InputError(f"{path}: {error}. {advice}, and run the command again.") from None
 
 
 class Store:
     """Keys are hashes of everything that a value depends on, so nothing in it is ever out of date."""
 
-    def __init__(self, folder: Path) -> None:
-        self._db = sqlite3.connect(folder / "work-v1.sqlite", isolation_level=None)
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
         self._db.execute("PRAGMA locking_mode = EXCLUSIVE")  # WAL then needs no shared memory, which NFS lacks
         self._db.executescript(SCHEMA)
-
-    def close(self) -> None:
-        self._db.close()
 
     def has_result(self, key: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM results WHERE key = ?", [key]).fetchone())

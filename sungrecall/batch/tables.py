@@ -8,10 +8,11 @@ from typing import Any
 
 from scoring.describe import describe_melody
 from scoring.notes import Notes
-from sungrecall.batch.output import AddRow, open_table, write_csv
 from sungrecall.batch.participants import PARTICIPANT_FIELDS, Participant
+from sungrecall.batch.table_files import AddRow, open_table, write_csv
 from sungrecall.fields import FIELDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS, Field
 from sungrecall.flags import FLAGS, technical_faults
+from sungrecall.output import Output, begins_like
 
 ROW = Field("row", "count", "The trial's place in trials.csv, from 1. It joins trials.csv to notes.csv.", "Input")
 TRIAL_FIELDS = [
@@ -29,6 +30,14 @@ SUNG_FIELDS = [
     Field("target_offset", "seconds", "When it ends.", "Each sung note"),
     Field("target_pitch", "MIDI", "Its pitch as it was played.", "Each sung note"),
 ]
+DICTIONARY_HEADER = ["table", "column", "type", "unit", "group", "meaning"]
+HEADER_MARKS = {
+    "trials": rb"target_tonal_clarity",
+    "notes": rb"note_index.+target_pitch",
+    "participants": rb"trials_used.+mean_overall",
+    "dictionary": rb"table\W+column\W+type\W+unit\W+group\W+meaning",
+}
+"""What each table's header has, even after a spreadsheet saved it, and a user's table of that name would not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +61,18 @@ class Tally:
     """Takes that a technical fault spoiled."""
 
 
-def write_tables(trials: Iterable[Trial], out: Path, columns: Mapping[str, str], *, parquet: bool = False) -> Tally:
-    """Stream the trials into `out`. `columns` names and explains the keys of `Trial.columns`."""
+def write_tables(
+    trials: Iterable[Trial],
+    output: Output,
+    columns: Mapping[str, str],
+    *,
+    parquet: bool = False,
+    more_entries: Iterable[list[str]] = (),
+) -> Tally:
+    """Stream the trials into drafts. `columns` names and explains the keys of `Trial.columns`.
+
+    `more_entries` are the dictionary's rows for tables that the caller writes.
+    """
     layouts = {
         "trials": [ROW, *_inputs(columns, {*OTHER_FIELDS, *(field.name for field in TRIAL_FIELDS)}), *TRIAL_FIELDS],
         "notes": [
@@ -64,7 +83,7 @@ def write_tables(trials: Iterable[Trial], out: Path, columns: Mapping[str, str],
     }
 
     def table(name: str) -> AbstractContextManager[AddRow]:
-        return open_table(out / f"{name}.csv", {field.name: field.kind for field in layouts[name]}, parquet=parquet)
+        return open_table(output, name, {field.name: field.kind for field in layouts[name]}, parquet=parquet)
 
     tally, singer = Tally(), participant_column(columns)
     participants: dict[str, Participant] = {}
@@ -87,7 +106,8 @@ def write_tables(trials: Iterable[Trial], out: Path, columns: Mapping[str, str],
         with table("participants") as add:
             for participant in participants.values():
                 add(participant.row())
-    write_csv(out / "dictionary.csv", ["table", "column", "type", "unit", "group", "meaning"], _dictionary(layouts))
+    with output.open("dictionary.csv") as file:
+        write_csv(file, DICTIONARY_HEADER, [*_dictionary(layouts), *more_entries])
     return tally
 
 
@@ -100,16 +120,9 @@ def table_names(columns: Iterable[str]) -> list[str]:
 
 
 def is_our_table(path: Path) -> bool:
-    """Whether a file has the header of the table that it is named for."""
-    marks = {
-        "trials": "target_tonal_clarity",
-        "notes": "note_index",
-        "participants": "trials_used",
-        "dictionary": "meaning",
-    }
-    with path.open(encoding="utf-8", errors="replace") as file:
-        start = file.read(100_000)
-    return marks[path.stem] in start or not start
+    """Whether a file has the header of the table that it is named for. A Parquet file goes by its CSV twin."""
+    twin = path.with_suffix(".csv")
+    return path.stem in HEADER_MARKS and twin.is_file() and begins_like(twin, HEADER_MARKS[path.stem])
 
 
 def _inputs(columns: Mapping[str, str], reserved: set[str]) -> list[Field]:

@@ -13,6 +13,7 @@ from sungrecall.cli.options import (
     MatchingOption,
     TrackOption,
 )
+from sungrecall.messages import tell
 
 EXTRAS = "More to write"
 ERRORS_SHOWN = 10
@@ -75,7 +76,7 @@ def batch(
         with progress_bar() as progress:
             summary = run_batch(study, out, options, jobs=jobs, scheduler=scheduler, progress=progress)
     except KeyboardInterrupt:
-        typer.echo("Stopped. Run the same command to carry on from here.", err=True)
+        tell("Stopped. Run the same command to carry on from here.")
         raise typer.Exit(130) from None
 
     tally = summary.tally
@@ -89,6 +90,6 @@ def batch(
         f"{tally.rows - tally.failed} of {tally.rows} rows scored "
         f"({summary.transcribed} transcribed now, {summary.reused} already done); {tally.failed} failed."
     )
-    typer.echo("\n".join(lines), err=True)
+    tell("\n".join([*study.remarks, *lines]))
     if tally.failed:
         raise typer.Exit(1)

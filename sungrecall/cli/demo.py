@@ -1,6 +1,7 @@
 """`sungrecall demo`."""
 
 import tempfile
+from io import BytesIO
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,7 @@ def demo(
     import numpy as np
     import soundfile
 
+    from realtime.disk import write_whole
     from realtime.singer import Voice, sing
     from sungrecall.formats.targets import read_target
     from sungrecall.live.replay import Replay
@@ -31,9 +33,11 @@ def demo(
     sung[4, 2] -= 1
     sung = np.delete(sung, 9, axis=0)
     typer.echo("A synthetic voice sings Twinkle, with note 5 flat and note 10 left out.", err=True)
+    wav = BytesIO()
+    soundfile.write(wav, sing(sung, Voice(vibrato_cents=25, looseness=0.3)), 16000, format="WAV")
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder) / "demo.wav"
-        soundfile.write(recording, sing(sung, Voice(vibrato_cents=25, looseness=0.3)), 16000)
+        write_whole(recording, wav.getvalue())
         source = Replay(recording, fast)
         run_attempts(
             MELODY, target, load_profile("standard"), source, TakeSettings(flag_stop=True), saves=[None], jsonl=jsonl

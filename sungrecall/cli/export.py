@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from sungrecall.messages import tell
+
 
 def export(
     data: Annotated[Path, typer.Argument(metavar="DATA_DIR", help="A kiosk's data folder. The kiosk may be running.")],
@@ -17,4 +19,4 @@ def export(
 
     tally = export_folder(open_folder(data), out, audio=audio)
     spoiled = tally.failed + tally.flagged
-    typer.echo(f"Exported to {out}. Takes: {tally.rows:,}, of which spoiled: {spoiled:,}.", err=True)
+    tell(f"Exported to {out}. Takes: {tally.rows:,}, of which spoiled: {spoiled:,}.")

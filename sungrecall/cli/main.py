@@ -1,5 +1,6 @@
 """The `sungrecall` command."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -20,6 +21,7 @@ from sungrecall.cli.refit import refit
 from sungrecall.cli.score import score
 from sungrecall.cli.transcribe import transcribe
 from sungrecall.cli.vocal_range import vocal_range
+from sungrecall.messages import explain_failure, tell
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -45,10 +47,10 @@ def main() -> None:
     # Our matrices are small: extra threads would only spin, and starve the other jobs.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows code page lacks most of the world's letters
     try:
         app(prog_name="sungrecall")
     except (InputError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and named else str(error)
-        typer.echo(f"Error: {message}", err=True)
+        tell(f"Error: {explain_failure(error) if isinstance(error, OSError) else error}")
         sys.exit(2)

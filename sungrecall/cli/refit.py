@@ -21,8 +21,8 @@ def refit(
     from scoring.errors import InputError
     from sungrecall.batch.jobs import Options
     from sungrecall.batch.manifest import read_manifest
-    from sungrecall.batch.output import replacing
     from sungrecall.batch.progress import progress_bar
+    from sungrecall.output import Output
     from sungrecall.refit import as_toml, calibrate, holds_only_a_calibration, read_takes
 
     if out.exists() and not holds_only_a_calibration(out):
@@ -31,8 +31,9 @@ def refit(
     with progress_bar() as progress:
         takes = read_takes(study, verdict, grade, Options(columns=columns, track=track), progress)
     calibration, checks = calibrate(takes, source or manifest.name)
-    with replacing(out) as draft:
-        draft.write_text(as_toml(calibration), encoding="utf-8")
+    with Output(out.parent, "refit", holds_only_a_calibration) as output:
+        output.write(out.name, as_toml(calibration))
+        output.publish()
 
     if left_out := len(study.rows) - len(takes):
         typer.echo(f"Left out {left_out} rows with no verdict, no singing or a technical fault.", err=True)

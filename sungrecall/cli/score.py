@@ -16,6 +16,7 @@ from sungrecall.cli.options import (
     TrackerOption,
     TrackOption,
 )
+from sungrecall.messages import tell
 
 TAKE, RULES = "How the take was sung (overrules the JSON file beside it)", "Tolerances (overrule the profile)"
 
@@ -55,7 +56,7 @@ def score(
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:
     """Score a recall against a target, and say what went wrong."""
-    from realtime.trackers import TrackerChoice
+    from realtime.trackers.names import choose_tracker
     from sungrecall import api
     from sungrecall.summary import headline_scores
 
@@ -70,7 +71,7 @@ def score(
         end=end,
         columns=columns,
         track=track,
-        tracker=TrackerChoice(tracker, crepe_size, crepe_weights),
+        tracker=choose_tracker(tracker, crepe_size, crepe_weights),
         matching=matching,
         onset_tolerance=onset_tolerance,
         offset_tolerance=offset_tolerance,
@@ -83,8 +84,8 @@ def score(
     else:
         typer.echo("\n".join([result.summary(), *headline_scores(result)]))
     if report:
-        from sungrecall.report.page import write_report
+        from sungrecall.report.page import report_html, write_report
 
         title = f"{recall.name} against {Path(target).name}"
-        write_report(result, report, audio=recall, start=start, end=end, title=title)
-        typer.echo(f"Wrote {report}", err=True)
+        write_report(report_html(result, recall, start=start, end=end, title=title), report)
+        tell(f"Wrote {report}")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sungrecall.cli.options import CrepeSizeOption, CrepeWeightsOption, JobsOption, TrackerOption
+from sungrecall.messages import tell
 
 
 def transcribe(
@@ -23,17 +24,15 @@ def transcribe(
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:
     """Write the notes of each recording: onset and offset in seconds, and MIDI pitch."""
-    from realtime.trackers import TrackerChoice
+    from realtime.trackers.names import choose_tracker
     from sungrecall.transcripts import Transcripts
 
-    choice = TrackerChoice(tracker, crepe_size, crepe_weights)
+    choice = choose_tracker(tracker, crepe_size, crepe_weights)
     failed = 0
-    for worked, message in Transcripts(out, tuple(formats or ["csv"]), confidence, pitch_track, choice).run(
-        audio, jobs
-    ):
-        failed += not worked
-        typer.echo(message if worked else f"Error: {message}", err=True)
+    for transcript in Transcripts(out, tuple(formats or ["csv"]), confidence, pitch_track, choice).run(audio, jobs):
+        failed += not transcript.worked
+        tell(transcript.message if transcript.worked else f"Error: {transcript.message}")
     if failed:
         if len(audio) > 1:
-            typer.echo(f"{failed} of {len(audio)} files failed.", err=True)
+            tell(f"{failed} of {len(audio)} files failed.")
         raise typer.Exit(2)

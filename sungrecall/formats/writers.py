@@ -1,7 +1,8 @@
 """Notes and pitch tracks written for other programs."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from dataclasses import dataclass
+from io import BytesIO
 
 import numpy as np
 
@@ -9,53 +10,60 @@ from scoring.errors import InputError
 from scoring.notes import Contour, Floats, Notes, midi_to_hz
 from sungrecall.formats.values import pitch_label
 
+
+@dataclass(frozen=True)
+class NoteFormat:
+    suffix: str
+    opening: bytes
+    """A regular expression for how our files begin, which tells most of the user's own from them."""
+
+
 NOTE_FORMATS = {
-    "csv": ".csv",
-    "midi": ".mid",
-    "audacity": ".txt",
-    "textgrid": ".TextGrid",
-    "tony": ".tony.csv",
-    "tony-track": ".tony-track.csv",
+    "csv": NoteFormat(".csv", rb"^onset,offset,pitch\b"),
+    "midi": NoteFormat(".mid", rb"(?s)^MThd.{22}Voice"),
+    "audacity": NoteFormat(".txt", rb"^\d+\.\d{6}\t\d+\.\d{6}\t[A-G][#b]?\d"),
+    "textgrid": NoteFormat(".TextGrid", rb'(?s)^File type = "ooTextFile".{1,200}name = "notes"'),
+    "tony": NoteFormat(".tony.csv", rb"^\d+\.\d{6},\d+\.\d{3},"),
+    "tony-track": NoteFormat(".tony-track.csv", rb"^\d+\.\d{6},\d+\.\d{3}\s"),
 }
-"""Each format's usual suffix."""
+CONTOUR_SUFFIX, CONTOUR_OPENING = ".f0.csv", rb"^time,hz\s"
 TICKS_PER_SECOND = 1920
 TONY_FRAME = 256 / 44_100
 
 
-def write_notes(
-    notes: Notes, path: Path, format: str = "csv", confidence: Floats | None = None, duration: float | None = None
-) -> None:
-    """Write notes in onset order. Only CSV has room for `confidence`, and only a TextGrid for the take's `duration`."""
+def note_file(
+    notes: Notes, format: str = "csv", confidence: Floats | None = None, duration: float | None = None
+) -> bytes:
+    """Notes in onset order. Only CSV has room for `confidence`, and only a TextGrid for the take's `duration`."""
     rows: list[list[float]] = notes.tolist()
     match format:
         case "csv" if confidence is not None:
             lines = (f"{a!r},{b!r},{pitch!r},{sure:.3f}" for (a, b, pitch), sure in zip(rows, confidence, strict=True))
-            _write_lines(path, ["onset,offset,pitch,confidence", *lines])
+            return _lines(["onset,offset,pitch,confidence", *lines])
         case "csv":  # every digit is kept, so that scoring the file equals scoring the recording
-            _write_lines(path, ["onset,offset,pitch", *(",".join(map(repr, row)) for row in rows)])
+            return _lines(["onset,offset,pitch", *(",".join(map(repr, row)) for row in rows)])
         case "audacity":
-            _write_lines(path, (f"{a:.6f}\t{b:.6f}\t{pitch_label(pitch)}" for a, b, pitch in rows))
+            return _lines(f"{a:.6f}\t{b:.6f}\t{pitch_label(pitch)}" for a, b, pitch in rows)
         case "tony":
-            _write_lines(path, (f"{a:.6f},{midi_to_hz(pitch):.3f},{b - a:.6f}" for a, b, pitch in rows))
+            return _lines(f"{a:.6f},{midi_to_hz(pitch):.3f},{b - a:.6f}" for a, b, pitch in rows)
         case "tony-track":  # Tony exports notes, but all that it imports is a pitch track
             frames = ((time, pitch) for a, b, pitch in _one_at_a_time(rows) for time in np.arange(a, b, TONY_FRAME))
-            _write_lines(path, (f"{time:.6f},{midi_to_hz(pitch):.3f}" for time, pitch in frames))
+            return _lines(f"{time:.6f},{midi_to_hz(pitch):.3f}" for time, pitch in frames)
         case "textgrid":
-            _write_lines(path, _textgrid(_one_at_a_time(rows), duration or 0))
+            return _lines(_textgrid(_one_at_a_time(rows), duration or 0))
         case "midi":
-            _write_midi(_one_at_a_time(rows), path)
+            return _midi(_one_at_a_time(rows))
         case _:
             raise InputError(f"'{format}' is not a note format. Choose from {', '.join(NOTE_FORMATS)}.")
 
 
-def write_contour(contour: Contour, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.write("time,hz\n")
-        file.writelines(f"{time:.6f},{hz:.3f}\n" for time, hz in zip(contour.time, contour.hz, strict=True))
+def contour_file(contour: Contour) -> bytes:
+    frames = (f"{time:.6f},{hz:.3f}" for time, hz in zip(contour.time, contour.hz, strict=True))
+    return _lines(["time,hz", *frames])
 
 
-def _write_lines(path: Path, lines: Iterable[str]) -> None:
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
+def _lines(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _one_at_a_time(rows: list[list[float]]) -> list[list[float]]:
@@ -82,7 +90,7 @@ def _textgrid(rows: list[list[float]], duration: float) -> list[str]:
     return lines + [f"        {line}" for line in tier]
 
 
-def _write_midi(rows: list[list[float]], path: Path) -> None:
+def _midi(rows: list[list[float]]) -> bytes:
     """At 120 bpm, with each note's cents as pitch bend."""
     import mido
 
@@ -95,4 +103,6 @@ def _write_midi(rows: list[list[float]], path: Path) -> None:
         track.append(mido.Message("note_on", note=key, velocity=80))
         track.append(mido.Message("note_off", note=key, time=end - start))
         now = end
-    mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_SECOND // 2, tracks=[track]).save(path)
+    file = BytesIO()
+    mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_SECOND // 2, tracks=[track]).save(file=file)
+    return file.getvalue()

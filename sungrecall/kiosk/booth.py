@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from realtime.devices import DeviceError
+from realtime.disk import sync_folders
 from scoring.errors import InputError
 from sungrecall.api import hear
 from sungrecall.conditions import Conditions, read_conditions
 from sungrecall.kiosk import takes
-from sungrecall.kiosk.folder import sync_names
 from sungrecall.kiosk.seat import keep_seat
 from sungrecall.kiosk.sequence import Step, Trial
 from sungrecall.kiosk.sessions import Session, add_fault, get_session, save_response
@@ -133,7 +133,7 @@ def _sing(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, trial: T
     if cues.abandoned:
         result = judge(trial.melody.notes, result.heard, profile, _mark_aborted(audio, result.conditions))
 
-    sync_names(audio.parent, audio.parent.parent, folder.path)
+    sync_folders(audio.parent, audio.parent.parent, folder.path)
     with folder.writing() as db:
         done = takes.end_take(db, take, result, _succeeded(block, result)) == "done"
         keep_seat(db, session)

@@ -26,6 +26,7 @@ from sungrecall.kiosk.passcode import Door
 from sungrecall.kiosk.sessions import Session, delete_participant, get_session
 from sungrecall.kiosk.station import Kiosk
 from sungrecall.kiosk.takes import Take
+from sungrecall.output import PRIVATE
 from sungrecall.report.page import report_html
 from sungrecall.result import Result
 from sungrecall.summary import summarise
@@ -103,6 +104,7 @@ def _study_routes(kiosk: Kiosk) -> APIRouter:
         scratch = Path(tempfile.mkdtemp(prefix="sungrecall-export-"))
         try:
             export_folder(kiosk.folder, scratch / "export", audio=audio)
+            shutil.rmtree(scratch / "export" / PRIVATE)
             archive = shutil.make_archive(str(scratch / "export"), "zip", scratch / "export")
         except BaseException:
             shutil.rmtree(scratch)

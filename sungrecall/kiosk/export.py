@@ -1,8 +1,7 @@
 """A data folder as the tables that `batch` writes, with the recordings and a manifest that it can score again."""
 
 import json
-import re
-import shutil
+import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +11,18 @@ import numpy as np
 
 from scoring.errors import InputError
 from sungrecall import __version__
-from sungrecall.batch.output import write_csv
-from sungrecall.batch.tables import Tally, Trial, write_tables
-from sungrecall.conditions import conditions_path
-from sungrecall.formats.writers import write_notes
+from sungrecall.batch.table_files import write_csv
+from sungrecall.batch.tables import Tally, Trial, table_names, write_tables
+from sungrecall.formats.writers import note_file
 from sungrecall.kiosk import takes
+from sungrecall.kiosk.earlier_export import MARKER, EarlierExport
 from sungrecall.kiosk.folder import Database, DataFolder, now
 from sungrecall.kiosk.plan import Plan, stored_plans
-from sungrecall.kiosk.session_tables import WHO, write_session_tables
+from sungrecall.kiosk.session_tables import TABLES, WHO, dictionary_entries, write_session_tables
 from sungrecall.kiosk.sessions import Session, all_sessions
 from sungrecall.kiosk.takes import Take
+from sungrecall.messages import tell
+from sungrecall.output import Output
 
 COLUMNS = {
     **WHO,
@@ -39,8 +40,6 @@ COLUMNS = {
     "started": "When the take began, in UTC.",
 }
 FILES = {"target_file": "The melody before transposition.", "recall_file": "The recording."}
-MARKER = "export.json"
-OUR_FILES = re.compile(r"audio/\d+\.(wav|json)|targets/\d+\.csv|(study|profile)-\d+\.toml|manifest\.csv")
 
 
 @dataclass(frozen=True)
@@ -51,35 +50,57 @@ class _Row:
 
 
 def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally:
-    """Reads in short steps, so that a running kiosk is never kept waiting."""
-    _clear(folder, out)
-    with folder.reading() as db:
-        sessions = all_sessions(db)
-        plans = stored_plans(db)
-        rows = list(_rows(db, sessions, plans))
-        for number, plan in plans.items():
-            (out / f"study-{number}.toml").write_text(plan.text, encoding="utf-8")
-            (out / f"profile-{number}.toml").write_text(_toml(plan.profile.model_dump(mode="json")), encoding="utf-8")
-        if audio:
-            _copy_recordings(folder, rows, out)
-        tally = write_tables((_trial(db, row) for row in rows), out, COLUMNS | (FILES if audio else {}))
-        write_session_tables(db, sessions, plans, out)
+    """It may run beside a kiosk. If someone withdraws meanwhile, it starts again without them."""
+    if out.resolve() == folder.path.resolve() or (out / folder.database.name).exists():
+        raise InputError(f"{out} is a data folder. Export to a folder of its own.")
+    earlier = EarlierExport(out)
+    with Output(out, "export", earlier.may_have_written) as output:
+        output.check([MARKER, *(f"{table}.csv" for table in [*table_names(COLUMNS), *TABLES])])
+        output.check(["manifest.csv"] if audio else [])
+        try:
+            with output.alone(["audio", "targets"]):
+                while (tally := _try_export(folder, output, earlier, audio)) is None:
+                    output.discard()
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{folder.database} can't be read, or copied to the temporary folder: {error}.") from None
     return tally
 
 
-def _clear(folder: DataFolder, out: Path) -> None:
-    """An earlier export goes first, since it may hold the voice of someone who has withdrawn since."""
-    if out.resolve() == folder.path.resolve() or (out / folder.database.name).exists():
-        raise InputError(f"{out} is a data folder. Export to a folder of its own.")
-    ours = [
-        path for path in [*out.glob("*"), *out.glob("*/*")] if OUR_FILES.fullmatch(path.relative_to(out).as_posix())
-    ]
-    if ours and not (out / MARKER).exists():
-        raise InputError(f"{ours[0]} is not from an export, and would be replaced. Choose another folder.")
-    for path in ours:
-        path.unlink()
-    out.mkdir(parents=True, exist_ok=True)
-    (out / MARKER).write_text(json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
+def _try_export(folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool) -> Tally | None:
+    """None if a session was deleted before the end."""
+    with folder.snapshot() as db:
+        sessions = all_sessions(db)
+
+        def someone_withdrew() -> bool:
+            with folder.reading() as present:
+                return not {session.id for session in sessions} <= {session.id for session in all_sessions(present)}
+
+        try:
+            tally = _draft(folder, db, sessions, output, audio)
+        except (InputError, FileNotFoundError):
+            if someone_withdrew():
+                return None
+            raise
+        earlier.clear_away(folder, db, output)
+    if someone_withdrew():
+        return None
+    if output.publish():
+        tell("No export touches what is set aside. Delete it once checked: it may hold data of people who withdrew.")
+    return None if someone_withdrew() else tally
+
+
+def _draft(folder: DataFolder, db: Database, sessions: list[Session], output: Output, audio: bool) -> Tally:
+    plans = stored_plans(db)
+    rows = list(_rows(db, sessions, plans))
+    output.write(MARKER, json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
+    for number, plan in plans.items():
+        output.write(f"study-{number}.toml", plan.text)
+        output.write(f"profile-{number}.toml", _toml(plan.profile.model_dump(mode="json")))
+    if audio:
+        _copy_recordings(folder, [row for row in rows if row.take.version is not None], output)
+    write_session_tables(db, sessions, plans, output)
+    columns = COLUMNS | (FILES if audio else {})
+    return write_tables((_trial(db, row) for row in rows), output, columns, more_entries=dictionary_entries())
 
 
 def _rows(db: Database, sessions: list[Session], plans: dict[int, Plan]) -> Iterator[_Row]:
@@ -110,29 +131,29 @@ def _trial(db: Database, row: _Row) -> Trial:
     return Trial(row.columns, result, played, summed=row.columns["block_type"] != "practice")
 
 
-def _copy_recordings(folder: DataFolder, rows: list[_Row], out: Path) -> None:
+def _copy_recordings(folder: DataFolder, rows: list[_Row], output: Output) -> None:
     """Files are named by number alone, so that no ID or melody's name becomes a path."""
-    for name in ("audio", "targets"):
-        (out / name).mkdir(exist_ok=True)
+    copies = [(folder.audio(row.session.participant, row.take.id), f"audio/{row.take.id:06d}.wav") for row in rows]
+    for source, recall in copies:
+        if not source.is_file():
+            spare = output.folder / recall
+            mend = f"Copy it back from {spare}" if spare.is_file() else "Restore it"
+            raise InputError(f"The recording {source} is missing. {mend}, or export the tables with --no-audio.")
     targets: dict[bytes, str] = {}
     manifest = []
-    for row in rows:
-        source, recall = folder.audio(row.session.participant, row.take.id), f"audio/{row.take.id:06d}.wav"
-        if row.take.version is None:
-            continue
-        if not source.is_file():
-            raise InputError(f"The recording {source} is missing. Restore it, or export the tables with --no-audio.")
-        shutil.copyfile(source, out / recall)
-        conditions_path(out / recall).write_text(row.take.conditions.model_dump_json(indent=2), encoding="utf-8")
+    for row, (source, recall) in zip(rows, copies, strict=True):
+        output.copy(source, recall)
+        output.write(recall.replace(".wav", ".json"), row.take.conditions.model_dump_json(indent=2))
         if (notes := row.take.target.tobytes()) not in targets:
             targets[notes] = f"targets/{len(targets) + 1:04d}.csv"
-            write_notes(row.take.target, out / targets[notes])
+            output.write(targets[notes], note_file(row.take.target))
         # `batch` hears the audio afresh, so its notes are never the corrected ones.
         described = [value for name, value in row.columns.items() if name != "transcription"]
         manifest.append([targets[notes], recall, f"profile-{row.session.study}.toml", *described])
         row.columns.update(target_file=targets[notes], recall_file=recall)
     header = ["target", "recall", "profile", *(name for name in COLUMNS if name != "transcription")]
-    write_csv(out / "manifest.csv", header, manifest)
+    with output.open("manifest.csv") as file:
+        write_csv(file, header, manifest)
 
 
 def _toml(table: dict[str, Any], separator: str = "\n") -> str:

@@ -1,6 +1,5 @@
 """The data folder: one SQLite file and a WAV for each take. Nothing in it names a path outside it."""
 
-import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -12,12 +11,19 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from realtime.disk import write_whole
 from scoring.errors import InputError
 
 SCHEMA_VERSION = 1
 APPLICATION_ID = 0x53554E47  # "SUNG"
 ROOM_NEEDED = 500 * 2**20
 """Bytes that must be free for a session to start: over 40 minutes of singing at 48 kHz."""
+CAREFUL_WRITING = """
+PRAGMA foreign_keys = ON;
+PRAGMA synchronous = EXTRA;
+PRAGMA fullfsync = ON;  -- on macOS, a plain sync stops at the drive's cache
+PRAGMA secure_delete = ON;
+"""
 
 Database = sqlite3.Connection
 
@@ -46,18 +52,27 @@ class DataFolder:
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
-        # mode=rw never creates a file, and still opens one on a read-only disk.
-        address = f"{self.database.resolve().as_uri()}?mode=rw"
-        with closing(sqlite3.connect(address, uri=True, timeout=30, isolation_level=None)) as db:
+        # Connecting would make a missing database anew. A URI could forbid that, but can't name a Windows share.
+        self.database.stat()
+        with closing(sqlite3.connect(self.database, timeout=30, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[Database]:
-        """One transaction, which is on the disk when the block ends."""
+    def snapshot(self) -> Iterator[Database]:
+        """A private copy, for long reading that neither sees changes nor keeps a kiosk waiting."""
+        with closing(sqlite3.connect("")) as copy:  # SQLite keeps it in a temporary file that has no name
+            with self.reading() as db:
+                db.backup(copy)
+            copy.row_factory = sqlite3.Row
+            yield copy
+
+    @contextmanager
+    def writing(self, *, unseen: bool = False) -> Iterator[Database]:
+        """One transaction, which is on the disk when the block ends. With `unseen`, readers wait for that too."""
         with self.reading() as db:
-            db.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON")
-            db.execute("BEGIN IMMEDIATE")
+            db.executescript(CAREFUL_WRITING)
+            db.execute("BEGIN EXCLUSIVE" if unseen else "BEGIN IMMEDIATE")
             with db:
                 yield db
 
@@ -97,29 +112,18 @@ def claim_folder(path: Path) -> Iterator[DataFolder]:
         folder = DataFolder(path)
         if not folder.database.exists():
             _create(folder)
-        yield open_folder(path)
+        try:
+            yield open_folder(path)
+        except sqlite3.OperationalError as error:  # such as a full disk, before the server is there to report it
+            raise InputError(f"{folder.database} can't be written: {error}.") from None
 
 
 def _create(folder: DataFolder) -> None:
-    """Built aside and then renamed, so that a kill leaves a whole database or none."""
     if (folder.path / "audio").exists():
         raise InputError(
             f"{folder.path} has an audio folder but no {folder.database.name}. Choose another with --data."
         )
-    draft = folder.database.with_suffix(".new")
-    draft.unlink(missing_ok=True)
     schema = (files(__package__) / "schema.sql").read_text(encoding="utf-8")
-    with closing(sqlite3.connect(draft)) as db:
-        db.executescript(f"""PRAGMA journal_mode = MEMORY; BEGIN; {schema}
-            PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION}; COMMIT""")
-    draft.replace(folder.database)
-
-
-def sync_names(*directories: Path) -> None:
-    """A new file survives a power cut only once its directory is on the disk too. Windows needs no such step."""
-    for directory in directories if os.name == "posix" else ():
-        descriptor = os.open(directory, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(f"{schema} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION};")
+        write_whole(folder.database, db.serialize())

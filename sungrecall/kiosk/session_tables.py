@@ -1,17 +1,16 @@
 """The tables of an export that are not about single takes' scores."""
 
-import csv
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from sungrecall.batch.output import write_csv
+from sungrecall.batch.table_files import write_csv
 from sungrecall.kiosk.folder import Database
 from sungrecall.kiosk.plan import Plan
 from sungrecall.kiosk.sequence import read_history, session_spans
 from sungrecall.kiosk.sessions import Session
 from sungrecall.kiosk.takes import changes
+from sungrecall.output import Output
 
 WHO = {
     "participant": "The participant's ID.",
@@ -49,19 +48,20 @@ TABLES: dict[str, dict[str, tuple[str, str]]] = {
 }
 
 
-def write_session_tables(db: Database, sessions: list[Session], plans: dict[int, Plan], out: Path) -> None:
-    """Call it after `write_tables`, whose dictionary it adds to."""
+def dictionary_entries() -> Iterator[list[str]]:
+    for table, columns in TABLES.items():
+        described = {name: ("text", meaning) for name, meaning in WHO.items()} | columns
+        yield from ([table, name, kind, "", "Kiosk", meaning] for name, (kind, meaning) in described.items())
+
+
+def write_session_tables(db: Database, sessions: list[Session], plans: dict[int, Plan], output: Output) -> None:
     rows: dict[str, list[list[Any]]] = {name: [] for name in TABLES}
     for session in sessions:
         for table, row in _rows(db, session, plans[session.study]):
             rows[table].append([session.label, session.condition, session.number, *row])
-    with (out / "dictionary.csv").open(encoding="utf-8", newline="") as file:
-        header, *entries = csv.reader(file)
     for table, columns in TABLES.items():
-        write_csv(out / f"{table}.csv", [*WHO, *columns], rows[table])
-        described = {name: ("text", meaning) for name, meaning in WHO.items()} | columns
-        entries += [[table, name, kind, "", "Kiosk", meaning] for name, (kind, meaning) in described.items()]
-    write_csv(out / "dictionary.csv", header, entries)
+        with output.open(f"{table}.csv") as file:
+            write_csv(file, [*WHO, *columns], rows[table])
 
 
 def _rows(db: Database, session: Session, plan: Plan) -> Iterator[tuple[str, list[Any]]]:

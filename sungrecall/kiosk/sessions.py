@@ -129,10 +129,13 @@ def latest_range(db: Database, session: Session) -> tuple[float, float] | None:
 
 
 def delete_participant(folder: DataFolder, participant: int) -> None:
-    """The audio goes first: if this is cut short, the person is still listed and can be deleted again."""
-    if folder.audio_folder(participant).exists():
-        shutil.rmtree(folder.audio_folder(participant))
-    with folder.writing() as db:
+    """The audio goes first: if this is cut short, the person is still listed and can be deleted again.
+
+    No export can see the moment between, and take their recordings for lost.
+    """
+    with folder.writing(unseen=True) as db:
+        if folder.audio_folder(participant).exists():
+            shutil.rmtree(folder.audio_folder(participant))
         db.execute("DELETE FROM participants WHERE id = ?", [participant])
 
 
@@ -140,7 +143,7 @@ def delete_session(folder: DataFolder, session: Session) -> None:
     """Someone with no other session leaves no trace, and holds no place in a condition."""
     if session.number == 1:
         return delete_participant(folder, session.participant)
-    with folder.writing() as db:
+    with folder.writing(unseen=True) as db:
         for (take,) in db.execute("SELECT id FROM takes WHERE session = ?", [session.id]).fetchall():
             folder.delete_audio(session.participant, take)
         db.execute("DELETE FROM sessions WHERE id = ?", [session.id])

@@ -1,8 +1,7 @@
 """The sortable page that leads to a study's reports."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sungrecall.batch.tables import Tally, Trial
 from sungrecall.fields import FIELDS
@@ -21,16 +20,14 @@ ROUTINE = {"outside_calibration"}
 
 
 def write_index(
-    trials: Iterable[Trial], columns: list[str], reports: Mapping[int, str], tally: Tally, path: Path
+    trials: Iterable[Trial], columns: list[str], reports: Mapping[int, str], tally: Tally, file: BinaryIO
 ) -> None:
     """Technical faults come first, then other flags, then rows that failed, then the rest."""
     others = [name for name in columns if name != "recall_file"]
     rows = sorted((_row(number, trial, others) for number, trial in enumerate(trials, 1)), key=lambda row: row["rank"])
     scores = [(label, FIELDS[name].meaning) for name, label in SCORES.items()]
     page = templates().get_template("index.html")
-    page.stream(rows=rows, reports=reports, columns=others, scores=scores, tally=tally).dump(
-        str(path), "utf-8", "replace"
-    )
+    page.stream(rows=rows, reports=reports, columns=others, scores=scores, tally=tally).dump(file, "utf-8", "replace")
 
 
 def _row(number: int, trial: Trial, columns: list[str]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from scoring.errors import InputError
 from sungrecall.fields import FIELDS, Field
 from sungrecall.flags import explain, technical_faults
 from sungrecall.formats.recalls import TARGET_SUFFIXES
+from sungrecall.output import Output, begins_like
 from sungrecall.report.roll import frame_for, lay_out_roll
 from sungrecall.report.scene import LOOKS, shown_target
 from sungrecall.report.sheet import engrave_result
@@ -82,20 +83,17 @@ def report_html(
     )
 
 
-def write_report(
-    result: Result,
-    path: Path,
-    audio: Path | None = None,
-    *,
-    start: float | None = None,
-    end: float | None = None,
-    title: str | None = None,
-) -> None:
+def is_our_page(path: Path) -> bool:
+    """Whether a file is a report or an index, by the end of its title."""
+    return begins_like(path, " · sungrecall</title>".encode())
+
+
+def write_report(page: str, path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report is a web page, so give it a name that ends in .html, not {path.name}.")
-    page = report_html(result, audio, start=start, end=end, title=title or (audio.name if audio else "Sung recall"))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8", errors="replace")
+    with Output(path.parent, "score", is_our_page) as output:
+        output.write(path.name, page)
+        output.publish()
 
 
 def notebook_html(result: Result) -> str:

@@ -149,7 +149,7 @@ def test_ids_and_answers_stay_text(lab):
 def test_an_export_replaces_only_an_export(lab, tmp_path):
     kiosk = lab(RECALL)
     (tmp_path / "manifest.csv").write_text("mine")
-    for out, message in ((tmp_path, "is not from an export"), (kiosk.folder.path, "is a data folder")):
+    for out, message in ((tmp_path, "manifest.csv is not a file that"), (kiosk.folder.path, "is a data folder")):
         with pytest.raises(InputError, match=message):
             export_folder(kiosk.folder, out)
     assert (tmp_path / "manifest.csv").read_text() == "mine"

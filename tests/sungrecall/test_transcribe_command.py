@@ -26,7 +26,7 @@ def test_a_bad_file_costs_only_itself(take, tmp_path, jobs):
     assert done.returncode == 2
     assert "empty.wav is empty" in done.stderr
     assert done.stderr.endswith("1 of 2 files failed.\n")
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["take.csv", "take.f0.csv"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == ["take.csv", "take.f0.csv"]
     header, *rows = (tmp_path / "out/take.csv").read_text().splitlines()
     assert header == "onset,offset,pitch"
     np.testing.assert_array_equal(np.loadtxt(rows, delimiter=","), np.asarray(sungrecall.transcribe(take)))

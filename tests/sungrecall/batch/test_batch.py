@@ -176,7 +176,7 @@ def test_mistakes_that_would_spoil_every_row_stop_the_run(study):
     with FileLock(study / "out/.sungrecall/lock"):
         for arguments, cause in [
             (["manifest.csv", "--out", "out"], "Another batch"),
-            (["manifest.csv", "--out", "own"], "participants.csv is not a table that sungrecall wrote"),
+            (["manifest.csv", "--out", "own"], "participants.csv is not a file that `sungrecall batch` wrote"),
             (["manifest.csv", "--out", "new", "--profile", "strict"], "no profile 'strict'"),
             (["manifest.csv", "--out", "new", "--tracker", "yin"], "no tracker"),
             (["manifest.csv", "--out", "new", "--columns", "tonny"], "not understood"),

@@ -1,8 +1,11 @@
+import re
+import shutil
 from pathlib import Path
 
 import sungrecall
 from sungrecall.batch.folder import read_folder
-from tests.studies import assert_row_is, batch, table, write_down
+from tests.folders import fill
+from tests.studies import assert_row_is, batch, record, table, write_down
 
 
 def test_takes_find_their_targets_by_name(tmp_path):
@@ -33,3 +36,24 @@ def test_a_folder_is_scored_in_place_without_its_own_output(tmp_path, monkeypatc
         assert batch("takes", "--target", target, "--out", "takes")[0] == 0
         [row] = table(tmp_path / "takes/trials.csv")
         assert_row_is(row, sungrecall.score("songs/lick.csv", "takes/p1_lick.csv"))
+
+
+def test_recordings_are_known_by_their_content_and_other_files_are_named(tmp_path):
+    record(tmp_path / "takes/p01.wav")
+    for name in ("p02.qta", "p03", "p04.blob"):
+        shutil.copy(tmp_path / "takes/p01.wav", tmp_path / "takes" / name)
+    others = {"p01.json": b"{}", "p01.TextGrid": b"x", "p05.rec": b"\0" * 999, "README": b"words", "ages.csv": b"a,b"}
+    fill(tmp_path / "takes", others | {".DS_Store": b"\0"})
+    (tmp_path / "takes/linked").symlink_to(tmp_path)
+    status, messages = batch(tmp_path / "takes", "--target", "five-note", "--out", tmp_path / "out", "--jobs", 1)
+    rows = table(tmp_path / "out/trials.csv")
+    assert status == 0
+    assert [(row["recall_file"], row["correct_notes"]) for row in rows] == [
+        (name, "5") for name in ("p01.wav", "p02.qta", "p03", "p04.blob")
+    ]
+    assert set(re.findall(r"takes/([\w.]*\w)", messages)) == {"p01.TextGrid", "p05.rec", "README", "ages.csv", "linked"}
+
+
+def test_the_suffixes_that_phones_give(shared, tmp_path):
+    assert batch(shared / "cases/folder", "--target", "C4 D4 E4 F4 G4", "--out", tmp_path, "--jobs", 1)[0] == 0
+    assert [row["correct_notes"] for row in table(tmp_path / "trials.csv")] == ["5", "5", "5"]

@@ -2,11 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from realtime.trackers import TrackerChoice
 from scoring.errors import InputError
+from sungrecall.batch.jobs import Options, plan
 from sungrecall.batch.manifest import read_manifest
-from sungrecall.batch.output import guard, unguard
+from sungrecall.batch.table_files import guard, unguard
 from sungrecall.batch.tables import Trial, write_tables
-from tests.studies import table
+from sungrecall.output import Output
+from tests.studies import batch, table, write_down
 
 CLEAN = "Näme,target,recall\nZoë,C4 D4,a b.wav\n"
 
@@ -58,6 +61,30 @@ def test_a_guarded_cell_reads_back(text):
 
 def test_a_prefix_never_takes_another_column_s_name(tmp_path):
     cells = {"row": "a", "flags": "b", "input_flags": "c", "=x": "d"}
-    write_tables([Trial(cells, error="None")], tmp_path, dict.fromkeys(cells, ""))
+    with Output(tmp_path, "batch", lambda path: False) as output:
+        write_tables([Trial(cells, error="None")], output, dict.fromkeys(cells, ""))
+        output.publish()
     [row] = table(tmp_path / "trials.csv")
     assert [row[name] for name in ("input_row", "input_input_flags", "input_flags", "'=x")] == ["a", "b", "c", "d"]
+
+
+def test_one_id_in_two_encodings_is_one_person_and_in_two_cases_gets_a_warning(tmp_path):
+    write_down(tmp_path / "Zoe\u0301.csv")
+    labels = ["Zo\u00e9", "Zoe\u0301", "p02", "P02", "p03"]
+    rows = "".join(f"{label},five-note,Zo\u00e9.csv\n" for label in labels)
+    (tmp_path / "m.csv").write_text(f"participant,target,recall\n{rows}", encoding="utf-8")
+    status, messages = batch(tmp_path / "m.csv", "--out", tmp_path / "out", "--jobs", 1)
+    people = {row["participant"]: row["trials_used"] for row in table(tmp_path / "out/participants.csv")}
+    assert (status, people) == (0, {"Zo\u00e9": "2", "p02": "1", "P02": "1", "p03": "1"})
+    assert {row["participant"] for row in table(tmp_path / "out/trials.csv")} == set(people)
+    assert messages.count("Warning") == 1 and "'P02' and 'p02' differ only in letter case" in messages
+
+
+def test_a_manifest_names_a_tracker_as_provenance_does(tmp_path):
+    write_down(tmp_path / "a.csv")
+    names = ["crepe-tiny", "CREPE-small", "crepe", "pyin", "crepe-huge"]
+    (tmp_path / "m.csv").write_text("target,recall,tracker\n" + "".join(f"lick,a.csv,{name}\n" for name in names))
+    *jobs, mistake = plan(read_manifest(tmp_path / "m.csv"), Options(crepe=TrackerChoice("crepe", "full", tmp_path)))
+    sized = [TrackerChoice("crepe", size, tmp_path) for size in ("tiny", "small", "full")]
+    assert [job.tracker for job in jobs] == [*sized, TrackerChoice("pyin")]
+    assert "no size 'huge'" in mistake

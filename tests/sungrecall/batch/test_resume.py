@@ -9,7 +9,6 @@ import time
 import psutil
 import pytest
 
-from sungrecall.batch.output import write_csv
 from tests.studies import batch, table, tables, write_down
 
 ROWS = 24
@@ -20,7 +19,7 @@ def manifest(tmp_path_factory):
     folder = tmp_path_factory.mktemp("long")
     for number in range(ROWS):
         write_down(folder / f"{number}.csv", "twinkle", number / 10)
-    write_csv(folder / "manifest.csv", ["target", "recall"], [["twinkle", f"{number}.csv"] for number in range(ROWS)])
+    (folder / "manifest.csv").write_text("target,recall\n" + "".join(f"twinkle,{n}.csv\n" for n in range(ROWS)))
     batch(folder / "manifest.csv", "--out", folder / "whole", "--jobs", 1)
     return folder / "manifest.csv"
 
@@ -56,15 +55,3 @@ def test_a_worker_that_dies_costs_one_row(manifest, tmp_path):
     assert run.communicate(timeout=120)[1].endswith("; 1 failed.\n") and run.returncode == 1
     [lost] = [row for row in table(tmp_path / "trials.csv") if row["error"]]
     assert "died" in lost["error"] and lost["overall"] == ""
-
-
-def test_a_table_is_replaced_whole_or_not_at_all(tmp_path):
-    def rows():
-        yield from ([number] for number in range(50_000))
-        assert (tmp_path / "a.csv").read_text() == "n\n1\n"
-        raise KeyboardInterrupt
-
-    write_csv(tmp_path / "a.csv", ["n"], [[1]])
-    with pytest.raises(KeyboardInterrupt):
-        write_csv(tmp_path / "a.csv", ["n"], rows())
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["n\n1\n"]

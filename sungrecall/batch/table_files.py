@@ -1,34 +1,20 @@
-"""Files that appear whole or not at all, and tables that are safe to open in a spreadsheet."""
+"""CSV files that are safe to open in a spreadsheet, and their Parquet twins."""
 
+import codecs
 import csv
 import json
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from scoring.errors import InputError
+from sungrecall.output import Output
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 PARQUET_ROWS = 2000
 AddRow = Callable[[Sequence[Any]], None]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` only once it is complete and on the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def guard(text: str) -> str:
@@ -40,19 +26,20 @@ def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and guard(text[1:]) == text else text
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with _csv_table(path, header) as add:
-        for row in rows:
-            add(row)
+def write_csv(file: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    add = _csv_table(file, header)
+    for row in rows:
+        add(row)
 
 
 @contextmanager
-def open_table(path: Path, kinds: Mapping[str, str], *, parquet: bool = False) -> Iterator[AddRow]:
-    """A CSV file and, on request, its Parquet twin. `kinds` gives each column's type: bool, int, float or text."""
+def open_table(output: Output, name: str, kinds: Mapping[str, str], *, parquet: bool = False) -> Iterator[AddRow]:
+    """NAME.csv and, on request, NAME.parquet. `kinds` gives each column's type: bool, int, float or text."""
     with ExitStack() as stack:
-        tables = [stack.enter_context(_csv_table(path, list(kinds)))]
+        tables = [_csv_table(stack.enter_context(output.open(f"{name}.csv")), list(kinds))]
         if parquet:
-            tables.append(stack.enter_context(_parquet_table(path.with_suffix(".parquet"), kinds)))
+            twin = stack.enter_context(output.open(f"{name}.parquet"))
+            tables.append(stack.enter_context(_parquet_table(twin, kinds)))
 
         def add(row: Sequence[Any]) -> None:
             for table in tables:
@@ -79,20 +66,18 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-@contextmanager
-def _csv_table(path: Path, header: Sequence[str]) -> Iterator[AddRow]:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file)
+def _csv_table(file: BinaryIO, header: Sequence[str]) -> AddRow:
+    writer = csv.writer(codecs.getwriter("utf-8")(file, "replace"))
 
-        def add(row: Sequence[Any]) -> None:
-            writer.writerow(value if isinstance(value, float) else guard(_text(value)) for value in row)
+    def add(row: Sequence[Any]) -> None:
+        writer.writerow(value if isinstance(value, float) else guard(_text(value)) for value in row)
 
-        add(header)
-        yield add
+    add(header)
+    return add
 
 
 @contextmanager
-def _parquet_table(path: Path, kinds: Mapping[str, str]) -> Iterator[AddRow]:
+def _parquet_table(file: BinaryIO, kinds: Mapping[str, str]) -> Iterator[AddRow]:
     require_parquet()
     import pyarrow
     import pyarrow.parquet
@@ -100,7 +85,7 @@ def _parquet_table(path: Path, kinds: Mapping[str, str]) -> Iterator[AddRow]:
     types = {"bool": pyarrow.bool_(), "int": pyarrow.int64(), "float": pyarrow.float64(), "text": pyarrow.string()}
     schema = pyarrow.schema({name: types[kind] for name, kind in kinds.items()})
     waiting: list[dict[str, Any]] = []
-    with replacing(path) as draft, pyarrow.parquet.ParquetWriter(draft, schema) as writer:
+    with pyarrow.parquet.ParquetWriter(file, schema) as writer:
 
         def flush() -> None:
             writer.write_table(pyarrow.Table.from_pylist(waiting, schema))
