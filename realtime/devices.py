@@ -8,7 +8,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from scoring.errors import InputError
 
@@ -42,7 +42,12 @@ class Device:
 
     @property
     def is_sound_server(self) -> bool:
-        """PulseAudio and PipeWire claim 32 channels or more, whatever lies behind them."""
+        """Whether PulseAudio or PipeWire lies behind it."""
+        return self.host_api == "PulseAudio" or self.is_alsa_plugin
+
+    @property
+    def is_alsa_plugin(self) -> bool:
+        """A sound server that is reached through ALSA claims 32 channels or more, whatever its devices have."""
         return self.host_api == "ALSA" and self.inputs >= 32 and "(hw:" not in self.name
 
 
@@ -114,34 +119,3 @@ def list_devices() -> list[Device]:
     """The devices that are there now."""
     with Driver() as driver:
         return driver.devices()
-
-
-def choose(devices: list[Device], name: str | None, kind: Literal["microphone", "speaker"]) -> Device:
-    """The default device, or the one with this label, name or part of a name. It never settles for another."""
-    is_input = kind == "microphone"
-    able = [device for device in devices if (device.inputs if is_input else device.outputs)]
-    default = next((device for device in able if (device.default_input if is_input else device.default_output)), None)
-    if not able:
-        named = f", so {name!r} is not there" if name else ""
-        raise DeviceError(
-            f"No {kind} was found{named}. Plug one in, and check that the system's sound settings show it."
-        )
-    if name is None:
-        if default:
-            return default
-        raise DeviceError(f"There is no default {kind}. Name one of these:{_listed(able)}")
-
-    wanted = name.strip().casefold()
-    found = [device for device in able if wanted in (device.label.casefold(), device.name.casefold())]
-    found = found or [device for device in able if wanted and wanted in device.name.casefold()]
-    if not found:
-        raise DeviceError(f"There is no {kind} called {name!r}. These are connected:{_listed(able)}")
-    # Windows lists each device once for each host API.
-    found = [device for device in found if default and device.host_api == default.host_api] or found
-    if len(found) > 1:
-        raise DeviceError(f"More than one {kind} is called {name!r}. Name one of these:{_listed(found)}")
-    return found[0]
-
-
-def _listed(devices: list[Device]) -> str:
-    return "".join(f"\n  {device.label}" for device in devices)

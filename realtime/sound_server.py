@@ -12,6 +12,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
+LOOKS_FOR_STREAM = 10
+BETWEEN_LOOKS = 0.1  # seconds
+
 
 @contextmanager
 def watch_routing(pid: int, on_fault: Callable[[str], None]) -> Iterator[None]:
@@ -19,17 +22,18 @@ def watch_routing(pid: int, on_fault: Callable[[str], None]) -> Iterator[None]:
     if not shutil.which("pactl"):
         yield
         return
+    over = threading.Event()
     with _pactl("subscribe") as events:
-        thread = threading.Thread(target=_follow, args=(events.stdout, pid, on_fault), name="routing", daemon=True)
-        thread.start()
+        threading.Thread(target=_follow, args=(events.stdout, pid, on_fault, over), name="routing", daemon=True).start()
         try:
             yield
         finally:
+            over.set()
             events.kill()
 
 
-def _follow(events: IO[str], pid: int, on_fault: Callable[[str], None]) -> None:
-    source = _source_of(pid)
+def _follow(events: IO[str], pid: int, on_fault: Callable[[str], None], over: threading.Event) -> None:
+    source = _first_source_of(pid, over)
     try:
         for event in events:
             if "on source-output #" in event and "'remove'" not in event:
@@ -46,7 +50,18 @@ def _follow(events: IO[str], pid: int, on_fault: Callable[[str], None]) -> None:
         pass
 
 
+def _first_source_of(pid: int, over: threading.Event) -> str | None:
+    """PortAudio's PulseAudio host API connects only as a stream starts, and the subscription can miss that."""
+    for _ in range(LOOKS_FOR_STREAM):
+        if source := _source_of(pid):
+            return source
+        if over.wait(BETWEEN_LOOKS):
+            break
+    return None
+
+
 def _source_of(pid: int) -> str | None:
+    """libpulse labels each stream with its process, whichever host API opened it."""
     for stream in _ask("list", "source-outputs").split("Source Output #"):
         if f'application.process.id = "{pid}"' in stream and (found := re.search(r"\tSource: (\d+)", stream)):
             return found[1]

@@ -8,7 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from realtime.clock import SampleClock
-from realtime.devices import STARTUP, Device, DeviceError, Driver, choose
+from realtime.device_choice import choose, choose_duplex
+from realtime.devices import STARTUP, Device, DeviceError, Driver
 from realtime.leak import StimulusGate
 from realtime.sound import Sound
 from realtime.sound_server import watch_routing
@@ -17,6 +18,7 @@ from realtime.transcription import Samples
 FROZEN_AFTER = 0.7
 FIRST_BLOCK = 4.0  # a Bluetooth headset takes seconds to switch its microphone on
 MOST_CHANNELS = 8
+MOST_PULSEAUDIO_CHANNELS = 6  # that host API accepts more, and then fails to start: libpulse has no layout for them
 
 
 class Stream(Protocol):
@@ -54,9 +56,7 @@ class Microphone:
     @contextmanager
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
         with Driver() as driver:
-            devices = driver.devices()
-            microphone = choose(devices, self.device, "microphone")
-            speaker = choose(devices, self.output, "speaker") if sound else None
+            microphone, speaker = self.choose(driver.devices(), plays=sound is not None, duplex=duplex)
             driver.request(
                 input=asdict(microphone),
                 output=speaker and asdict(speaker),
@@ -69,12 +69,20 @@ class Microphone:
             with watch_routing(driver.pid, driver.fail) if microphone.is_sound_server else nullcontext():
                 yield stream
 
+    def choose(self, devices: list[Device], *, plays: bool, duplex: bool) -> tuple[Device, Device | None]:
+        """The microphone and, if something is played, the speaker."""
+        if duplex:
+            return choose_duplex(devices, self.device, self.output)
+        return choose(devices, self.device, "microphone"), choose(devices, self.output, "speaker") if plays else None
+
     def _channel_counts(self, microphone: Device) -> list[int]:
         """The counts to try, best first. The voice may be on any input."""
         if self.channels:
             return [self.channels]
-        if microphone.is_sound_server:
+        if microphone.is_alsa_plugin:
             return [1, 2]  # a server mixes all its inputs into one channel, but not into two
+        if microphone.host_api == "PulseAudio":
+            return [min(microphone.inputs, MOST_PULSEAUDIO_CHANNELS)]  # here the server is told not to mix them
         return [min(microphone.inputs, count) for count in (MOST_CHANNELS, microphone.inputs, 2, 1)]
 
 

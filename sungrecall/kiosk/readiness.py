@@ -1,22 +1,21 @@
 """What the experimenter should hear of before anyone sits down."""
 
-from realtime.devices import DeviceError, choose, list_devices
+from realtime.devices import DeviceError, list_devices
 from realtime.sources import Microphone
 from sungrecall.kiosk.folder import DataFolder
 from sungrecall.kiosk.study import Study
 
 
 def cautions(folder: DataFolder, study: Study, microphone: Microphone) -> list[str]:
-    """None of these stops the kiosk, so the experimenter's pages work on any machine. A named device must be there."""
+    """None of these stops the kiosk, so the experimenter's pages work on any machine. Named devices must be usable."""
     found = [problem] if (problem := folder.room_problem()) else []
+    sings_along = any(block.type == "sing_along" for block in study.blocks)
     try:
-        devices = list_devices()
-        choose(devices, microphone.device, "microphone")
-        choose(devices, microphone.output, "speaker")
+        microphone.choose(list_devices(), plays=True, duplex=sings_along)
     except DeviceError as error:
         if microphone.device or microphone.output:
             raise
         found.append(str(error))
-    if any(block.type == "sing_along" for block in study.blocks):
+    if sings_along:
         found.append("Sing-along needs headphones, and `sungrecall calibrate` run once for these devices.")
     return [f"Note: {caution}" for caution in found]

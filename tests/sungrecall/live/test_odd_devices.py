@@ -67,6 +67,25 @@ def test_a_device_that_is_gone_lists_the_others(fake_driver):
     assert all(word in done.stderr for word in ("Scarlett", "Built-in", "Webcam"))
 
 
+@pytest.mark.parametrize("command", [["live", MELODY, "--along"], ["calibrate"], ["kiosk", "battery", "--port", 0]])
+def test_one_stream_across_two_host_apis_is_refused_with_what_to_choose(fake_driver, monkeypatch, tmp_path, command):
+    monkeypatch.chdir(tmp_path)
+    fake_driver(names=["Built-in", "Scarlett"], host_apis=["MME", "ASIO"])
+    done = run(*command, "--device", "Scarlett")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "'Scarlett' is under ASIO and 'Built-in' is under MME" in done.stderr
+    assert "--output one of these:\n  Scarlett, ASIO\n" in done.stderr
+    assert "--device one of these:\n  Built-in, MME\n" in done.stderr
+    assert "other programs" not in done.stderr
+
+
+@pytest.mark.parametrize(("claimed", "recorded"), [(1, 1), (2, 2), (32, 6)])
+def test_the_pulseaudio_host_api_records_each_input_that_it_can(fake_driver, claimed, recorded):
+    fake_driver(np.zeros((1, claimed)), host_apis=["PulseAudio"])
+    with Microphone().open() as stream:
+        assert stream.channels == recorded
+
+
 def test_a_device_that_refuses_every_rate(fake_driver):
     fake_driver(rate=1)
     with pytest.raises(sungrecall.InputError, match=r"Can't open 'Built-in, Fake': Invalid sample rate"):

@@ -16,6 +16,7 @@ if script.get("missing"):
     raise OSError("PortAudio library not found")
 
 default = SimpleNamespace(device=(0, 0))
+host_apis = script.get("host_apis", ["Fake"] * len(script["names"]))  # one for each name
 
 
 class PortAudioError(Exception):
@@ -23,12 +24,12 @@ class PortAudioError(Exception):
 
 
 def query_hostapis(index):
-    return {"name": "Fake"}
+    return {"name": host_apis[index]}
 
 
 def query_devices():
-    shared = {"hostapi": 0, "max_output_channels": 2, "default_samplerate": 44100.0}
-    return [shared | {"name": name, "max_input_channels": script["channels"]} for name in script["names"]]
+    shared = {"max_input_channels": script["channels"], "max_output_channels": 2, "default_samplerate": 44100.0}
+    return [shared | {"name": name, "hostapi": index} for index, name in enumerate(script["names"])]
 
 
 class InputStream:
