@@ -33,6 +33,8 @@ __all__ = [
     "transpose",
 ]
 
+import_module("realtime")  # turns onnxruntime's telemetry off, before the user's next import can load it
+
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `sungrecall --help` does not wait for numpy."""

@@ -1,6 +1,5 @@
 """Three pitch trackers behind one interface."""
 
-import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,8 +8,6 @@ from typing import Protocol
 from realtime.transcription import Samples
 from scoring.errors import InputError
 from scoring.notes import Floats
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before onnxruntime is imported: voices stay on the machine
 
 TRACKERS = ("swiftf0", "crepe", "pyin")
 CREPE_SIZES = ("tiny", "small", "medium", "large", "full")
