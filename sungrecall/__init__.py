@@ -1,6 +1,8 @@
 """Score a sung recall of a melody. The names in `__all__` are the public interface."""
 
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -33,6 +35,17 @@ __all__ = [
     "transpose",
 ]
 
+
+def _check_not_hidden(package: str) -> None:
+    """Python looks beside the user's script first. Their file is found without running it."""
+    spec = find_spec(package)
+    ours = Path(__file__).parent.with_name(package) / "__init__.py"
+    if spec and spec.origin and Path(spec.origin).resolve() != ours.resolve():
+        raise ImportError(f"{spec.origin} hides sungrecall's own package '{package}'. Rename it or move it.")
+
+
+_check_not_hidden("scoring")
+_check_not_hidden("realtime")
 import_module("realtime")  # turns onnxruntime's telemetry off, before the user's next import can load it
 
 

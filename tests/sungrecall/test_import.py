@@ -33,3 +33,13 @@ onnxruntime.disable_telemetry_events = lambda: print("stopped", stop())
 import sungrecall
 """
     assert python(tmp_path, code).stdout == "stopped None\n"
+
+
+@pytest.mark.parametrize("name", ["scoring.py", "realtime.py", "scoring/__init__.py"])
+def test_a_users_file_that_hides_one_of_our_packages_is_named_and_not_run(tmp_path, name):
+    theirs = tmp_path / name
+    theirs.parent.mkdir(exist_ok=True)
+    theirs.write_text("print('their analysis ran')")
+    done = python(tmp_path, "import sungrecall")
+    assert done.stderr.splitlines()[-1].startswith(f"ImportError: {theirs} hides sungrecall's own package")
+    assert done.stdout == ""
