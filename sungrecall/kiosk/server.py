@@ -1,6 +1,7 @@
 """The kiosk's web server."""
 
 import logging
+import mimetypes
 import os
 import socket
 import sqlite3
@@ -24,9 +25,14 @@ from sungrecall.live.listener import warm_up
 
 log = logging.getLogger("sungrecall.kiosk")
 PAGES = Path(__file__).with_name("pages")
+PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def make_app(kiosk: Kiosk, port: int) -> FastAPI:
+    # Python takes types from Windows' registry, which may say text/plain. A browser runs no script of that type.
+    for suffix, media_type in PAGE_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
+
     app = FastAPI(openapi_url=None, telemetry={"auto_configure": False})  # nothing leaves this machine
     app.add_middleware(OwnPagesOnly, port=port)
     app.include_router(participant_routes(kiosk))

@@ -1,3 +1,5 @@
+import mimetypes
+
 import pytest
 from fastapi import HTTPException
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -5,7 +7,7 @@ from websockets.sync.client import connect
 
 from sungrecall.kiosk.folder import claim_folder
 from sungrecall.kiosk.passcode import Door, settle_passcode
-from sungrecall.kiosk.server import listen
+from sungrecall.kiosk.server import PAGES, listen
 from tests.kiosk.harness import PASSCODE, Client, Participant, voice
 
 RECALL = '[[blocks]]\ntype = "recall"\nmelodies = ["C4 E4"]\n'
@@ -34,6 +36,24 @@ def test_only_the_kiosks_own_pages_are_answered(lab):
     assert Client(kiosk.port).request("POST", "sessions", {"id": "p" * 2**20}).status_code == 413
     assert http.get("/pages/%2e%2e/schema.sql").status_code == 404
     assert kiosk.experimenter().call("GET", "participants")["participants"] == []
+
+
+def test_pages_keep_their_types_where_the_system_calls_them_plain_text(lab, monkeypatch):
+    files = [path for path in PAGES.rglob("*") if path.is_file()]
+    mimetypes.init()
+    for path in files:
+        monkeypatch.setitem(mimetypes.types_map, path.suffix, "text/plain")  # as Windows' registry can
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
+
+    http = Client(lab(RECALL).port).http
+    served = {(path.suffix, http.get(f"/pages/{path.relative_to(PAGES)}").headers["content-type"]) for path in files}
+    assert served == {
+        (".html", "text/html; charset=utf-8"),
+        (".js", "text/javascript; charset=utf-8"),
+        (".css", "text/css; charset=utf-8"),
+        (".svg", "image/svg+xml"),
+    }
+    assert http.get("/").headers["content-type"] == "text/html; charset=utf-8"
 
 
 def test_the_microphone_needs_the_seat(lab):
