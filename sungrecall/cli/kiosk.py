@@ -57,7 +57,7 @@ def kiosk(
         listener = running.enter_context(listen(port))
         microphone = Microphone(device, output)
         station = open_kiosk(folder, plan, microphone)
-        warnings = cautions(folder, plan.study, microphone)
+        notes = cautions(folder, plan.study, microphone)
         server = make_server(station, listener)
         made_up = settle_passcode(folder, passcode)
         passcode_line = f"{made_up} (shown only this once)" if made_up else "as last set; --passcode sets another"
@@ -68,7 +68,8 @@ def kiosk(
             f"  Experimenter:  {address}experimenter",
             f"  Passcode:      {passcode_line}",
             f"  Data:          {folder.path.resolve()}",
-            *warnings,
+            *plan.warnings,
+            *notes,
             "Ctrl-C stops the kiosk.",
         ]
         print(*lines, sep="\n", file=sys.stderr, flush=True)

@@ -14,11 +14,13 @@ from sungrecall.formats.records import read_records
 from sungrecall.formats.targets import names_file, read_target
 from sungrecall.kiosk.melodies import Melody, generate_melodies, in_even_notes
 from sungrecall.kiosk.study import Melodies
+from sungrecall.kiosk.texts import suggestion
 
 MOST_MELODIES = 5000
 MOST_NOTES = 300
 MOST_SECONDS = 120
 LOWEST, HIGHEST = 36, 88
+TABLE_COLUMNS = ("melody", "name")
 
 
 def block_melodies(block: Melodies, home: Path) -> list[Melody]:
@@ -47,6 +49,20 @@ def block_melodies(block: Melodies, home: Path) -> list[Melody]:
     if block.order != "adaptive" and (block.trials or 0) > len(melodies):
         raise InputError(f"trials: {block.trials} are asked for, but there are only {len(melodies)} melodies")
     return melodies
+
+
+def ignored_columns(block: Melodies, home: Path) -> list[str]:
+    """A line for each column of the block's table that does nothing. Released studies have them, so none is refused."""
+    if block.table is None:
+        return []
+    _, first_row = _table_rows(from_home(home, block.table))[0]
+    absent = [column for column in TABLE_COLUMNS if column not in first_row]
+    lines = []
+    for column in first_row:
+        if column not in TABLE_COLUMNS:
+            advice = suggestion(column, absent) or "; only `melody` and `name` are read."
+            lines.append(f"table: the column `{column}` of {block.table} is ignored{advice}")
+    return lines
 
 
 def from_home(home: Path, typed: str) -> Path:
@@ -94,11 +110,15 @@ def _read_folder(folder: Path) -> list[Melody]:
     ]
 
 
-def _read_table(path: Path) -> list[Melody]:
+def _table_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     rows = list(islice(read_records(path, required=["melody"], optional=["name"]), MOST_MELODIES + 1))
     _check_count(len(rows))
+    return rows
+
+
+def _read_table(path: Path) -> list[Melody]:
     melodies = []
-    for line, row in rows:
+    for line, row in _table_rows(path):
         try:
             melodies.append(_read_melody(row["melody"], path.parent, row.get("name", "")))
         except InputError as error:

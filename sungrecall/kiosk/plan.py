@@ -16,7 +16,7 @@ from scoring.profile import Profile
 from sungrecall.formats.limits import MB, check_file
 from sungrecall.kiosk.folder import Database
 from sungrecall.kiosk.melodies import Melody
-from sungrecall.kiosk.melody_sources import block_melodies, from_home
+from sungrecall.kiosk.melody_sources import block_melodies, from_home, ignored_columns
 from sungrecall.kiosk.study import LongNotes, Melodies, Settings, Study, SungBlock
 from sungrecall.kiosk.study_faults import explain_setting, explain_syntax
 from sungrecall.profiles import load_profile
@@ -31,6 +31,8 @@ class Plan:
     melodies: dict[str, list[Melody]]
     """By block name."""
     profile: Profile
+    warnings: tuple[str, ...] = ()
+    """What the study's files say that has no effect."""
 
 
 def find_study(name: str) -> Path:
@@ -45,8 +47,8 @@ def read_plan(path: Path) -> Plan:
     check_file(path, 1 * MB)
     try:
         text = path.read_text(encoding="utf-8-sig")
-        study = parse_study(text)
-        return Plan(text, study, _read_melodies(study, path.parent), _read_profile(study, path.parent))
+        study, home = parse_study(text), path.parent
+        return Plan(text, study, _read_melodies(study, home), _read_profile(study, home), _warnings(study, home))
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except InputError as error:
@@ -77,6 +79,15 @@ def _read_melodies(study: Study, home: Path) -> dict[str, list[Melody]]:
     return melodies
 
 
+def _warnings(study: Study, home: Path) -> tuple[str, ...]:
+    return tuple(
+        f"Warning: block {number} ({block.type}), {ignored}"
+        for number, block in enumerate(study.blocks, 1)
+        if isinstance(block, Melodies)
+        for ignored in ignored_columns(block, home)
+    )
+
+
 def _settings_of(study: Study, block: SungBlock) -> list[Settings]:
     """For each condition that is given this block."""
     return [study.settings_for(condition, block) for condition in block.conditions or [*study.conditions] or [""]]
@@ -97,7 +108,8 @@ def _read_profile(study: Study, home: Path) -> Profile:
 
 def outline(plan: Plan) -> list[str]:
     """The study as it was understood, a line to a block. A setting that was typed under the wrong block shows here."""
-    lines, has_range = [f"{plan.study.title}: no faults found."], False
+    verdict = "it can run, but see the warnings below" if plan.warnings else "no faults found"
+    lines, has_range = [f"{plan.study.title}: {verdict}."], False
     for number, (name, block) in enumerate(zip(plan.study.block_names, plan.study.blocks, strict=True), 1):
         details = [] if name == block.type else [str(block.type)]
         has_range |= block.type == "range"
@@ -107,7 +119,7 @@ def outline(plan: Plan) -> list[str]:
             if only := getattr(block, what):
                 details.append(f"only in {what[:-1]} {_either(only)}")
         lines.append(f"{number:3}. {name:18} {', '.join(details)}".rstrip())
-    return lines
+    return [*lines, *plan.warnings]
 
 
 def _describe_singing(plan: Plan, name: str, block: SungBlock, has_range: bool) -> list[str]:

@@ -141,6 +141,33 @@ def test_melodies_come_from_a_folder_or_a_table_beside_the_study(write_study, tm
         read_plan(study)
 
 
+@pytest.mark.parametrize(
+    ("header", "warned"),
+    [
+        ("Melody,Name", []),
+        ("melody,delay", ["`delay` of list.csv is ignored; only `melody` and `name` are read."]),
+        ("melody,nme", ["`nme` of list.csv is ignored; did you mean `name`?"]),
+        ("melody,name,names", ["`names` of list.csv is ignored; only `melody` and `name` are read."]),
+    ],
+)
+def test_the_check_names_the_columns_of_a_table_that_are_ignored(write_study, tmp_path, header, warned):
+    (tmp_path / "list.csv").write_text(f"{header}\nC4 D4,2\n")
+    checked = CliRunner().invoke(app, ["kiosk", str(write_study(f'{TUNE}{RECALL}table = "list.csv"')), "--check"])
+    assert checked.exit_code == 0
+    assert checked.stdout.splitlines()[3:] == [f"Warning: block 2 (recall), table: the column {end}" for end in warned]
+    assert ("no faults found" in checked.stdout) == (not warned)
+
+
+def test_a_study_with_ignored_columns_starts_and_names_them(write_study, tmp_path, monkeypatch):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: print("serving"))
+    (tmp_path / "list.csv").write_text("melody,delay,gain\nC4 D4,2,-6\n")
+    study = write_study(f'{RECALL}table = "list.csv"')
+    options = ["--data", str(tmp_path / "data"), "--port", "0", "--no-browser"]
+    started = CliRunner().invoke(app, ["kiosk", str(study), *options])
+    assert re.findall(r"the column `(\w+)` of list.csv is ignored", started.output) == ["delay", "gain"]
+    assert (started.exit_code, "serving" in started.output) == (0, True)
+
+
 def test_every_text_that_a_page_or_the_engine_asks_for_exists():
     scripts = "".join(path.read_text("utf-8") for path in (PAGES / "participant").glob("*.js"))
     asked = set(re.findall(r'\btext\("(\w+)"', scripts))
