@@ -54,7 +54,7 @@ def test_no_default_is_not_replaced_by_a_guess():
         (STUDIO[4].label, "headphones", [4, 6]),
         (STUDIO[4].label, None, [4, 5]),
         (None, STUDIO[6].label, [4, 6]),
-        (STUDIO[4].name, STUDIO[5].name, [4, 5]),
+        (STUDIO[4].name, STUDIO[5].name, [0, 1]),  # MME lists both, under shortened names
         ("scarlett", "scarlett", [7, 7]),
     ],
 )
