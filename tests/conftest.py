@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import realtime  # noqa: F401 (turns onnxruntime's telemetry off, before a test can import it)
+
 # Idle BLAS threads spin, on the core that the other test worker needs.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -1,12 +1,13 @@
 """`sungrecall kiosk`."""
 
 import logging
-import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from sungrecall.messages import printable, tell
 
 
 def kiosk(
@@ -39,8 +40,11 @@ def kiosk(
         return
     path = find_study(study)
     plan = read_plan(path)
-    if check or show:
-        typer.echo(plan.text.rstrip().encode() if show else "\n".join(outline(plan)))  # TOML is UTF-8 on any system
+    if show:
+        typer.echo(plan.text.rstrip().encode())  # TOML is UTF-8 on any system
+        return
+    if check:
+        typer.echo(printable("\n".join(outline(plan))))
         return
 
     from realtime.sources import Microphone
@@ -72,7 +76,7 @@ def kiosk(
             *notes,
             "Ctrl-C stops the kiosk.",
         ]
-        print(*lines, sep="\n", file=sys.stderr, flush=True)
+        tell("\n".join(lines))
         if browser and has_screen():
             running.enter_context(full_screen(address))
         with suppress(KeyboardInterrupt):

@@ -86,5 +86,5 @@ def test_a_manifest_names_a_tracker_as_provenance_does(tmp_path):
     (tmp_path / "m.csv").write_text("target,recall,tracker\n" + "".join(f"lick,a.csv,{name}\n" for name in names))
     *jobs, mistake = plan(read_manifest(tmp_path / "m.csv"), Options(crepe=TrackerChoice("crepe", "full", tmp_path)))
     sized = [TrackerChoice("crepe", size, tmp_path) for size in ("tiny", "small", "full")]
-    assert [job.tracker for job in jobs] == [*sized, TrackerChoice("pyin")]
+    assert [job.tracker for job in jobs] == [*sized, TrackerChoice("pyin", "full")]
     assert "no size 'huge'" in mistake
