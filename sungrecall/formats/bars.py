@@ -1,64 +1,76 @@
 """Written bars played out: repeats unfolded, ties joined and beats turned into seconds."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
+from itertools import accumulate, pairwise
+from operator import attrgetter
 
 import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Notes
-from sungrecall.formats.limits import MAX_NOTES, check_count
+from sungrecall.formats.limits import MAX_PARTS, MAX_PLAYED, check_count, check_limit
 
 DEFAULT_TEMPO = 120.0
+MAX_TEMPO = 10_000
+DECIMALS = 9
+"""Rounding to these makes three thirds of a beat end where the next beat starts."""
+TIE_GAP = 1e-6
+Voice = tuple[str, str]
+"""A part, and a voice within it."""
 
 
-@dataclass
+@dataclass(slots=True)
 class WrittenNote:
-    voice: tuple[str, str]
-    """The part, and the voice within it."""
-    position: Fraction
+    voice: Voice
+    position: float
     """Quarter notes from the bar line."""
-    length: Fraction
+    length: float
     pitch: float
     tied: bool = False
     """Whether it is held into the next note of its pitch."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Bar:
-    length: Fraction = Fraction(0)
+    length: float = 0.0
     notes: list[WrittenNote] = field(default_factory=list)
-    tempos: dict[Fraction, float] = field(default_factory=dict)
+    tempos: dict[float, float] = field(default_factory=dict)
     """Quarter notes a minute, by the position from which they hold."""
     opens_repeat: bool = False
     plays: int = 1
     """More than 1 if the bar ends with a repeat sign."""
     endings: frozenset[int] = frozenset()
     """The passes on which it is played, if it lies under a numbered bracket."""
+    words: dict[str, str] = field(default_factory=dict)
+    """Directions to the player, with signs spelt out, and where in the file each one is."""
 
 
-def play(bars: list[Bar], source: object) -> dict[tuple[str, str], Notes]:
-    """The sounding notes of each voice."""
-    voices: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
+def play(staves: list[list[Bar]], source: object) -> dict[Voice, Notes]:
+    """The sounding notes of each voice. Staves start together, and a tempo mark on one holds for all."""
+    size = 0
+    timelines: list[list[tuple[float, Bar]]] = []
+    for bars in staves:
+        timelines.append([])
+        start = 0.0
+        for bar, is_played in _unfold(bars, source):
+            size += 1 + is_played * (len(bar.notes) + len(bar.tempos))
+            check_limit(size, MAX_PLAYED, "notes and bars once its repeats are played", source)
+            if is_played:
+                timelines[-1].append((start, bar))
+                start += bar.length
+    seconds = _clock(timelines, source)
+
+    voices: dict[Voice, list[list[float]]] = defaultdict(list)
     held: dict[tuple[str, float], list[float]] = {}
-    now, tempo = 0.0, DEFAULT_TEMPO
-    for bar in _unfold(bars, source):
-        tempos = {Fraction(0): tempo} | bar.tempos
-        marks = sorted({*tempos, bar.length})
-        seconds = [now]
-        for mark, following in zip(marks, [*marks[1:], marks[-1]], strict=True):
-            tempo = tempos.get(mark, tempo)
-            if not 0 < tempo < 10_000:
-                raise InputError(f"{source} has a tempo of {tempo:g} quarter notes a minute.")
-            seconds.append(seconds[-1] + float(following - mark) * 60 / tempo)
-        places = [float(mark) for mark in marks]
-        for note in sorted(bar.notes, key=lambda note: note.position):
-            span = np.interp([float(note.position), float(note.position + note.length)], places, seconds[:-1])
-            onset, offset = span.round(9).tolist()
+    for start, bar in (entry for timeline in timelines for entry in timeline):
+        for note in sorted(bar.notes, key=attrgetter("position")):
+            end = min(note.position + note.length, bar.length)  # a chord's later notes may claim more
+            onset, offset = seconds(start + note.position), seconds(start + end)
             sounding = held.pop((note.voice[0], note.pitch), None)
-            if sounding and abs(sounding[1] - onset) < 1e-6:
+            if sounding and abs(sounding[1] - onset) < TIE_GAP:
                 sounding[1] = offset
             else:
                 sounding = [onset, offset, note.pitch]
@@ -66,26 +78,83 @@ def play(bars: list[Bar], source: object) -> dict[tuple[str, str], Notes]:
                 check_count(len(voices[note.voice]), source)
             if note.tied:
                 held[note.voice[0], note.pitch] = sounding
-        now = seconds[marks.index(bar.length)]
-    return {voice: np.array(sorted(notes)) for voice, notes in voices.items()}
+    check_limit(len(voices), MAX_PARTS, "voices", source)
+    return {voice: in_onset_order(np.round(notes, DECIMALS)) for voice, notes in voices.items()}
 
 
-def _unfold(bars: list[Bar], source: object) -> Iterator[Bar]:
+def in_onset_order(notes: Notes) -> Notes:
+    """Notes that start together are ordered by offset, then by pitch."""
+    return notes[np.lexsort(notes.T[::-1])]
+
+
+def _clock(timelines: list[list[tuple[float, Bar]]], source: object) -> Callable[[float], float]:
+    """Seconds from quarter notes."""
+    tempos: dict[float, float] = {}
+    for timeline in timelines:
+        marks = {round(start + at, DECIMALS): tempo for start, bar in timeline for at, tempo in bar.tempos.items()}
+        for place, tempo in marks.items():
+            if not 1 / MAX_TEMPO < tempo < MAX_TEMPO:
+                raise InputError(f"{source} has a tempo of {tempo:g} quarter notes a minute.")
+            if tempos.setdefault(place, tempo) != tempo:
+                raise InputError(f"{source} gives its voices different tempos at the same time.")
+    tempos.setdefault(0.0, DEFAULT_TEMPO)
+    places = sorted(tempos)
+    elapsed = [0.0, *accumulate((following - place) * 60 / tempos[place] for place, following in pairwise(places))]
+
+    def seconds(quarters: float) -> float:
+        i = bisect_right(places, quarters) - 1
+        return elapsed[i] + (quarters - places[i]) * 60 / tempos[places[i]]
+
+    return seconds
+
+
+def _unfold(bars: list[Bar], source: object) -> Iterator[tuple[Bar, bool]]:
+    """Each bar that a player comes to, and whether it is played or passed over as another turn's ending."""
+    _refuse_nested_repeats(bars, source)
+    unplayed = {index for index, bar in enumerate(bars) if bar.notes}
     index = opening = 0
     turn = 1
-    for _ in range(5 * MAX_NOTES):
-        if index == len(bars):
-            return
+    while index < len(bars):
         bar = bars[index]
         leaves_endings = index > opening and bars[index - 1].endings and not bar.endings
         if index != opening and (bar.opens_repeat or leaves_endings):
             opening, turn = index, 1
+        is_played = not bar.endings or turn in bar.endings
+        yield bar, is_played
+        if is_played:
+            unplayed.discard(index)
         index += 1
-        if bar.endings and turn not in bar.endings:
+        if not is_played or bar.plays <= 1:
             continue
-        yield bar
-        if bar.plays > 1 and (bar.endings or turn < bar.plays):
+        if bar.endings and 1 not in bar.endings and not _has_ending(bars, index - 1, turn + 1):
+            raise InputError(f"{source} has a repeat sign that closes its last ending. Write the repeat out.")
+        if bar.endings or turn < bar.plays:
             index, turn = opening, turn + 1
-        elif bar.plays > 1:
+        else:
             opening, turn = index, 1
-    raise InputError(f"{source} has more than the limit of {5 * MAX_NOTES:,} bars once its repeats are played.")
+    if unplayed:
+        number = min(bars[min(unplayed)].endings)
+        raise InputError(f"{source} has an ending {number} that no repeat sign leads to. Write the repeat out.")
+
+
+def _has_ending(bars: list[Bar], index: int, turn: int) -> bool:
+    """Whether the run of endings around a bar has one for this turn."""
+    for indices in (range(index, len(bars)), range(index, -1, -1)):
+        for other in indices:
+            if turn in bars[other].endings:
+                return True
+            if not bars[other].endings:
+                break
+    return False
+
+
+def _refuse_nested_repeats(bars: list[Bar], source: object) -> None:
+    """A sign left without its partner is common, and plain. Two openings and then two closings are not."""
+    depth, inner_closed = 0, False
+    for bar in bars:
+        if bar.opens_repeat:
+            depth, inner_closed = 1 if inner_closed else depth + 1, False
+        if bar.plays > 1 and not (bar.endings and 1 not in bar.endings):
+            if inner_closed:
+                raise InputError(f"{source} has a repeat within a repeat. Write one of them out.")
+            depth, inner_closed = 0, depth > 1
