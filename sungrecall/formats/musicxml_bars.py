@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from scoring.errors import InputError
@@ -48,7 +49,23 @@ class Score:
             self.bars[index].tempos[position] = tempo
         for index, length in self.meter_lengths.items():
             self.bars[index].length = self.bars[index].length or length
+        self._extend_short_endings()
         return self.bars
+
+    def _extend_short_endings(self) -> None:
+        """Engravers may draw a long first ending's bracket over one bar. It lasts until the sign before the second."""
+        passes: frozenset[int] = frozenset()
+        unmarked: list[Bar] = []
+        for bar, following in pairwise(self.bars):
+            if bar.endings or bar.opens_repeat:
+                passes, unmarked = bar.endings, []
+            else:
+                unmarked.append(bar)
+            if bar.plays > 1:
+                if 1 in passes and following.endings and not passes & following.endings:
+                    for other in unmarked:
+                        other.endings = passes
+                passes, unmarked = frozenset(), []
 
 
 class PartReader:

@@ -1,11 +1,10 @@
 """The tempo that a MusicXML direction prints. Anything malformed raises ValueError or KeyError."""
 
-import math
 import re
 from xml.etree.ElementTree import Element
 
 NOTE_TYPES = "maxima long breve whole half quarter eighth 16th 32nd 64th 128th 256th 512th 1024th"
-QUARTERS = {name: 32 / 2**halvings for halvings, name in enumerate(NOTE_TYPES.split())}
+QUARTERS: dict[str, float] = {name: 32 / 2**halvings for halvings, name in enumerate(NOTE_TYPES.split())}
 RATE = re.compile(r"\d+([.,]\d+)?")
 TYPED_BEATS = {"♪": 1 / 2, "♩": 1.0, "𝅘𝅥𝅮": 1 / 2, "𝅘𝅥": 1.0, "𝅗𝅥": 2.0} | {
     **{"\ueca7": 1 / 2, "\ueca5": 1.0, "\ueca3": 2.0},  # in a standard music font
@@ -39,4 +38,4 @@ def equates_note_values(direction: Element) -> bool:
 
 def _beat(element: Element) -> float:
     dots = len(element.findall("beat-unit-dot"))
-    return QUARTERS[element.findtext("beat-unit", "").strip()] * (2 - math.pow(0.5, dots))
+    return QUARTERS[element.findtext("beat-unit", "").strip()] * (2 - 0.5**dots)
