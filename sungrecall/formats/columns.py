@@ -8,7 +8,7 @@ from scoring.errors import InputError
 ROLES = {
     "onset": "onset onsets start starts begin on tmin xmin",
     "offset": "offset offsets end ends stop off tmax xmax",
-    "duration": "duration durations dur length",
+    "duration": "duration durations dur durs length",
     "time": "time times t timestamp",
     "hz": "hz hertz freq frequency frequencies f0",
     "midi": "midi",
@@ -17,15 +17,29 @@ ROLES = {
     "voiced": "voiced voicing",
 }
 WORDS = {word: role for role, words in ROLES.items() for word in words.split()}
+START_ROLES = ("onset", "time")
+END_ROLES = ("offset", "duration")
+PITCH_ROLES = ("midi", "pitch", "hz", "note", "value")
+"""In order of preference. `note` is often a counter, and `value`, Sonic Visualiser's name, could be anything."""
+VOICING_ROLES = ("confidence", "voiced")
 UNITS = dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0) | dict.fromkeys(
     ("ms", "msec", "millis", "milliseconds"), 0.001
 )
+OTHER_PITCH_UNITS = {
+    **dict.fromkeys(("st", "semitone", "semitones"), "semitones"),
+    **dict.fromkeys(("cent", "cents"), "cents"),
+    **dict.fromkeys(("mel", "mels"), "mel"),
+    **dict.fromkeys(("log", "log2", "log10", "loghz"), "log Hz"),
+    "erb": "ERB",
+    "bark": "Bark",
+}
 FILLERS = {"in", "number", "num", "name", "value", "flag"}
 ORDERS = {
     "midi": "onset,offset,midi",
     "hz": "onset,offset,hz",
     "tony": "onset,hz,duration",
     "sonic-annotator": "onset,duration,hz",
+    "midi-toolbox": "skip,skip,skip,midi,skip,onset,duration",
 }
 ADVICE = (
     "Say what the columns are: --columns hz (onset, offset, Hz), --columns tony (onset, Hz, duration), "
@@ -42,22 +56,53 @@ class Column:
 
 
 Layout = dict[str, Column]
-"""The columns to read, by role."""
+"""The columns to read, by role. Notes have an `offset` or a `duration`, and a pitch track has neither."""
+
+
+def holds_notes(layout: Layout) -> bool:
+    return any(role in layout for role in END_ROLES)
+
+
+def pitch_column(layout: Layout) -> Column:
+    return next(layout[role] for role in PITCH_ROLES if role in layout)
+
+
+def columns_needed(layout: Layout) -> int:
+    return max(column.index for column in layout.values()) + 1
+
+
+def words_of(name: str) -> list[str]:
+    """`Pitch (Hz)`, `pitch_hz` and `pitchHz` are all pitch and hz."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def name_columns(header: list[str]) -> list[Column]:
     """The columns whose names are understood: `Onset`, `start_ms`, `Pitch (Hz)`, `midiNote`."""
     columns = []
-    for index, cell in enumerate(header):
-        words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).lower())
-        if all(word in WORDS or word in UNITS or word in FILLERS for word in words):
-            roles = {WORDS.get(word) for word in words}
-            role = next((role for role in ROLES if role in roles), "time" if words and words[0] in UNITS else None)
-            if role == "pitch" and not words[0].startswith("pitch"):
-                role = "note"  # often a counter or a comment, so any other pitch column comes first
-            if role:
-                columns.append(Column(index, role, min(UNITS.get(word, 1.0) for word in words)))
+    for index, name in enumerate(header):
+        words = words_of(name)
+        if role := _role(words):
+            columns.append(Column(index, role, min(UNITS.get(word, 1.0) for word in words)))
     return columns
+
+
+def _role(words: list[str]) -> str | None:
+    if not words or not all(word in WORDS or word in UNITS or word in FILLERS for word in words):
+        return None
+    if words == ["value"]:
+        return "value"
+    named = {WORDS.get(word) for word in words}
+    role = next((role for role in ROLES if role in named), "time" if words[0] in UNITS else None)
+    return "note" if role == "pitch" and not words[0].startswith("pitch") else role
+
+
+def other_pitch_unit(header: list[str]) -> str | None:
+    """The unit of a column that gives pitch in neither Hz nor MIDI, as Praat's `F0_st__100_` and `F0_mel` do."""
+    for words in map(words_of, header):
+        is_pitch = len(words) == 1 or any(WORDS.get(word) in PITCH_ROLES for word in words)
+        if is_pitch and (units := [OTHER_PITCH_UNITS[word] for word in words if word in OTHER_PITCH_UNITS]):
+            return units[0]
+    return None
 
 
 def choose_layout(columns: list[Column], source: object) -> Layout:
@@ -73,15 +118,16 @@ def choose_layout(columns: list[Column], source: object) -> Layout:
                 return {"pitch" if role == "note" else role: found[0]}
         return {}
 
-    start, end, pitch = first("onset", "time"), first("offset", "duration"), first("midi", "pitch", "hz", "note")
-    if start and end and pitch:
-        return {"onset": next(iter(start.values()))} | end | pitch
-    if "time" in start and pitch:
-        return start | first("hz", "midi", "pitch", "note") | first("confidence") | first("voiced")
-    lacks = "onset" if not start else "offset or duration" if pitch else "pitch"
-    raise InputError(
-        f"{source} has no {lacks} column. A note file has the header onset,offset,pitch and a pitch track has time,hz."
-    )
+    start, end, pitch = first(*START_ROLES), first(*END_ROLES), first(*PITCH_ROLES)
+    if not start or not pitch:
+        raise InputError(
+            f"{source} has no {'pitch' if start else 'onset'} column. "
+            "A note file has the header onset,offset,pitch and a pitch track has time,hz."
+        )
+    (start_column,) = start.values()
+    if end:
+        return {"onset": start_column} | end | pitch
+    return {"time": start_column} | first("hz", *PITCH_ROLES) | first("confidence") | first("voiced")
 
 
 def given_layout(order: str) -> Layout:

@@ -4,8 +4,11 @@ from pathlib import Path
 
 from scoring.notes import Contour, Notes
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
+from sungrecall.formats.matlab import read_matlab
 from sungrecall.formats.note_tables import read_note_table
 from sungrecall.formats.parts import choose_melody
+from sungrecall.formats.praat import is_praat, read_praat
+from sungrecall.formats.unread import refuse_unread_format
 
 AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".w64", ".rf64", ".bwf", ".aif", ".aiff", ".aifc", ".au", ".caf", ".flac", ".mp3", ".ogg"),
@@ -15,6 +18,11 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".lab", ".f0", ".dat"}
 MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".smf"}
 MUSICXML_SUFFIXES = {".musicxml", ".xml", ".mxl"}
 TARGET_SUFFIXES = TABLE_SUFFIXES | MIDI_SUFFIXES | MUSICXML_SUFFIXES | {".abc"}
+"""What counts as a melody in a folder of them."""
+ANALYSIS_SUFFIXES = {".textgrid", ".pitchtier", ".mat"}
+"""Praat's and MATLAB's files. They are read too, but in a folder they often only accompany a melody or a take."""
+OPENING_BYTES = 1024
+MAT_SIGNATURES = (b"MATLAB 5.0 MAT-file", b"MATLAB 7.3 MAT-file")
 
 
 def read_recall(
@@ -35,9 +43,17 @@ def read_recall(
 
         return choose_melody(abc_parts(path), track, path)
     with path.open("rb") as file:
-        start = file.read(1024)
+        start = file.read(OPENING_BYTES)
     if suffix in MIDI_SUFFIXES or start.startswith(b"MThd"):
         from sungrecall.formats.midi import midi_parts
 
         return choose_melody(midi_parts(path), track, path)
-    return read_note_table(path, columns) if suffix in TABLE_SUFFIXES or b"\0" not in start else None
+    if is_praat(start):
+        return read_praat(path, track)
+    is_text = b"\0" not in start
+    if start.startswith(MAT_SIGNATURES) or (suffix == ".mat" and not is_text):  # `save -ascii` writes a plain table
+        return read_matlab(path, columns, track)
+    if is_text or suffix in TABLE_SUFFIXES | ANALYSIS_SUFFIXES:
+        refuse_unread_format(path, start)
+        return read_note_table(path, columns)
+    return None

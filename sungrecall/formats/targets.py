@@ -24,12 +24,12 @@ def read_target(spec: str | Path | ArrayLike, *, columns: str | None = None, tra
         source, found = str(spec), read_recall(Path(spec), columns=columns, track=track)
         if found is None or isinstance(found, Contour):
             raise InputError(
-                f"{spec} is {'a pitch track' if found else 'not a note, MIDI, MusicXML or ABC file'}, so it can't be "
+                f"{spec} is {'a pitch track' if found else 'not a file of notes'}, so it can't be "
                 "the target, which comes before the recall. To use singing as a target, transcribe it first."
             )
         notes = found
     else:
-        source, notes = "The target", as_notes(spec, "The target")
+        source, notes = "The target", as_notes(spec, "The target", allow_pickup=True)
     if not len(notes):
         raise InputError(f"{source} has no notes.")
     return notes
