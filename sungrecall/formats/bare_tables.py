@@ -20,9 +20,11 @@ def find_bare_table(path: Path) -> Table:
     if not found:
         raise InputError(f"{path} holds no table of notes (onset,offset,pitch) and no pitch track (time,hz).")
     separator, (line, cells) = found
-    if unvoiced := find_row(path, _is_unvoiced_frame):
-        _, (unvoiced_line, _) = unvoiced
-        line = min(line, unvoiced_line)
+    # A row with only one number may be data too, and must not be passed over as a title.
+    for earlier in (find_row(path, _is_unvoiced_frame), find_row(path, _is_labelled_note, spaces=False)):
+        if earlier:
+            _, (earlier_line, _) = earlier
+            line = min(line, earlier_line)
     return Table(path, separator, line, cells)
 
 
@@ -65,6 +67,10 @@ def _row_at(table: Table, line: int) -> list[str]:
 
 def _is_unvoiced_frame(cells: list[str]) -> bool:
     return len(cells) > 1 and is_value(cells[0]) and all(cell.lower() in MISSING for cell in cells[1:])
+
+
+def _is_labelled_note(cells: list[str]) -> bool:
+    return len(cells) == 3 and any(map(is_value, cells)) and bool(NOTE_NAME.fullmatch(cells[-1]))
 
 
 def _are_labelled_frames(rows: list[list[str]]) -> bool:

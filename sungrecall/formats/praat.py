@@ -1,6 +1,7 @@
 """Praat's files: a TextGrid's labelled intervals as notes, and a PitchTier as a pitch track."""
 
 import codecs
+import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,7 +88,7 @@ def read_praat(path: Path, track: int | str | None = None) -> Notes | Contour:
 def _decode(content: bytes) -> str:
     """Praat writes UTF-16, with a byte order mark, as soon as a label is not ASCII."""
     is_utf16 = content.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
-    return content.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    return io.TextIOWrapper(io.BytesIO(content), "utf-16" if is_utf16 else "utf-8-sig", errors="replace").read()
 
 
 def _damaged(path: Path) -> InputError:

@@ -132,7 +132,7 @@ def _take_columns(table: Table, first_row: list[str]) -> set[int]:
 def _check_surplus(table: Table, layout: Layout, line: int, cells: list[str]) -> None:
     """More numbers than columns may mean that a decimal comma has split a cell, and shifted the rest."""
     surplus = [cell for cell in cells[len(table.top_row) :] if is_value(cell)]
-    if not surplus or words_of(table.top_row[-1]) == ["pitch", "bend"]:  # basic-pitch lists a bend for each frame
+    if not surplus or "pitch_bend" in table.top_row:  # basic-pitch lists a bend for each frame
         return
     pitch = pitch_column(layout)
     if len(surplus) == 1 and is_tony_label(surplus[0], cell_at(cells, pitch.index)):

@@ -44,6 +44,7 @@ def read(tmp_path):
         grid(tier("x", "57", "sil", "69")),
         grid(tier("x", "220 Hz", "r", "440hz")),
         grid(tier("x", "A3", "", "A4")).replace("\n", "\r\n").strip(),
+        grid(tier("x", "A3", "", "A4")).replace("\n", "\r"),
         grid(tier("words", "la", "", "lä"), POINT_TIER, tier("count", "1", "", "2"), tier("x", "A3", "", "A4")),
         grid(tier("sections", "A1", "A2", "B1"), tier("Notes", "A3", "", "A4")),
         grid(tier("notes", "too quiet", "", ""), tier("x", "A3", "", "A4")),
