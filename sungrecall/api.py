@@ -17,8 +17,8 @@ from scoring.matching import NoteScores, note_scores
 from scoring.notes import Contour, Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
 from scoring.singing import pitch_errors, singer_measures
-from sungrecall.conditions import Conditions, Mode, read_conditions
-from sungrecall.formats.audio import check_span, open_audio
+from sungrecall.conditions import Conditions, Mode, conditions_path, read_conditions
+from sungrecall.formats.audio import check_span, is_recording, open_audio
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import AUDIO_SUFFIXES, read_recall
@@ -136,7 +136,12 @@ def hear(
         return _cut(Transcription(as_notes(recall, "recall")), "The recall", start, end)
 
     path = Path(recall)
-    found = read_recall(path, columns=columns, track=track)
+    try:
+        found = read_recall(path, columns=columns, track=track)
+    except InputError:
+        if not is_recording(path):  # one may be named like a table, or begin like text
+            raise
+        found = None
     digest = file_sha256(path)
     if isinstance(found, np.ndarray):
         return _cut(Transcription(found, provenance={"audio_sha256": digest}), path, start, end)
@@ -146,6 +151,7 @@ def hear(
     if found is None:
         with open_audio(path, start=start, end=end) as audio:
             heard = transcribe_blocks(audio.blocks(), audio.rate, _choice(tracker))
+        heard = replace(heard, flags=(*audio.flags, *heard.flags))
     else:
         check_span(path, start or 0, end, found.time[-1] if start else np.inf)
         heard = transcribe_contour(_cut_contour(found, start, end))
@@ -155,7 +161,7 @@ def hear(
 def take_conditions(recall: object, **overrides: Any) -> Conditions:
     """The conditions saved beside a recording, if any, with each override that is not None put in their place."""
     saved = Conditions()
-    if isinstance(recall, str | os.PathLike) and Path(recall).suffix.lower() in AUDIO_SUFFIXES:
+    if isinstance(recall, str | os.PathLike) and _may_have_conditions(Path(recall)):
         saved = read_conditions(Path(recall))
     changes = {name: value for name, value in overrides.items() if value is not None}
     if "latency" in changes:
@@ -165,6 +171,13 @@ def take_conditions(recall: object, **overrides: Any) -> Conditions:
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"{fault['loc'][0]}: {fault['msg']}, not {fault['input']}.") from None
+
+
+def _may_have_conditions(recall: Path) -> bool:
+    """Only a recording has them. Opening the file tells, but is slow, so that comes last."""
+    if recall.suffix.lower() in AUDIO_SUFFIXES:
+        return True
+    return recall.is_file() and conditions_path(recall).is_file() and is_recording(recall)
 
 
 def _choice(tracker: Tracker) -> "TrackerChoice":

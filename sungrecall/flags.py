@@ -19,7 +19,12 @@ FLAGS = {
     "dropout": Flag("Some audio was lost during the take.", True),
     "clipping": Flag("The recording is heavily clipped, which can hide notes. Lower the input level.", True),
     "timing_unreliable": Flag("Audio was lost, so the timing scores are unreliable."),
-    "timing_unverified": Flag("The device's delay was not calibrated, so timing on the true clock is unverified."),
+    "timing_unverified": Flag(
+        "The device's delay was not calibrated, or the file's is unknown, so timing on the true clock is unverified."
+    ),
+    "encoder_delay_unknown": Flag(
+        "The file doesn't state its encoder's delay, so all its times may be out, most often 20 to 70 ms late."
+    ),
     "interrupted": Flag("The take was stopped by hand. What was sung until then was scored."),
     "time_limit": Flag("The take reached its time limit, so the singer may have been cut off."),
     "tracker_slow": Flag("The pitch tracker fell behind the singer. The display lagged, but no audio was lost."),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -131,7 +132,8 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     heard = replace(heard, notes=heard.notes[order], confidence=confidence)
     contour = heard.contour and Contour(heard.contour.time - delay, heard.contour.hz)
 
-    diagnosis = diagnose(target, recall, profile, along=conditions.mode == "along", clock_known=conditions.clock_known)
+    clock_known = clock_is_known(conditions, flags)
+    diagnosis = diagnose(target, recall, profile, along=conditions.mode == "along", clock_known=clock_known)
     scores = {
         **dict.fromkeys(FIELDS),
         **published_measures(target, as_given, profile),
@@ -145,6 +147,11 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     return Result(target, heard, profile, conditions, diagnosis, scores, flags + _cautions(target, diagnosis, profile))
 
 
+def clock_is_known(conditions: Conditions, flags: Collection[str]) -> bool:
+    """Whether the delays of both the device and the file are known, so that sung times can be trusted as they are."""
+    return conditions.clock_known and "encoder_delay_unknown" not in flags
+
+
 def _delay(heard: Transcription, conditions: Conditions) -> float:
     """A lead-in counts from the start of the recording, even when only a later stretch was heard."""
     lead_in = conditions.lead_in and conditions.lead_in - heard.provenance.get("start", 0)
@@ -155,7 +162,7 @@ def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:
     flags = [*conditions.flags, *heard.flags]
     if "dropout" in flags:
         flags.append("timing_unreliable")
-    if conditions.mode == "along" and not conditions.clock_known:
+    if conditions.mode == "along" and not clock_is_known(conditions, flags):
         flags.append("timing_unverified")
     return list(dict.fromkeys(flags))
 

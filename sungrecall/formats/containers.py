@@ -11,11 +11,13 @@ UNKNOWN_LENGTH = 0x7FFF0000
 """Programs that write a WAV as a stream put a length near 2 or 4 GB in its header."""
 LARGEST_OGG_PAGE = 65_307
 MOST_CHUNKS = 1000
+CHUNK_HEADER = 8
+"""Bytes of name and length, which the length leaves out. Some writers get that wrong, either way."""
 
 
 class Container(Enum):
     PLAIN = auto()
-    """WAV, AIFF or FLAC with a true length."""
+    """WAV, AIFF or FLAC that is known to be whole."""
     UNFINISHED_WAV = auto()
     """Its recorder never went back to write the length."""
     UNMEASURED = auto()
@@ -31,9 +33,10 @@ def inspect_container(path: Path) -> Container:
         if head.startswith(b"RIFF") and head[8:12] == b"WAVE":
             return _inspect_wav(file, size, path)
         if head.startswith(b"FORM"):
-            if int.from_bytes(head[4:8]) > size:
-                raise InputError(f"{path} is truncated: it has {size:,} of {int.from_bytes(head[4:8]) + 8:,} bytes.")
+            _check_length(int.from_bytes(head[4:8]), size, path)
             return Container.PLAIN
+        if head.startswith(b"RIFF") and (length := int.from_bytes(head[4:8], "little")) < UNKNOWN_LENGTH:
+            _check_length(length, size, path)  # as of an AVI
         if head.startswith(b"fLaC"):
             return Container.PLAIN if int.from_bytes(head[21:26]) % (1 << 36) else Container.UNMEASURED
         if head.startswith(b"OggS") and not _ends_with_whole_page(file, size):
@@ -44,6 +47,11 @@ def inspect_container(path: Path) -> Container:
             first_frame = file.read(64)
             return Container.OTHER if b"Xing" in first_frame or b"Info" in first_frame else Container.UNMEASURED
     return Container.OTHER
+
+
+def _check_length(declared: int, size: int, path: Path) -> None:
+    if declared > size:
+        raise InputError(f"{path} is truncated: it has {size:,} of {declared + CHUNK_HEADER:,} bytes.")
 
 
 def _inspect_wav(file: BinaryIO, size: int, path: Path) -> Container:
@@ -64,7 +72,10 @@ def _inspect_wav(file: BinaryIO, size: int, path: Path) -> Container:
     if length > present:
         if length >= UNKNOWN_LENGTH:
             return Container.UNFINISHED_WAV
-        if length - present > 44:  # some writers count the header in
+        # A cut leaves the length of the whole file too long as well. If that one is right, the other is a slip.
+        _, whole_length = _chunk_at(file, 0)
+        is_whole = abs(CHUNK_HEADER + whole_length - size) <= CHUNK_HEADER
+        if length - present > 44 and not is_whole:  # some writers count the header in
             raise InputError(f"{path} is truncated: it has {present:,} of its {length:,} bytes of samples.")
     if present - length < 8:
         return Container.PLAIN

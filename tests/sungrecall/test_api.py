@@ -1,20 +1,26 @@
+import csv
 import hashlib
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import soundfile
+from typer.testing import CliRunner
 
 import sungrecall
 from realtime.singer import sing
 from scoring.notes import midi_to_hz
 from sungrecall import InputError, Transcription, score
+from sungrecall.cli.main import app
 from sungrecall.conditions import Conditions
+from sungrecall.flags import explain, technical_faults
 from sungrecall.result import judge
 from tests.scoring.melodies import TUNE, sung, with_wrong, without
+from tests.sungrecall.formats.recordings import CASES, encode
 
 STANDARD = sungrecall.load_profile()
 
@@ -126,6 +132,44 @@ def test_nobody_fails_on_a_take_that_was_partly_lost(flag, flags):
 
 def test_an_uncalibrated_sing_along_is_unverified():
     assert score(TUNE, TUNE, mode="along").flags == ["timing_unverified"]
+
+
+def test_a_file_with_an_unknown_delay_is_flagged_by_every_command(tmp_path):
+    path = CASES / "no-xing-16k.mp3"
+    assert sungrecall.transcribe(path).flags == ("encoder_delay_unknown",)
+    flags = score("A4", path).flags
+    assert flags[0] == "encoder_delay_unknown"
+    assert "timing_unverified" not in flags and not technical_faults(flags)
+
+    said = CliRunner().invoke(app, ["transcribe", str(path), "--out", str(tmp_path / "notes")]).output
+    assert explain("encoder_delay_unknown") in said
+    (tmp_path / "study.csv").write_text(f"target,recall\nA4,{path}\n", encoding="utf-8")
+    CliRunner().invoke(app, ["batch", str(tmp_path / "study.csv"), "--out", str(tmp_path / "out"), "--jobs", "1"])
+    [row] = csv.DictReader((tmp_path / "out/trials.csv").read_text("utf-8-sig").splitlines())
+    assert "encoder_delay_unknown" in row["flags"]
+
+
+def test_a_sing_along_is_not_late_for_its_encoder_s_delay(tmp_path):
+    target = np.array([[0.5, 0.9, 60], [1.0, 1.4, 64], [1.5, 1.9, 62], [2.0, 2.4, 67]])
+    path = encode(tmp_path / "take.aac", sing(target, rate=8000), 8000, "adts", "aac")
+    result = score(target, path, mode="along", latency=0, timing_tolerance=0.08)
+    assert result.notes[0]["onset"] == pytest.approx(0.5 + 1024 / 8000, abs=0.03)
+    assert [note["verdict"] for note in result.notes] == ["hit"] * 4
+    assert result.flags[:2] == ["encoder_delay_unknown", "timing_unverified"]
+
+
+@pytest.mark.parametrize("name", ["take.qta", "take", "take.dat"])
+def test_conditions_are_read_beside_a_recording_of_any_name(tmp_path, name):
+    (tmp_path / "take.json").write_text('{"transpose": 3}')
+    result = score("A3 B3 C#4 D4 E4", shutil.copy(CASES / "p02.qta", tmp_path / name))
+    assert (result.conditions.transpose, result.transposition, result.correct_notes) == (3, 0, 5)
+
+
+@pytest.mark.parametrize("name", ["take.csv", "take.notes", "take"])
+def test_conditions_do_not_apply_to_the_notes_beside_them(tmp_path, name):
+    (tmp_path / "take.json").write_text('{"transpose": 3}')
+    np.savetxt(tmp_path / name, TUNE, delimiter=",")
+    assert score(TUNE, tmp_path / name).conditions == Conditions()
 
 
 def test_a_flag_from_a_later_version_is_kept():

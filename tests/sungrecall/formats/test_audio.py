@@ -10,7 +10,8 @@ import soundfile
 
 from realtime.singer import sing
 from scoring.errors import InputError
-from sungrecall.formats.audio import open_audio
+from sungrecall.formats.audio import is_recording, open_audio
+from tests.sungrecall.formats.recordings import CASES, encode, flags_of, load
 
 NOTES = np.array([[0.4, 0.8, 57], [0.9, 1.3, 61], [1.4, 1.8, 64], [1.9, 2.6, 69]])
 CODECS = {"mp3": "libmp3lame", "m4a": "aac", "webm": "libopus", "opus": "libopus", "aac": "aac"}
@@ -26,11 +27,6 @@ def save(path, samples, rate, subtype=None, **options):
         frame.sample_rate, frame.pts = rate, 0
         file.mux([*stream.encode(frame), *stream.encode(None)])
     return path
-
-
-def load(path, **span):
-    with open_audio(path, **span) as audio:
-        return np.concatenate(list(audio.blocks()))
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +70,107 @@ def test_a_wav_whose_header_was_never_finished_is_read_whole(tmp_path, voice, le
     struct.pack_into("<I", data, 4, length)
     struct.pack_into("<I", data, data.index(b"data") + 4, length)
     path.write_bytes(data + b"\1")
+    np.testing.assert_array_equal(load(path), whole)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
+@pytest.mark.parametrize("factor", [1.01, 2, 8])
+def test_a_whole_wav_with_too_long_a_data_length_is_read_and_a_cut_one_is_not(tmp_path, voice, subtype, factor):
+    path = save(tmp_path / "a.wav", voice, 48_000, subtype)
+    whole, data = load(path), bytearray(path.read_bytes())
+    samples_at = data.index(b"data") + 8
+    struct.pack_into("<I", data, samples_at - 4, round(factor * (len(data) - samples_at)))
+    path.write_bytes(data)
+    np.testing.assert_array_equal(load(path), whole)
+    path.write_bytes(data[:-1000])
+    with pytest.raises(InputError, match="truncated"):
+        load(path)
+
+
+def test_a_wav_cut_to_exactly_half_is_not_taken_for_a_doubled_length(tmp_path):
+    path = save(tmp_path / "a.wav", np.zeros(8000), 8000)
+    path.write_bytes(path.read_bytes()[:-8000])
+    with pytest.raises(InputError, match="it has 8,000 of its 16,000 bytes"):
+        load(path)
+
+
+@pytest.mark.parametrize("name", ["doubled_length.wav", "p02.qta", "p03.mpeg"])
+def test_odd_recordings_of_a_scale_are_scored(name):
+    import sungrecall
+
+    result = sungrecall.score("C4 D4 E4 F4 G4", CASES / name)
+    assert (result.correct_notes, len(result.notes)) == (5, 5)
+    assert "encoder_delay_unknown" not in result.flags
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "options", "on_time"),
+    [
+        ("mp3", "libmp3lame", {"write_xing": "0"}, False),
+        ("wav", "libmp3lame", {}, False),
+        ("adts", "aac", {}, False),
+        ("mp4", "aac", {}, True),
+        ("mp4", "aac", {"use_editlist": "0"}, False),
+        ("mp4", "aac", {"movflags": "frag_keyframe+empty_moov"}, False),
+        ("matroska", "aac", {}, None),  # older versions of FFmpeg don't follow the stated delay
+        ("webm", "libopus", {}, True),
+        ("ogg", "libopus", {}, True),
+        ("mpeg", "mp2", {}, False),
+        ("mpegts", "aac", {}, False),
+        ("avi", "libmp3lame", {}, False),
+        ("avi", "pcm_s16le", {}, True),
+        ("flv", "aac", {}, False),
+        ("asf", "wmav2", {}, False),
+        ("wv", "wavpack", {}, True),
+    ],
+)
+def test_a_file_is_either_on_time_or_flagged(tmp_path, container, codec, options, on_time):
+    time = np.arange(33 * 16_000) / 16_000
+    tone = 0.3 * np.sin(2 * np.pi * 440 * time) * (time % 32 >= 0.5) * (time % 32 < 0.9)
+    path = encode(tmp_path / "no suffix", tone, 16_000, container, codec, **options)
+    assert is_recording(path)
+    on_time = not flags_of(path) if on_time is None else on_time
+    for start in 0, 32:
+        with open_audio(path, start=start, end=start + 0.8) as audio:
+            late = np.argmax(np.abs(np.concatenate(list(audio.blocks()))) > 0.1) / audio.rate - 0.5
+        assert abs(late) < 0.002 if on_time else 0.02 < abs(late) < 0.07
+    assert flags_of(path) == (() if on_time else ("encoder_delay_unknown",))
+
+
+def test_an_mp3_is_on_time_unless_its_header_leaves_the_delay_at_zero(tmp_path):
+    time = np.arange(16_000) / 16_000
+    path = tmp_path / "a.mp3"
+    soundfile.write(path, 0.3 * np.sin(2 * np.pi * 440 * time) * (time >= 0.5), 16_000)
+    assert np.argmax(np.abs(load(path)) > 0.1) / 16_000 == pytest.approx(0.5, abs=0.002)
+    assert flags_of(path) == ()
+
+    data = bytearray(path.read_bytes())
+    delay_at = data.index(b"LAME") + 21
+    data[delay_at : delay_at + 3] = bytes(3)
+    path.write_bytes(data)
+    assert flags_of(path) == ("encoder_delay_unknown",)
+
+
+def test_a_cut_avi_is_refused(tmp_path, voice):
+    path = encode(tmp_path / "a.avi", voice, 48_000, "avi", "pcm_s16le")
+    path.write_bytes(path.read_bytes()[:-50_000])
+    with pytest.raises(InputError, match=r"a\.avi is truncated"):
+        load(path)
+
+
+def test_a_codec_that_cannot_be_decoded_is_refused(tmp_path, voice):
+    path = encode(tmp_path / "a.webm", voice, 48_000, "webm", "libopus")
+    path.write_bytes(path.read_bytes().replace(b"A_OPUS", b"A_NONE"))
+    with pytest.raises(InputError, match=r"a\.webm has no audio that can be decoded"):
+        load(path)
+
+
+@pytest.mark.parametrize(("container", "codec"), [("mp4", "aac"), ("webm", "libopus"), ("avi", "pcm_s16le")])
+def test_tags_need_not_be_utf_8(tmp_path, voice, container, codec):
+    path = encode(tmp_path / "a", voice, 48_000, container, codec, tags={"title": "Frere Jacques"})
+    whole, data = load(path), path.read_bytes()
+    assert b"Frere" in data
+    path.write_bytes(data.replace(b"Frere", "Frère".encode("latin-1")))
     np.testing.assert_array_equal(load(path), whole)
 
 
