@@ -48,7 +48,7 @@ class FfmpegDecoder:
     def __init__(self, path: Path, container: Container) -> None:
         self._path, self._container = path, container
         self._opened = ExitStack()
-        file = self._open()
+        file = self._file = self._open()
         try:
             self._stream = file.streams.audio[0]
             if not self._stream.codec_context:  # the codec is unknown, and some versions of PyAV would crash on it
@@ -81,7 +81,7 @@ class FfmpegDecoder:
     def read_from(self, frame: int) -> Iterator[tuple[int, Samples]]:
         reached = 0
         try:
-            position, pieces = self._seek(frame) or (0, self._pieces(self._from_the_top))
+            position, pieces = self._seek(frame)
             slack = self._timestamp_slack()
             for start, block in _joined(place(pieces, self.rate, self.gaps, position=position, slack=slack)):
                 yield start, block
@@ -128,22 +128,20 @@ class FfmpegDecoder:
             return math.inf  # FFmpeg would misplace a gap, so the file is left to fall short of its length
         return VORBIS_SLACK if self._codec == "vorbis" else 0
 
-    def _seek(self, frame: int) -> tuple[int, Iterator[Piece]] | None:
-        """A position before `frame`, and the pieces from there on. None if they must be read from the top."""
+    def _seek(self, frame: int) -> tuple[int, Iterator[Piece]]:
+        """A position at or before `frame`, and the pieces from there on."""
         time_base = self._stream.time_base
         if frame <= NEAR * self.rate or not time_base or self._demuxer in STREAM_DEMUXERS:
-            return None
-        file = self._open()
-        stream = file.streams.audio[0]
+            return 0, self._pieces(self._from_the_top)
         goal, run_up = self._origin + frame / self.rate, RUN_UP
         while goal - run_up > self._origin:
-            file.seek(int((goal - run_up) / float(time_base)), stream=stream)
-            pieces = self._pieces(_decode(file.demux(stream)), after_seek=True)
+            self._file.seek(int((goal - run_up) / time_base), stream=self._stream)
+            pieces = self._pieces(_decode(self._file.demux(self._stream)), after_seek=True)
             first = next(pieces, None)
             if first and first.stamp is not None and first.stamp <= frame:
                 return first.stamp, chain([first], pieces)
             run_up *= 2  # the seek fell into a gap, and came out at its far end
-        return None
+        return 0, self._pieces(_decode(self._open().demux(audio=0)))
 
     def _pieces(self, decoded: Iterable[Decoded], *, after_seek: bool = False) -> Iterator[Piece]:
         located = self._converted(decoded)
