@@ -11,6 +11,8 @@ from realtime.transcription import Samples
 
 SHORTEST_GAP = 0.015
 """Seconds. Timestamps are rounded to the millisecond or read off a busy clock, and a packet commonly lasts 20 ms."""
+PACKET_SHARE = 0.75
+"""A gap is also about a packet long, at least. On a busy computer, Chromium's 60 ms packets slip by 20 ms."""
 MOST_DRIFT = 0.05
 """Seconds by which the samples may fall behind the timestamps in smaller steps: the tolerance of the onset scores."""
 NEIGHBOURS = 12
@@ -54,11 +56,12 @@ def place(
     Pieces follow one another sample by sample unless their timestamps run ahead and stay ahead. `slack` is the frames
     by which the codec's own timestamps may be out.
     """
-    shortest_gap, most_drift = SHORTEST_GAP * rate + slack, MOST_DRIFT * rate + slack
+    most_drift = MOST_DRIFT * rate + slack
     earlier = deque([position], maxlen=NEIGHBOURS)
     accounted_for = position  # the lead that the timestamps began with, and what gaps have made up since
     previous: Piece | None = None
     for piece, lead, lasting_lead in _with_leads(pieces):
+        shortest_gap = max(SHORTEST_GAP * rate, PACKET_SHARE * len(piece.samples)) + slack
         jumped = lasting_lead - max(accounted_for, *earlier) > shortest_gap
         drifted = lasting_lead - accounted_for > most_drift
         if jumped or drifted:

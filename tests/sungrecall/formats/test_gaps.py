@@ -40,7 +40,7 @@ def without(*gaps):
 def moved(seconds_at):
     def alter(packets):
         for index, packet in enumerate(packets):
-            packet.pts = packet.dts = packet.pts + round(seconds_at(index) * RATE)
+            packet.pts = packet.dts = packet.pts + round(seconds_at(index) / packet.time_base)
         return packets
 
     return alter
@@ -99,6 +99,17 @@ def test_inexact_timestamps_change_no_sample(tmp_path, error):
     inexact = write(tmp_path / "inexact", "browser's webm", sound, moved(error))
     np.testing.assert_array_equal(load(inexact), load(exact))
     assert flags_of(inexact) == ()
+
+
+def test_a_slip_of_less_than_a_packet_changes_no_sample(tmp_path):
+    sound = tones([(0.2, 3.8)], 4)
+
+    def with_long_packets(name, alter):  # of 64 ms, as AAC has at this rate
+        return encode(tmp_path / name, sound[::3], 16_000, "mp4", "aac", alter=alter)
+
+    slipped = with_long_packets("slipped", moved(lambda index: 0.02 * (index > 20)))
+    exact = load(with_long_packets("exact", list))
+    np.testing.assert_array_equal(load(slipped)[:60_000], exact[:60_000])
 
 
 def test_many_small_losses_do_not_add_up(tmp_path):
