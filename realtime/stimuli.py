@@ -21,7 +21,8 @@ FAINT = 0.2
 
 
 def render(notes: Notes, timbre: Timbre = "piano") -> Sound:
-    """The notes on their own clock. Every partial is an exact multiple of the note's frequency."""
+    """The notes on their own clock, or from a pickup before 0 s. Each partial is an exact multiple of its note."""
+    notes = notes - _sound_start(notes) * np.array([1, 1, 0])
     samples = np.zeros(round(notes[:, 1].max() * RATE) + 1, dtype=np.float32)
     # Phases that no voice or other synthesiser shares, so that a leak can be told from a perfect singer.
     phases = np.random.default_rng(0)
@@ -64,7 +65,8 @@ def count_in(stimulus: Sound | None, target: Notes) -> CountedIn:
             ticks.append(onset)
 
     melody = stimulus.samples if stimulus else np.zeros(0, dtype=np.float32)
-    samples = np.pad(melody, (shift, max(round((onsets[-1] + TICK) * rate) + 2 - len(melody), 0)))
+    pickup = round(-_sound_start(target) * rate)
+    samples = np.pad(melody, (shift - pickup, max(pickup + round((onsets[-1] + TICK) * rate) + 2 - len(melody), 0)))
     for seed, time in enumerate(ticks):
         burst = tick(rate, seed) * (1 if seed < BEATS else FAINT)
         samples[round(time * rate) :][: len(burst)] += burst
@@ -79,6 +81,11 @@ def tick(rate: int, seed: int, seconds: float = TICK) -> Samples:
     noise = np.fft.irfft(band * np.exp(2j * np.pi * np.random.default_rng(seed).random(len(hz))), size)
     burst = noise * _envelope(size, 0.003 * rate, size * 0.7)
     return np.asarray(burst * LOUDNESS / burst.std(), dtype=np.float32)
+
+
+def _sound_start(notes: Notes) -> float:
+    """The time on the target's clock at which its sound begins."""
+    return min(float(notes[:, 0].min()), 0)
 
 
 def _note(hz: float, size: int, timbre: Timbre, phases: np.random.Generator) -> Floats:

@@ -18,7 +18,7 @@ from scoring.notes import Contour, Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
 from scoring.singing import pitch_errors, singer_measures
 from sungrecall.conditions import Conditions, Mode, conditions_path, read_conditions
-from sungrecall.formats.audio import check_span, is_recording, open_audio
+from sungrecall.formats.audio import can_decode, check_span, open_audio
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import AUDIO_SUFFIXES, read_recall
@@ -138,8 +138,10 @@ def hear(
     path = Path(recall)
     try:
         found = read_recall(path, columns=columns, track=track)
-    except InputError:
-        if not is_recording(path):  # one may be named like a table, or begin like text
+    except InputError as error:
+        if "--track" in str(error) and track is None:
+            raise InputError(f"{error} That works for a target only: save a recall's part by itself.") from None
+        if not can_decode(path):  # a recording may be named like a table, or begin like text
             raise
         found = None
     digest = file_sha256(path)
@@ -177,7 +179,7 @@ def _may_have_conditions(recall: Path) -> bool:
     """Only a recording has them. Opening the file tells, but is slow, so that comes last."""
     if recall.suffix.lower() in AUDIO_SUFFIXES:
         return True
-    return recall.is_file() and conditions_path(recall).is_file() and is_recording(recall)
+    return recall.is_file() and conditions_path(recall).is_file() and can_decode(recall)
 
 
 def _choice(tracker: Tracker) -> "TrackerChoice":
@@ -202,7 +204,7 @@ def _cut(heard: Transcription, source: object, start: float | None, end: float |
     if start is not None or end is not None:
         first, last = start or 0, np.inf if end is None else end
         check_span(source, first, end, heard.notes[:, 1].max() if start and len(heard) else np.inf)
-        kept = (heard.notes[:, 0] >= first) & (heard.notes[:, 0] < last)
+        kept = (heard.notes[:, 0] >= (start or -np.inf)) & (heard.notes[:, 0] < last)  # a pickup lies before 0 s
         heard = replace(
             heard,
             notes=np.minimum(heard.notes[kept], [last, last, np.inf]) - np.array([first, first, 0]),

@@ -11,7 +11,7 @@ from sungrecall.batch.manifest import FILES, Row, Study
 from sungrecall.conditions import conditions_path
 from sungrecall.formats.kinds import is_recording
 from sungrecall.formats.note_tables import has_note_header
-from sungrecall.formats.recalls import MIDI_SUFFIXES, TABLE_SUFFIXES, TARGET_SUFFIXES
+from sungrecall.formats.recalls import ANALYSIS_SUFFIXES, MIDI_SUFFIXES, TABLE_SUFFIXES, TARGET_SUFFIXES
 from sungrecall.output import is_folder_aside
 
 Words = tuple[str, ...]
@@ -74,7 +74,10 @@ def _is_shown(path: Path, written: set[Path]) -> bool:
 
 
 def _takes(files: list[Path]) -> list[Path]:
-    """Recordings, and the pitch tracks and note files that are not the companions of a recording."""
+    """Recordings, and the pitch tracks and note files that are not their companions.
+
+    Praat's and MATLAB's files are takes only where there are no others, as they most often accompany one.
+    """
     recordings = set(filter(is_recording, files))
     stems = {path.with_suffix("") for path in recordings}
 
@@ -85,7 +88,8 @@ def _takes(files: list[Path]) -> list[Path]:
             return path.name not in TABLES_OF_A_STUDY and (not recordings or has_note_header(path))
         return not recordings and path.suffix.lower() in MIDI_SUFFIXES
 
-    return [path for path in files if path in recordings or is_take(path)]
+    takes = [path for path in files if path in recordings or is_take(path)]
+    return takes or [path for path in files if path.suffix.lower() in ANALYSIS_SUFFIXES]
 
 
 def _is_companion(path: Path, stems: set[Path]) -> bool:
@@ -110,7 +114,7 @@ def _left_out(files: list[Path], takes: list[Path]) -> tuple[str, ...]:
 def _why_no_take(path: Path) -> str:
     if path.is_dir():
         return "it is a link to a folder, or a folder that can't be opened"
-    if path.suffix.lower() in TARGET_SUFFIXES:
+    if path.suffix.lower() in TARGET_SUFFIXES | ANALYSIS_SUFFIXES:
         return "if it is a take, list it in a manifest"
     return "it is no recording that can be read"
 

@@ -14,9 +14,14 @@ ProfileOption = Annotated[str, typer.Option(help="standard, vignette, musicasses
 MatchingOption = Annotated[str | None, typer.Option(help="How the ±50 ms rules pair notes: one-to-one or first-match.")]
 ColumnsOption = Annotated[
     str | None,
-    typer.Option(help="The layout of note files without a header: midi, hz, tony, sonic-annotator, or column names."),
+    typer.Option(
+        help="The layout of note files without a known header: midi, hz, tony, sonic-annotator, midi-toolbox, "
+        "or column names."
+    ),
 ]
-TrackOption = Annotated[str | None, typer.Option(help="The target's MIDI track or part, by number or name.")]
+TrackOption = Annotated[
+    str | None, typer.Option(help="The target's MIDI track, part, Praat tier or MATLAB variable, by number or name.")
+]
 JobsOption = Annotated[int | None, typer.Option(min=1, help="Processes to use. The default is one for each core.")]
 TrackerOption = Annotated[str, typer.Option(help="swiftf0, crepe or pyin.", rich_help_panel=_TRACKING)]
 CrepeSizeOption = Annotated[str, typer.Option(help="tiny, small, medium, large or full.", rich_help_panel=_TRACKING)]

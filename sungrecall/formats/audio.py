@@ -131,7 +131,7 @@ def open_audio(path: str | Path, *, start: float | None = None, end: float | Non
         yield audio
 
 
-def is_recording(path: Path) -> bool:
+def can_decode(path: Path) -> bool:
     """Whether the file begins as sound that can be decoded, whatever it is called."""
     try:
         check_file(path, MAX_AUDIO_BYTES)

@@ -2,21 +2,18 @@
 
 from pathlib import Path
 
-from scoring.errors import InputError
-from sungrecall.formats.audio import open_audio
-from sungrecall.formats.recalls import AUDIO_SUFFIXES, TARGET_SUFFIXES
+from sungrecall.formats.audio import can_decode
+from sungrecall.formats.recalls import ANALYSIS_SUFFIXES, AUDIO_SUFFIXES, TARGET_SUFFIXES
 
-NEVER_SOUND = {".json", ".html", ".toml", ".parquet", ".md", ".pdf", ".png", ".jpg", ".xlsx", ".docx", ".zip"}
-"""What often lies beside recordings. FFmpeg is not asked about these, as it is slow to load."""
+BESIDE_RECORDINGS = {".json", ".html", ".toml", ".parquet", ".md", ".pdf", ".png", ".jpg", ".xlsx", ".docx", ".zip"}
+NOT_SOUND = (TARGET_SUFFIXES | ANALYSIS_SUFFIXES | BESIDE_RECORDINGS) - {".dat"}
+"""FFmpeg is not asked about these, as it is slow to load. A .dat may be anything."""
 
 
 def is_recording(path: Path) -> bool:
     """A usual suffix is believed, so that a damaged recording gets its error and is not passed over."""
     suffix = path.suffix.lower()
-    if suffix in AUDIO_SUFFIXES | TARGET_SUFFIXES | NEVER_SOUND:
-        return suffix in AUDIO_SUFFIXES
     try:
-        with open_audio(path):
-            return True
-    except (InputError, OSError):
+        return suffix in AUDIO_SUFFIXES or (suffix not in NOT_SOUND and can_decode(path))
+    except OSError:
         return False

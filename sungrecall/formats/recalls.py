@@ -15,7 +15,7 @@ AUDIO_SUFFIXES = {
     *(".oga", ".opus", ".m4a", ".mp4", ".mov", ".aac", ".3gp", ".amr", ".webm", ".weba", ".mka", ".mkv", ".wma"),
 }
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".lab", ".f0", ".dat"}
-MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".smf"}
+MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".smf", ".rmi"}
 MUSICXML_SUFFIXES = {".musicxml", ".xml", ".mxl"}
 TARGET_SUFFIXES = TABLE_SUFFIXES | MIDI_SUFFIXES | MUSICXML_SUFFIXES | {".abc"}
 """What counts as a melody in a folder of them."""

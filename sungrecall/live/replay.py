@@ -31,6 +31,11 @@ class Replay:
         with open_audio(self.path) as audio:
             yield _ReplayStream(audio, self.fast)
 
+    def flags(self) -> tuple[str, ...]:
+        """What the file shows before any of it is heard."""
+        with open_audio(self.path) as audio:
+            return audio.flags
+
 
 class _ReplayStream:
     def __init__(self, audio: Audio, fast: bool) -> None:
@@ -54,6 +59,7 @@ class _ReplayStream:
                 if over():
                     return
                 yield block
+        self.dropped = "dropout" in self._audio.flags
 
 
 def read_sound(path: Path) -> Sound:

@@ -25,7 +25,7 @@ from sungrecall.live.listener import Listener, OnEvent, warm_up
 from sungrecall.live.plan import Plan, TakeSettings, plan_take
 from sungrecall.live.replay import Replay
 from sungrecall.live.saving import begin_saving, check_free, write_conditions
-from sungrecall.result import Result, judge
+from sungrecall.result import Result, clock_is_known, judge
 
 __all__ = ["TakeSettings", "UnsavedTakeError", "run_take"]
 
@@ -59,6 +59,8 @@ def run_take(
     """
     recording = source.path if isinstance(source, Replay) else None
     conditions = starting_conditions(source, settings)
+    if isinstance(source, Replay):
+        conditions = _flagged(conditions, source.flags())
     played = in_order(target) + np.array([0, 0, conditions.transpose])
     plan = plan_take(played, replace(settings, mode=conditions.mode), audible=not recording)
     if save:
@@ -123,7 +125,7 @@ class _Take:
         self, plan: Plan, profile: Profile, conditions: Conditions, stream: Stream, capture: Capture, listener: Listener
     ) -> None:
         self._plan, self._stream, self._capture, self.listener = plan, stream, capture, listener
-        self._known = conditions.clock_known
+        self._known = clock_is_known(conditions, conditions.flags)
         self._latency = conditions.latency or 0
         delay = conditions.lead_in + self._latency
         self._scorer = LiveScorer(plan.target, profile, along=plan.along, clock_known=self._known, delay=delay)

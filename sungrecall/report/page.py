@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from scoring.errors import InputError
 from sungrecall.fields import FIELDS, Field
 from sungrecall.flags import explain, technical_faults
-from sungrecall.formats.recalls import TARGET_SUFFIXES
+from sungrecall.formats.kinds import is_recording
 from sungrecall.output import Output, begins_like
 from sungrecall.report.roll import frame_for, lay_out_roll
 from sungrecall.report.scene import LOOKS, shown_target
@@ -43,7 +43,7 @@ def report_html(
 ) -> str:
     """The page. `audio` is the file that was scored, and `start` and `end` the stretch of it."""
     recording = unplayable = None
-    if audio is not None and Path(audio).suffix.lower() not in TARGET_SUFFIXES:
+    if audio is not None and is_recording(audio):
         try:
             recording = audio_address(audio, start, end)
         except InputError as error:

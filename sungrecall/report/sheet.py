@@ -56,7 +56,7 @@ Column = tuple[Written | None, Written | None]
 
 def engrave(target: ArrayLike, recall: ArrayLike) -> str:
     """Two note matrices as SVG sheet music, note against note and with nothing judged."""
-    above, below = read_target(target), as_notes(recall, "The recall")
+    above, below = read_target(target), as_notes(recall, "The recall", allow_pickup=True)
     beat = _beat(above)
     staves = _written(above, beat, "target"), _written(below, beat, "sung")
     svg = _render(_mei(list(zip_longest(*staves)), above, below), fill=False)

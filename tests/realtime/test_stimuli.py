@@ -32,7 +32,14 @@ def test_there_are_no_clicks(timbre):
     assert np.abs(above_the_partials).max() < 1e-4
 
 
-@pytest.mark.parametrize(("start", "stretch"), [(0, 1), (0.3, 0.2), (20, 6)])
+def test_a_pickup_before_zero_sounds_like_any_first_note():
+    early = MELODY - [0.25, 0.25, 0]
+    counted, plain = count_in(render(early), early), count_in(render(MELODY), MELODY)
+    np.testing.assert_allclose(counted.sound.samples, plain.sound.samples, atol=1e-6)
+    assert counted.lead_in == pytest.approx(plain.lead_in + 0.25)
+
+
+@pytest.mark.parametrize(("start", "stretch"), [(-9, 1), (0, 1), (0.3, 0.2), (20, 6)])
 def test_the_count_in_leads_evenly_to_the_first_note(start, stretch):
     target = MELODY * [stretch, stretch, 1] + [start, start, 0]
     counted = count_in(render(target), target)

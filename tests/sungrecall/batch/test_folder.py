@@ -4,8 +4,9 @@ from pathlib import Path
 
 import sungrecall
 from sungrecall.batch.folder import read_folder
+from sungrecall.formats.writers import note_file
 from tests.folders import fill
-from tests.studies import assert_row_is, batch, record, table, write_down
+from tests.studies import assert_row_is, batch, record, sung, table, write_down
 
 
 def test_takes_find_their_targets_by_name(tmp_path):
@@ -57,3 +58,9 @@ def test_recordings_are_known_by_their_content_and_other_files_are_named(tmp_pat
 def test_the_suffixes_that_phones_give(shared, tmp_path):
     assert batch(shared / "cases/folder", "--target", "C4 D4 E4 F4 G4", "--out", tmp_path, "--jobs", 1)[0] == 0
     assert [row["correct_notes"] for row in table(tmp_path / "trials.csv")] == ["5", "5", "5"]
+
+
+def test_a_folder_of_praat_files_alone_is_scored(tmp_path):
+    fill(tmp_path / "takes", {"p01.TextGrid": note_file(sung(), "textgrid")})
+    assert batch(tmp_path / "takes", "--target", "five-note", "--out", tmp_path / "out", "--jobs", 1)[0] == 0
+    assert [row["correct_notes"] for row in table(tmp_path / "out/trials.csv")] == ["5"]

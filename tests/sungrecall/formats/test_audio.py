@@ -10,7 +10,7 @@ import soundfile
 
 from realtime.singer import sing
 from scoring.errors import InputError
-from sungrecall.formats.audio import is_recording, open_audio
+from sungrecall.formats.audio import can_decode, open_audio
 from tests.sungrecall.formats.recordings import CASES, encode, flags_of, load
 
 NOTES = np.array([[0.4, 0.8, 57], [0.9, 1.3, 61], [1.4, 1.8, 64], [1.9, 2.6, 69]])
@@ -128,7 +128,7 @@ def test_a_file_is_either_on_time_or_flagged(tmp_path, container, codec, options
     time = np.arange(33 * 16_000) / 16_000
     tone = 0.3 * np.sin(2 * np.pi * 440 * time) * (time % 32 >= 0.5) * (time % 32 < 0.9)
     path = encode(tmp_path / "no suffix", tone, 16_000, container, codec, **options)
-    assert is_recording(path)
+    assert can_decode(path)
     on_time = not flags_of(path) if on_time is None else on_time
     for start in 0, 32:
         with open_audio(path, start=start, end=start + 0.8) as audio:

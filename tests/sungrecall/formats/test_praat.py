@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scoring.errors import InputError
 from scoring.notes import Contour
 from sungrecall.formats.recalls import read_recall
-from sungrecall.formats.writers import write_notes
+from sungrecall.formats.writers import note_file
 
 CASES = Path(__file__).parent / "cases" / "tables"
 NOTES = [[0, 1, 57], [2, 3, 69]]
@@ -81,7 +81,7 @@ def test_what_can_t_be_followed_is_named(read, text, cause):
 
 def test_a_silent_take_has_no_notes(read, tmp_path):
     assert not read(header("PitchTier") + "0\n").hz.any()
-    write_notes(np.empty((0, 3)), tmp_path / "a.TextGrid", "textgrid")
+    (tmp_path / "a.TextGrid").write_bytes(note_file(np.empty((0, 3)), "textgrid"))
     assert read_recall(tmp_path / "a.TextGrid").shape == (0, 3)
 
 
@@ -90,7 +90,7 @@ def test_a_silent_take_has_no_notes(read, tmp_path):
 def test_our_own_textgrid_reads_back(tmp_path_factory, cents):
     notes = np.array([[0.7 * number, 0.7 * number + 0.6, pitch / 100] for number, pitch in enumerate(cents)])
     path = tmp_path_factory.getbasetemp() / "own.TextGrid"
-    write_notes(notes, path, "textgrid")
+    (path).write_bytes(note_file(notes, "textgrid"))
     np.testing.assert_allclose(read_recall(path), notes, atol=1e-6)
 
 

@@ -12,6 +12,7 @@ from sungrecall.cli.main import app
 from sungrecall.conditions import Conditions
 from sungrecall.live.replay import Replay, read_sound
 from sungrecall.live.saving import write_conditions
+from tests.sungrecall.formats.recordings import encode
 from tests.sungrecall.live.takes import MELODY, TARGET, lines, note, take, verdicts, voice, written
 
 
@@ -55,6 +56,23 @@ def test_a_transposition_of_zero_overrules_the_saved_one(tmp_path, option, trans
     write_conditions(audio, Conditions(transpose=3))
     result = lines(live(MELODY, "--input", audio, "--fast", "--jsonl", *option).stdout)[-1]
     assert result["provenance"]["conditions"]["transpose"] == transpose
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "alter", "flag"),
+    [
+        ("adts", "aac", list, "encoder_delay_unknown"),
+        ("webm", "libopus", lambda packets: packets[:22] + packets[27:], "dropout"),
+    ],
+)
+def test_a_replay_is_flagged_as_its_file_is(tmp_path, container, codec, alter, flag):
+    audio = encode(tmp_path / "take", voice(), 16000, container, codec, alter=alter)
+    write_conditions(audio, Conditions(mode="along", latency=0.3))
+    result, _ = take(Replay(audio, fast=True))
+    assert flag in result.flags
+    assert result.to_dict() == sungrecall.score(MELODY, audio).to_dict()
+    take(Replay(audio, fast=True), save=tmp_path / "copy.wav")
+    assert sungrecall.score(MELODY, tmp_path / "copy.wav").flags == result.flags
 
 
 def test_a_replay_keeps_its_natural_pace_and_can_be_stopped(sung):
