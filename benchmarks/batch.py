@@ -17,7 +17,7 @@ import soundfile
 import typer
 
 from sungrecall.batch.manifest import read_manifest
-from sungrecall.batch.table_files import write_csv
+from sungrecall.tables.files import write_csv
 
 QBSH = Path(__file__).parents[2] / "shared" / "data" / "qbsh" / "manifest.csv"
 

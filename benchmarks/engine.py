@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from realtime.frames import RATE
+from realtime.hearing.frames import RATE
 from training import ssvd
 
 SUNGRECALL = [sys.executable, "-m", "sungrecall"]

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from scoring.learning import Agreement, Graded, agreement, held_out_scores
+from scoring.judging.jury_fitting import Agreement, Graded, agreement, held_out_scores
 from scoring.notes import Floats
 from sungrecall.batch.jobs import Options
 from sungrecall.batch.manifest import read_manifest
-from sungrecall.refit import read_takes
+from sungrecall.batch.refit import read_takes
 
 MAST = Path(__file__).resolve().parents[2] / "shared/data/mast/manifest.csv"
 

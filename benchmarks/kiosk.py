@@ -21,11 +21,11 @@ import soundfile
 import typer
 from playwright.sync_api import Page, sync_playwright
 
+from realtime.audio.sources import Microphone, Source, Stream
 from realtime.sound import Sound
-from realtime.sources import Microphone, Source, Stream
-from sungrecall.kiosk.folder import open_folder
+from sungrecall.kiosk.store.folder import open_folder
 from sungrecall.live.replay import Replay
-from tests.kiosk.harness import PASSCODE, RATE, Participant, serve_until_told, voice
+from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serve_until_told, voice
 from tests.virtual_microphone import VirtualMicrophone
 
 TAKES_EACH = 50

@@ -18,15 +18,15 @@ import typer
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from realtime.singer import Voice, sing
+from realtime.audio.sources import Microphone, Stream
 from realtime.sound import Sound
-from realtime.sources import Microphone, Stream
-from sungrecall.kiosk.plan import BUILT_IN, find_study
-from sungrecall.kiosk.sequence import Step
-from sungrecall.kiosk.sessions import all_sessions
-from sungrecall.kiosk.station import Kiosk
+from realtime.synth.singer import Voice, sing
+from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.steps import Step
+from sungrecall.kiosk.store.sessions import all_sessions
+from sungrecall.kiosk.study.plan import BUILT_IN, find_study
 from sungrecall.live.replay import Replay
-from tests.kiosk.harness import PASSCODE, RATE, Participant, serving, voice
+from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serving, voice
 from tests.virtual_microphone import VirtualMicrophone
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"

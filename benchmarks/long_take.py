@@ -22,7 +22,7 @@ import numpy as np
 import psutil
 import soundfile
 
-from realtime.singer import Voice, perform
+from realtime.synth.singer import Voice, perform
 from scoring.notes import Floats, Notes
 from tests.virtual_microphone import VirtualMicrophone
 

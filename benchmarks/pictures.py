@@ -10,7 +10,7 @@ import soundfile
 from playwright.sync_api import sync_playwright
 
 import sungrecall
-from realtime.singer import Voice, sing
+from realtime.synth.singer import Voice, sing
 from sungrecall.report.page import report_html
 
 DOCS = Path(__file__).parents[1] / "docs"

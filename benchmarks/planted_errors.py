@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import sungrecall
-from realtime.singer import Voice, sing
+from realtime.synth.singer import Voice, sing
 from scoring.notes import Notes
 
 RATE = 16_000

@@ -8,7 +8,7 @@ import csv
 from pathlib import Path
 
 import sungrecall
-from scoring.alignment import align
+from scoring.judging.alignment import align
 
 QBSH = Path(__file__).resolve().parents[2] / "shared/data/qbsh"
 

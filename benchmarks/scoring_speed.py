@@ -16,9 +16,9 @@ import numpy as np
 from mir_eval.transcription import evaluate
 
 import sungrecall
-from realtime.transcription import Transcription
+from realtime.hearing.transcription import Transcription
 from scoring.notes import Contour, Notes, midi_to_hz
-from scoring.published import published_measures
+from scoring.scores import published_measures
 
 
 def random_melody(count: int, random: np.random.Generator) -> Notes:

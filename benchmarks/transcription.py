@@ -17,11 +17,12 @@ from scipy.stats import mannwhitneyu
 from swift_f0 import SwiftF0, segment_notes
 
 import sungrecall
-from realtime import network
-from realtime.frames import RATE
-from realtime.trackers import TRACKERS, TrackerChoice
-from realtime.transcriber import transcribe_blocks, transcribe_contour
-from realtime.transcription import Samples, Transcription
+from realtime.hearing import network
+from realtime.hearing.frames import RATE
+from realtime.hearing.trackers import TRACKERS, TrackerChoice
+from realtime.hearing.transcriber import transcribe_blocks, transcribe_contour
+from realtime.hearing.transcription import Transcription
+from realtime.sound import Samples
 from scoring.notes import Contour, Floats, Notes, hz_to_midi, midi_to_hz
 from training import damage, ssvd
 

@@ -1,4 +1,4 @@
-"""Sound in, notes and live verdicts out. Internal: import `sungrecall` instead."""
+"""Sound in, notes and live verdicts out. Start at `hearing/transcriber.py`. Internal: import `sungrecall`."""
 
 import os
 import sys

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from realtime.transcription import Heard, SungNote
-from scoring.diagnosis import Diagnosis, NoteVerdict, diagnose
-from scoring.fit import Fit
+from realtime.hearing.transcription import Heard, SungNote
+from scoring.judging.diagnosis import Diagnosis, NoteVerdict, diagnose
+from scoring.judging.fit import Fit
 from scoring.notes import Notes
 from scoring.profile import Profile
 

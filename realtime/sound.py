@@ -1,8 +1,12 @@
-"""A sound to be played."""
+"""Samples, and a sound to be played."""
 
 from dataclasses import dataclass
 
-from realtime.transcription import Samples
+import numpy as np
+from numpy.typing import NDArray
+
+Samples = NDArray[np.float32]
+"""Audio at full scale ±1, shaped (frames,) or (frames, channels)."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""Notes in, numbers out. Internal: import `sungrecall` instead."""
+"""Notes in, numbers out: no audio, files, threads or clocks. Start at `scores.py`. Internal: import `sungrecall`."""

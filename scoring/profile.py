@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from scoring.calibration import Calibration, Settings
+from scoring.calibration import Calibration, Validated
 
 Rule = Literal["one-to-one", "first-match"]
 
 
-class Tolerances(Settings):
+class Tolerances(Validated):
     """The ±50 ms rules."""
 
     matching: Rule = "one-to-one"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from realtime.transcription import Transcription
+    from realtime.hearing.transcription import Transcription
     from scoring.errors import InputError
     from scoring.operations import change_rhythm, inversion, retrograde, retrograde_inversion, transpose
     from scoring.profile import Profile

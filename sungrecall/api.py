@@ -11,23 +11,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
-from realtime.transcription import Transcription
+from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
-from scoring.matching import NoteScores, note_scores
+from scoring.measures.matching import NoteScores, note_scores
+from scoring.measures.singing import pitch_errors, singer_measures
 from scoring.notes import Contour, Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
-from scoring.singing import pitch_errors, singer_measures
 from sungrecall.conditions import Conditions, Mode, conditions_path, read_conditions
-from sungrecall.formats.audio import can_decode, check_span, open_audio
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import AUDIO_SUFFIXES, read_recall
+from sungrecall.formats.recordings.audio import can_decode, check_span, open_audio
 from sungrecall.formats.targets import read_target
 from sungrecall.profiles import load_profile
 from sungrecall.result import Result, judge
 
 if TYPE_CHECKING:
-    from realtime.trackers import TrackerChoice
+    from realtime.hearing.trackers import TrackerChoice
 
 Source = str | Path | ArrayLike
 Tracker: TypeAlias = "str | TrackerChoice"
@@ -79,7 +79,7 @@ def transcribe(
         if rate is not None:
             raise InputError("A file has its own rate. Give `rate` only with samples.")
         return hear(audio, tracker=tracker, start=start, end=end)
-    from realtime.transcriber import transcribe_blocks
+    from realtime.hearing.transcriber import transcribe_blocks
 
     if rate is None or not MIN_RATE <= rate <= MAX_RATE:
         raise InputError(f"Give the samples' rate, from {MIN_RATE:,} to {MAX_RATE:,} Hz: transcribe(samples, 44100).")
@@ -148,7 +148,7 @@ def hear(
     if isinstance(found, np.ndarray):
         return _cut(Transcription(found, provenance={"audio_sha256": digest}), path, start, end)
 
-    from realtime.transcriber import transcribe_blocks, transcribe_contour
+    from realtime.hearing.transcriber import transcribe_blocks, transcribe_contour
 
     if found is None:
         with open_audio(path, start=start, end=end) as audio:
@@ -171,8 +171,8 @@ def take_conditions(recall: object, **overrides: Any) -> Conditions:
     try:
         return Conditions.model_validate(saved.model_dump() | changes) if changes else saved
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"{fault['loc'][0]}: {fault['msg']}, not {fault['input']}.") from None
+        invalid = error.errors()[0]
+        raise InputError(f"{invalid['loc'][0]}: {invalid['msg']}, not {invalid['input']}.") from None
 
 
 def _may_have_conditions(recall: Path) -> bool:
@@ -183,7 +183,7 @@ def _may_have_conditions(recall: Path) -> bool:
 
 
 def _choice(tracker: Tracker) -> "TrackerChoice":
-    from realtime.trackers import TrackerChoice
+    from realtime.hearing.trackers import TrackerChoice
 
     if isinstance(tracker, TrackerChoice):
         return tracker

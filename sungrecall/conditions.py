@@ -56,6 +56,6 @@ def saved_conditions(audio: Path) -> Conditions | None:
     try:
         return Conditions.model_validate(saved)
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"]))
-        raise InputError(f"{path} does not describe a take: {where}: {fault['msg']}.") from None
+        invalid = error.errors()[0]
+        where = ".".join(map(str, invalid["loc"]))
+        raise InputError(f"{path} does not describe a take: {where}: {invalid['msg']}.") from None

@@ -62,10 +62,10 @@ def _validate(settings: dict[str, Any], source: object) -> Profile:
     try:
         return Profile.model_validate(settings)
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = ".".join(map(str, fault["loc"]))
-        if fault["type"] != "extra_forbidden":
-            raise InputError(f"{source}: {name}: {fault['msg']}.") from None
+        invalid = error.errors()[0]
+        name = ".".join(map(str, invalid["loc"]))
+        if invalid["type"] != "extra_forbidden":
+            raise InputError(f"{source}: {name}: {invalid['msg']}.") from None
         similar = difflib.get_close_matches(name.lower(), Profile.model_fields, n=1)
         hint = f" Did you mean {similar[0]}?" if similar else ""
         raise InputError(f"{source}: there is no setting called {name}.{hint}") from None

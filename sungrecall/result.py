@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from realtime.transcription import Transcription
-from scoring.diagnosis import Diagnosis, diagnose
+from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
-from scoring.long_note import long_note_measures
+from scoring.judging.diagnosis import Diagnosis, diagnose
+from scoring.judging.overall import far_from_calibration, overall_measures
+from scoring.measures.long_note import long_note_measures
+from scoring.measures.singing import singing_measures, take_measures
 from scoring.notes import Contour, Measures, Notes, in_order
-from scoring.overall import far_from_calibration, overall_measures
 from scoring.profile import Profile
-from scoring.published import fitted_measures, published_measures
-from scoring.singing import singing_measures, take_measures
+from scoring.scores import fitted_measures, published_measures
 from sungrecall import __version__
 from sungrecall.conditions import Conditions
 from sungrecall.fields import FIELDS
@@ -88,7 +88,7 @@ class Result:
 
     def summary(self) -> str:
         """The result in plain words."""
-        from sungrecall.summary import summarise
+        from sungrecall.report.summary import summarise
 
         return "\n".join(summarise(self))
 

@@ -2,6 +2,11 @@
 
 import subprocess
 import sys
+from pathlib import Path
+
+PROJECT = Path(__file__).parents[1]
+RELEASED = PROJECT / "tests/released"
+STORED_DATA = RELEASED / "folder_v1/data"
 
 
 def contents(folder):

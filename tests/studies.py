@@ -8,7 +8,7 @@ import soundfile
 from typer.testing import CliRunner
 
 import sungrecall
-from realtime.singer import sing
+from realtime.synth.singer import sing
 from sungrecall.cli.main import app
 from sungrecall.fields import FIELDS
 

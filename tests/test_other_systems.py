@@ -9,10 +9,10 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pytest
 
-from realtime.capture import WavWriter
+from realtime.audio.capture import WavWriter
 from realtime.disk import write_whole
-from sungrecall.kiosk.folder import claim_folder, open_folder
-from tests.folders import run
+from sungrecall.kiosk.store.folder import claim_folder, open_folder
+from tests.folders import STORED_DATA, run
 
 F_FULLFSYNC = 51
 
@@ -52,7 +52,7 @@ def test_a_network_drive_may_refuse_the_full_flush(tmp_path, fully_synced, monke
 
 def test_a_data_folder_opens_on_a_windows_share(tmp_path, monkeypatch):
     """Such a path becomes a URI with a host, which SQLite rejects."""
-    data = shutil.copytree(Path(__file__).parent / "kiosk/folder_v1/data", tmp_path / "my data #1?%20")
+    data = shutil.copytree(STORED_DATA, tmp_path / "my data #1?%20")
     monkeypatch.setattr(Path, "as_uri", lambda path: f"file:{PureWindowsPath(f'//server/share{path}').as_posix()}")
     with open_folder(data).reading() as db:
         assert db.execute("SELECT count(*) FROM takes").fetchone()[0] == 3

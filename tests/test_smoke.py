@@ -21,11 +21,11 @@ import typer.main
 from websockets.sync.client import connect
 
 import sungrecall
-from realtime.singer import sing
+from realtime.synth.singer import sing
 from sungrecall.cli.main import app
-from tests.kiosk.harness import Participant
 from tests.scoring.melodies import PITCHES, SECONDS, line, with_wrong
-from tests.sungrecall.formats.recordings import CASES
+from tests.sungrecall.formats.recordings.encoding import CASES
+from tests.sungrecall.kiosk.harness import Participant
 
 TESTS = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "sungrecall"]
@@ -129,7 +129,7 @@ def test_kiosk():
 
 
 def test_export():
-    stored = TESTS / "kiosk/folder_v1"
+    stored = TESTS / "released/folder_v1"
     run("export", shutil.copytree(stored / "data", "data"), "--out", "out")
     now, then = rows("out/trials.csv"), rows(stored / "expected/trials.csv")
     assert [row["overall"] for row in now] == [row["overall"] for row in then]

@@ -7,8 +7,8 @@ import numpy as np
 import soxr
 from scipy import fft, signal
 
-from realtime.frames import RATE
-from realtime.transcription import Samples
+from realtime.hearing.frames import RATE
+from realtime.sound import Samples
 
 
 def _rms(audio: Samples) -> float:

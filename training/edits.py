@@ -3,8 +3,8 @@
 import numpy as np
 import soxr
 
-from realtime.frames import RATE
-from realtime.transcription import Samples
+from realtime.hearing.frames import RATE
+from realtime.sound import Samples
 from scoring.notes import Notes
 
 _FADE = np.linspace(0, 1, 320, dtype=np.float32)

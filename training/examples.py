@@ -8,11 +8,11 @@ import soxr
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from realtime.features import AudioFeatures, ContourFeatures, Features
-from realtime.frames import FRAME_SECONDS, HOP, RATE
-from realtime.network import LOOKAHEAD, SPAN
-from realtime.spectra import WINDOW, Spectra, measure
-from realtime.transcription import Samples
+from realtime.hearing.features import AudioFeatures, ContourFeatures, Features
+from realtime.hearing.frames import FRAME_SECONDS, HOP, RATE
+from realtime.hearing.network import LOOKAHEAD, SPAN
+from realtime.hearing.spectra import WINDOW, Spectra, measure
+from realtime.sound import Samples
 from scoring.notes import Contour, Floats, Notes, hz_to_midi
 from training import ssvd
 from training.damage import damage

@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from realtime.features import WIDTH
-from realtime.network import LAYERS
+from realtime.hearing.features import WIDTH
+from realtime.hearing.network import LAYERS
 
 CHANNELS = 64
 DROPOUT = 0.1
 
 
 class Model(nn.Module):  # type: ignore[misc]
-    """`realtime.network.Network`, with batch normalisation, dropout and an offset output that only teaches."""
+    """`realtime.hearing.network.Network`, with batch normalisation, dropout and an offset output that only teaches."""
 
     def __init__(self) -> None:
         super().__init__()

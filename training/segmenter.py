@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from realtime.features import CHANGE, SHAPE, WIDTH
-from realtime.network import LOOKAHEAD, SPAN, WEIGHTS
-from realtime.spectra import BANDS
+from realtime.hearing.features import CHANGE, SHAPE, WIDTH
+from realtime.hearing.network import LOOKAHEAD, SPAN, WEIGHTS
+from realtime.hearing.spectra import BANDS
 from training import ssvd
 from training.examples import Rows, real_example, synthetic_example
 from training.model import Model, Optimiser

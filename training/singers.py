@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from realtime.frames import RATE
-from realtime.singer import Performance, Voice, intonation, perform
+from realtime.hearing.frames import RATE
+from realtime.synth.singer import Performance, Voice, intonation, perform
 from scoring.notes import Contour, Notes, midi_to_hz
 
 _STYLES = {"lyrics": 0.44, "hum": 0.12, "vowel": 0.13, "syllable": 0.13, "tone": 0.18}

@@ -6,8 +6,8 @@ import numpy as np
 import soundfile
 import soxr
 
-from realtime.frames import RATE
-from realtime.transcription import Samples
+from realtime.hearing.frames import RATE
+from realtime.sound import Samples
 from scoring.notes import Notes
 
 FOLDS = 5

@@ -1,1 +1,1 @@
-"""Scoring a whole study, and the tables that come of it."""
+"""The commands that work through many files: `run.py` is batch, beside `transcripts.py` and `refit.py`."""

@@ -7,11 +7,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from scoring.errors import InputError
-from sungrecall.batch.manifest import FILES, Row, Study
+from sungrecall.batch.manifest import FILES, Manifest, ManifestRow
 from sungrecall.conditions import conditions_path
 from sungrecall.formats.kinds import is_recording
-from sungrecall.formats.note_tables import has_note_header
 from sungrecall.formats.recalls import ANALYSIS_SUFFIXES, MIDI_SUFFIXES, TABLE_SUFFIXES, TARGET_SUFFIXES
+from sungrecall.formats.tabular.note_tables import has_note_header
 from sungrecall.output import is_folder_aside
 
 Words = tuple[str, ...]
@@ -23,7 +23,7 @@ OUTPUT_NAMES = (
 COMPANIONS_NAMED = 10
 
 
-def read_folder(folder: Path, target: str, out: Path) -> Study:
+def read_folder(folder: Path, target: str, out: Path) -> Manifest:
     """Every take under `folder`, against one target or against its namesake in a folder of targets."""
     matched = os.path.isdir(target)  # noqa: PTH112 (a typed melody may be too long for Path to ask about)
     targets = [path for path in _files(Path(target), out) if path.suffix.lower() in TARGET_SUFFIXES] if matched else []
@@ -42,17 +42,21 @@ def read_folder(folder: Path, target: str, out: Path) -> Study:
         found = _namesakes(recall, by_name) if matched else []
         cells = {"target_file": target, "recall_file": recall.as_posix()}
         if not matched:
-            rows.append(Row(cells))
+            rows.append(ManifestRow(cells))
         elif len(found) == 1:
             rows.append(
-                Row(cells | {"target_file": Path(os.path.relpath(found[0].resolve(), folder.resolve())).as_posix()})
+                ManifestRow(
+                    cells | {"target_file": Path(os.path.relpath(found[0].resolve(), folder.resolve())).as_posix()}
+                )
             )
         else:
             cause = " and ".join(path.name for path in found) + " both match" if found else "No target matches"
-            rows.append(Row(cells | {"target_file": ""}, f"{cause} the name {recall}. Rename it, or use a manifest."))
+            rows.append(
+                ManifestRow(cells | {"target_file": ""}, f"{cause} the name {recall}. Rename it, or use a manifest.")
+            )
     if not rows:
         raise InputError(f"{folder} holds no recordings, pitch tracks or note files.")
-    return Study(folder, FILES, rows, None if matched else target, remarks=_left_out(files, takes))
+    return Manifest(folder, FILES, rows, None if matched else target, remarks=_left_out(files, takes))
 
 
 def _files(folder: Path, out: Path) -> list[Path]:

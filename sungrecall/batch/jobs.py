@@ -9,18 +9,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from realtime.trackers import TrackerChoice
-from realtime.trackers.names import choose_tracker
+from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.trackers.names import choose_tracker
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.api import take_conditions
-from sungrecall.batch.manifest import Row, Study
+from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.batch.program import program_digest
 from sungrecall.conditions import Conditions
-from sungrecall.formats.columns import given_layout
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
+from sungrecall.formats.tabular.columns import given_layout
 from sungrecall.formats.targets import names_file, read_target
 from sungrecall.formats.values import parse_number, parse_seconds
 from sungrecall.profiles import BUILT_IN, load_profile
@@ -67,7 +67,7 @@ class Job:
         return _key(program_digest("reporting"), self.result_key, self.title)
 
 
-def plan(study: Study, options: Options) -> Iterator[Job | str]:
+def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
     """For each row, its job or the reason why it has none. A bad option raises instead, as it would spoil them all."""
 
     @cache
@@ -79,28 +79,28 @@ def plan(study: Study, options: Options) -> Iterator[Job | str]:
         profile = load_profile(name, matching=options.matching)
         return profile, _key(profile.model_dump(mode="json"))
 
-    def job_for(number: int, row: Row) -> Job:
-        target, recall = study.target or row.get("target_file"), row.get("recall_file")
+    def job_for(number: int, row: ManifestRow) -> Job:
+        target, recall = manifest.target or row.get("target_file"), row.get("recall_file")
         if row.problem or not target or not recall:
             raise InputError(row.problem or f"The row names no {'recall' if target else 'target'}.")
-        path = study.locate(recall)
+        path = manifest.locate(recall)
         check_file(path, MAX_AUDIO_BYTES)
-        in_study = not study.target and names_file(target, study.folder)
+        in_study = not manifest.target and names_file(target, manifest.folder)
         named = row.get("profile") or "standard"
         profile, profile_key = profile_of(
-            options.profile or (named if named.lower() in BUILT_IN else study.locate(named))
+            options.profile or (named if named.lower() in BUILT_IN else manifest.locate(named))
         )
         mode = row.get("mode")
         job = Job(
             name=f"{number:05d}-{re.sub(r'[^A-Za-z0-9_-]+', '_', path.stem)[:80]}",
-            title=f"{path.name} against {study.locate(target).name if names_file(target) else target}",
+            title=f"{path.name} against {manifest.locate(target).name if names_file(target) else target}",
             recall=path,
             recall_sha256=file_sha256(path),
             start=_number(row, "start"),
             end=_number(row, "end"),
             columns=options.columns,
             tracker=options.tracker_called(options.tracker or (row.get("tracker") or "swiftf0").lower()),
-            target=target_of(study.locate(target) if in_study else target, row.get("target_track") or options.track),
+            target=target_of(manifest.locate(target) if in_study else target, row.get("target_track") or options.track),
             profile=profile,
             conditions=take_conditions(
                 path,
@@ -118,16 +118,16 @@ def plan(study: Study, options: Options) -> Iterator[Job | str]:
     options.tracker_called(options.tracker or "swiftf0")
     if options.columns:
         given_layout(options.columns)
-    if study.target:
-        target_of(study.target, options.track)
-    for number, row in enumerate(study.rows, 1):
+    if manifest.target:
+        target_of(manifest.target, options.track)
+    for number, row in enumerate(manifest.rows, 1):
         try:
             yield job_for(number, row)
         except (InputError, OSError) as error:
             yield str(error)
 
 
-def _number(row: Row, name: str) -> float | None:
+def _number(row: ManifestRow, name: str) -> float | None:
     text = row.get(name)
     try:
         return None if text is None else (parse_seconds if name in ("start", "end") else parse_number)(text)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scoring.errors import InputError
-from sungrecall.batch.table_files import unguard
-from sungrecall.batch.tables import participant_column
-from sungrecall.formats.records import read_records
+from sungrecall.formats.tabular.records import read_records
+from sungrecall.tables.files import unguard
+from sungrecall.tables.trials import participant_column
 
 SETTINGS = {
     "start": "Seconds into the recording at which the trial starts. Its times count from there.",
@@ -26,7 +26,7 @@ MAX_ROWS = 200_000
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ManifestRow:
     cells: dict[str, str]
     """As written, under the names that they have in trials.csv."""
     problem: str = ""
@@ -38,12 +38,12 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Study:
+class Manifest:
     folder: Path
     """What the rows' paths are relative to."""
     columns: dict[str, str]
     """Each column's meaning."""
-    rows: list[Row]
+    rows: list[ManifestRow]
     target: str | None = None
     """One target for every row, relative to the working folder."""
     inputs: tuple[Path, ...] = ()
@@ -60,27 +60,27 @@ class Study:
         return next(filter(os.path.exists, paths), paths[1])
 
 
-def read_manifest(path: Path, target: str | None = None) -> Study:
+def read_manifest(path: Path, target: str | None = None) -> Manifest:
     """`target` stands in for a target column."""
     renamed = {"target": "target_file", "recall": "recall_file"} | {name: f"input_{name}" for name in FILES}
-    rows: list[Row] = []
+    rows: list[ManifestRow] = []
     for _, cells in read_records(path, ["recall"] if target else ["target", "recall"], ["target", *SETTINGS]):
         if target and "target" in cells:
             raise InputError(f"{path} has a target column, so leave out --target.")
         named = {renamed.get(name, name): cell for name, cell in cells.items()}
         if singer := participant_column(named):
             named[singer] = unicodedata.normalize("NFC", named[singer])  # é is one letter, however it was stored
-        rows.append(Row({"target_file": target} | named if target else named))
+        rows.append(ManifestRow({"target_file": target} | named if target else named))
         if len(rows) > MAX_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
     if not rows:
         raise InputError(f"{path} has a header but no rows.")
     meanings = FILES | SETTINGS
     columns = {name: meanings.get(name, "From the manifest.") for name in rows[0].cells}
-    return Study(path.parent, columns, rows, target, inputs=(path,), remarks=_lookalike_ids(rows))
+    return Manifest(path.parent, columns, rows, target, inputs=(path,), remarks=_lookalike_ids(rows))
 
 
-def _lookalike_ids(rows: list[Row]) -> tuple[str, ...]:
+def _lookalike_ids(rows: list[ManifestRow]) -> tuple[str, ...]:
     """Some services issue IDs in which case matters, so these are pointed out and not merged."""
     singer = participant_column(rows[0].cells)
     spellings: dict[str, set[str]] = defaultdict(set)

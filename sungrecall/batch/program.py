@@ -17,7 +17,6 @@ FIRST_USED_IN: dict[str, Stage | None] = {
     "sungrecall/api.py": "hearing",
     "sungrecall/formats/": "hearing",
     "sungrecall/report/": "reporting",
-    "sungrecall/summary.py": "reporting",
     "sungrecall/cli/": None,
     "sungrecall/kiosk/": None,
     "sungrecall/live/": None,

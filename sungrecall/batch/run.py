@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from realtime.trackers import load_tracker
+from realtime.hearing.trackers import load_tracker
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job, Options, plan
-from sungrecall.batch.manifest import Study
+from sungrecall.batch.manifest import Manifest
 from sungrecall.batch.processes import run_in_processes, usable_cores
 from sungrecall.batch.store import UNKNOWN, Store, open_store
-from sungrecall.batch.table_files import require_parquet
-from sungrecall.batch.tables import Tally, Trial, is_our_table, table_names, write_tables
 from sungrecall.batch.work import Outcome, Task, crashed, work
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, contour_file
 from sungrecall.output import PRIVATE, Output, begins_like
+from sungrecall.tables.files import require_parquet
+from sungrecall.tables.trials import Tally, TrialRow, is_our_table, table_names, write_tables
 
 REPORTS, TRACKS, INDEX = "reports", "tracks", "index.html"
 EXPORT_MARKER = "export.json"
@@ -35,7 +35,7 @@ class Summary:
 
 
 def run_batch(
-    study: Study,
+    manifest: Manifest,
     out: Path,
     options: Options,
     *,
@@ -46,19 +46,19 @@ def run_batch(
     if options.parquet:
         require_parquet()
     planned: list[Job | str] = []
-    for job in plan(study, options):
+    for job in plan(manifest, options):
         planned.append(job)
-        progress("Checking", len(planned), len(study.rows))
+        progress("Checking", len(planned), len(manifest.rows))
     if options.tracker and not scheduler and (tracker := options.tracker_called(options.tracker)).name == "crepe":
         load_tracker(tracker)  # missing weights are one mistake, not one a row
     scorable = [job for job in planned if isinstance(job, Job)]
-    with Output(out, "batch", _looks_ours, inputs=[*study.inputs, *(job.recall for job in scorable)]) as output:
+    with Output(out, "batch", _looks_ours, inputs=[*manifest.inputs, *(job.recall for job in scorable)]) as output:
         _refuse_an_export(output)
-        output.check(_summary_names(study, options))
+        output.check(_summary_names(manifest, options))
         output.check(map(_report_name, scorable if options.reports else ()))
         output.check(map(_track_name, scorable if options.pitch_tracks else ()))
         with output.alone([REPORTS, TRACKS]), open_store(out / PRIVATE) as store:
-            batch = _Batch(study, planned, output, options, store)
+            batch = _Batch(manifest, planned, output, options, store)
             batch.score(jobs or usable_cores(), scheduler, progress)
             return batch.write()
 
@@ -77,9 +77,9 @@ def _refuse_an_export(output: Output) -> None:
         raise InputError(f"{output.folder} holds an export, whose tables would be lost. Choose another --out.")
 
 
-def _summary_names(study: Study, options: Options) -> list[str]:
+def _summary_names(manifest: Manifest, options: Options) -> list[str]:
     """The files that every run writes anew."""
-    tables = table_names(study.columns)
+    tables = table_names(manifest.columns)
     names = [f"{table}.csv" for table in tables]
     if options.parquet:
         names += [f"{table}.parquet" for table in tables if table != "dictionary"]
@@ -87,8 +87,10 @@ def _summary_names(study: Study, options: Options) -> list[str]:
 
 
 class _Batch:
-    def __init__(self, study: Study, planned: list[Job | str], output: Output, options: Options, store: Store) -> None:
-        self.study, self.output, self.options, self.store = study, output, options, store
+    def __init__(
+        self, manifest: Manifest, planned: list[Job | str], output: Output, options: Options, store: Store
+    ) -> None:
+        self.manifest, self.output, self.options, self.store = manifest, output, options, store
         self.jobs = {row: job for row, job in enumerate(planned, 1) if isinstance(job, Job)}
         self.errors = {row: error for row, error in enumerate(planned, 1) if isinstance(error, str)}
         self.earlier_files = store.files()
@@ -115,13 +117,13 @@ class _Batch:
     def write(self) -> Summary:
         output, options = self.output, self.options
         scored = {row: job for row, job in self.jobs.items() if row not in self.errors}
-        tally = write_tables(self._trials(), output, self.study.columns, parquet=options.parquet)
+        tally = write_tables(self._trials(), output, self.manifest.columns, parquet=options.parquet)
         if options.reports:
             from sungrecall.report.index import write_index
 
             reports = {row: _report_name(job) for row, job in scored.items()}
             with output.open(INDEX) as file:
-                write_index(self._trials(), list(self.study.columns), reports, tally, file)
+                write_index(self._trials(), list(self.manifest.columns), reports, tally, file)
         for job in scored.values():
             if options.pitch_tracks and not self._is_written(_track_name(job), job.heard_key):
                 self._write_track(job)
@@ -134,7 +136,7 @@ class _Batch:
         ]
         for name in stale:
             output.retire(name)
-        for name in [*_summary_names(self.study, options), *self.waiting]:
+        for name in [*_summary_names(self.manifest, options), *self.waiting]:
             self.store.note_file(name, UNKNOWN)
         output.publish()
         for name, key in self.waiting.items():
@@ -176,14 +178,14 @@ class _Batch:
         else:
             self.waiting[name] = key
 
-    def _trials(self) -> Iterator[Trial]:
-        for number, row in enumerate(self.study.rows, 1):
+    def _trials(self) -> Iterator[TrialRow]:
+        for number, row in enumerate(self.manifest.rows, 1):
             if number in self.errors:
-                yield Trial(row.cells, error=self.errors[number])
+                yield TrialRow(row.cells, error=self.errors[number])
             else:
                 job = self.jobs[number]
                 played = job.target + np.array([0, 0, job.conditions.transpose])
-                yield Trial(row.cells, self.store.result(job.result_key), played)
+                yield TrialRow(row.cells, self.store.result(job.result_key), played)
 
 
 def _report_name(job: Job) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from realtime.transcription import Transcription
+from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour
 

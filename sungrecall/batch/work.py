@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from realtime.transcription import Transcription
+from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from sungrecall.api import hear
 from sungrecall.batch.jobs import Job

@@ -1,1 +1,1 @@
-"""The command line. Modules here import the engine inside their commands, so `--help` stays quick."""
+"""The commands, one a module. Start at `main.py`. Each imports the engine inside itself, so `--help` stays quick."""

@@ -56,13 +56,13 @@ def batch(
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:
     """Score a whole study into trials.csv and notes.csv. The exit status is 1 if any row failed."""
-    from realtime.trackers import TrackerChoice
+    from realtime.hearing.trackers import TrackerChoice
     from scoring.errors import InputError
     from sungrecall.batch.folder import read_folder
     from sungrecall.batch.jobs import Options
     from sungrecall.batch.manifest import read_manifest
-    from sungrecall.batch.progress import progress_bar
     from sungrecall.batch.run import run_batch
+    from sungrecall.cli.terminal.progress import progress_bar
 
     if not source.is_dir():
         study = read_manifest(source, target)

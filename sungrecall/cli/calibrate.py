@@ -16,9 +16,9 @@ def calibrate(
     channels: ChannelsOption = None,
 ) -> None:
     """Measure the delay from the headphones to the microphone, and remember it for `live --along`."""
-    from realtime.calibration import measure_round_trip
-    from realtime.sources import Microphone
-    from sungrecall.live.calibrations import remember
+    from realtime.audio.round_trip import measure_round_trip
+    from realtime.audio.sources import Microphone
+    from sungrecall.live.round_trips import remember
 
     typer.echo("Hold the headphones against the microphone and keep quiet for ten seconds.", err=True)
     trip = measure_round_trip(Microphone(device, output, channels))

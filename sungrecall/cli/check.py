@@ -18,8 +18,8 @@ def check(
     fast: FastOption = False,
 ) -> None:
     """Check the room and the microphone: stay quiet, then hold a note. The exit status is 1 if it fails."""
-    from sungrecall.live.room import ADVICE
-    from sungrecall.live.terminal import ask_check
+    from sungrecall.cli.terminal.attempts import ask_check
+    from sungrecall.live.room_check import ADVICE
 
     room = ask_check(choose_source(recording, fast, device, channels), min_snr)
     if as_json:

@@ -21,11 +21,11 @@ def demo(
     import soundfile
 
     from realtime.disk import write_whole
-    from realtime.singer import Voice, sing
+    from realtime.synth.singer import Voice, sing
+    from sungrecall.cli.terminal.attempts import run_attempts
     from sungrecall.formats.targets import read_target
     from sungrecall.live.replay import Replay
-    from sungrecall.live.take import TakeSettings
-    from sungrecall.live.terminal import run_attempts
+    from sungrecall.live.run import TakeSettings
     from sungrecall.profiles import load_profile
 
     target = read_target(MELODY)

@@ -8,7 +8,7 @@ import typer
 from scoring.errors import InputError
 
 if TYPE_CHECKING:
-    from realtime.sources import Source
+    from realtime.audio.sources import Source
 
 _DEVICES = "Devices"
 
@@ -31,7 +31,7 @@ FastOption = Annotated[
 def choose_source(
     recording: Path | None, fast: bool, device: str | None, channels: int | None, output: str | None = None
 ) -> "Source":
-    from realtime.sources import Microphone
+    from realtime.audio.sources import Microphone
     from sungrecall.live.replay import Replay
 
     if recording and (device or output or channels):

@@ -9,7 +9,7 @@ import typer
 
 def devices(as_json: Annotated[bool, typer.Option("--json", help="Print the list as JSON.")] = False) -> None:
     """List the microphones and speakers."""
-    from realtime.devices import list_devices
+    from realtime.audio.devices import list_devices
 
     found = list_devices()
     if as_json:

@@ -32,7 +32,7 @@ def kiosk(
     texts: Annotated[bool, typer.Option("--texts", help="Print every text, to translate, and stop.")] = False,
 ) -> None:
     """Run a study unattended, in a full-screen browser page."""
-    from sungrecall.kiosk.plan import find_study, outline, read_plan
+    from sungrecall.kiosk.study.plan import find_study, outline, read_plan
     from sungrecall.kiosk.texts import TEXTS_FILE
 
     if texts:
@@ -47,13 +47,13 @@ def kiosk(
         typer.echo(printable("\n".join(outline(plan))))
         return
 
-    from realtime.sources import Microphone
-    from sungrecall.kiosk.browser import full_screen, has_screen
-    from sungrecall.kiosk.folder import claim_folder
-    from sungrecall.kiosk.passcode import settle_passcode
+    from realtime.audio.sources import Microphone
     from sungrecall.kiosk.readiness import cautions
-    from sungrecall.kiosk.server import listen, make_server
-    from sungrecall.kiosk.station import open_kiosk
+    from sungrecall.kiosk.state import open_kiosk
+    from sungrecall.kiosk.store.folder import claim_folder
+    from sungrecall.kiosk.web.browser import full_screen, has_screen
+    from sungrecall.kiosk.web.passcode import settle_passcode
+    from sungrecall.kiosk.web.server import listen, make_server
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     with ExitStack() as running:

@@ -88,11 +88,11 @@ def live(
     if clash := next((names for names, both in clashes.items() if both), None):
         raise InputError(f"{clash} can't be used together.")
 
-    from realtime.trackers.names import choose_tracker
+    from realtime.hearing.trackers.names import choose_tracker
+    from sungrecall.cli.terminal.attempts import ask_range, attempt_files, run_attempts
     from sungrecall.formats.targets import read_target
     from sungrecall.live.replay import read_sound
-    from sungrecall.live.take import TakeSettings
-    from sungrecall.live.terminal import ask_range, attempt_files, run_attempts
+    from sungrecall.live.run import TakeSettings
     from sungrecall.live.vocal_range import parse_range, transposition_into
     from sungrecall.profiles import load_profile
 

@@ -21,9 +21,9 @@ def refit(
     from scoring.errors import InputError
     from sungrecall.batch.jobs import Options
     from sungrecall.batch.manifest import read_manifest
-    from sungrecall.batch.progress import progress_bar
+    from sungrecall.batch.refit import as_toml, calibrate, holds_only_a_calibration, read_takes
+    from sungrecall.cli.terminal.progress import progress_bar
     from sungrecall.output import Output
-    from sungrecall.refit import as_toml, calibrate, holds_only_a_calibration, read_takes
 
     if out.exists() and not holds_only_a_calibration(out):
         raise InputError(f"{out} holds more than an earlier calibration, and would be lost. Choose another --out.")

@@ -56,9 +56,9 @@ def score(
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:
     """Score a recall against a target, and say what went wrong."""
-    from realtime.trackers.names import choose_tracker
+    from realtime.hearing.trackers.names import choose_tracker
     from sungrecall import api
-    from sungrecall.summary import headline_scores
+    from sungrecall.report.summary import headline_scores
 
     result = api.score(
         target,

@@ -24,8 +24,8 @@ def transcribe(
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:
     """Write the notes of each recording: onset and offset in seconds, and MIDI pitch."""
-    from realtime.trackers.names import choose_tracker
-    from sungrecall.transcripts import Transcripts
+    from realtime.hearing.trackers.names import choose_tracker
+    from sungrecall.batch.transcripts import Transcripts
 
     choice = choose_tracker(tracker, crepe_size, crepe_weights)
     failed = 0

@@ -17,7 +17,7 @@ def vocal_range(
     fast: FastOption = False,
 ) -> None:
     """Find your comfortable range: hold a low note, then a high one."""
-    from sungrecall.live.terminal import ask_range
+    from sungrecall.cli.terminal.attempts import ask_range
 
     found = ask_range(choose_source(recording, fast, device, channels))
     if as_json:

@@ -1,1 +1,1 @@
-"""Reading and writing the files that users bring and take away."""
+"""Reading and writing users' files. Start at `recalls.py`, which picks the reader, or at `writers.py`."""

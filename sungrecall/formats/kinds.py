@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sungrecall.formats.audio import can_decode
 from sungrecall.formats.recalls import ANALYSIS_SUFFIXES, AUDIO_SUFFIXES, TARGET_SUFFIXES
+from sungrecall.formats.recordings.audio import can_decode
 
 BESIDE_RECORDINGS = {".json", ".html", ".toml", ".parquet", ".md", ".pdf", ".png", ".jpg", ".xlsx", ".docx", ".zip"}
 NOT_SOUND = (TARGET_SUFFIXES | ANALYSIS_SUFFIXES | BESIDE_RECORDINGS) - {".dat"}

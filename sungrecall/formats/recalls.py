@@ -4,11 +4,11 @@ from pathlib import Path
 
 from scoring.notes import Contour, Notes
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
-from sungrecall.formats.matlab import read_matlab
-from sungrecall.formats.note_tables import read_note_table
-from sungrecall.formats.parts import choose_melody
-from sungrecall.formats.praat import is_praat, read_praat
-from sungrecall.formats.unread import refuse_unread_format
+from sungrecall.formats.notation.parts import choose_melody
+from sungrecall.formats.tabular.matlab import read_matlab
+from sungrecall.formats.tabular.note_tables import read_note_table
+from sungrecall.formats.tabular.praat import is_praat, read_praat
+from sungrecall.formats.tabular.unread import refuse_unread_format
 
 AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".w64", ".rf64", ".bwf", ".aif", ".aiff", ".aifc", ".au", ".caf", ".flac", ".mp3", ".ogg"),
@@ -35,17 +35,17 @@ def read_recall(
     if suffix in AUDIO_SUFFIXES:
         return None
     if suffix in MUSICXML_SUFFIXES:
-        from sungrecall.formats.musicxml import musicxml_parts
+        from sungrecall.formats.notation.musicxml import musicxml_parts
 
         return choose_melody(musicxml_parts(path), track, path)
     if suffix == ".abc":
-        from sungrecall.formats.abc import abc_parts
+        from sungrecall.formats.notation.abc import abc_parts
 
         return choose_melody(abc_parts(path), track, path)
     with path.open("rb") as file:
         start = file.read(OPENING_BYTES)
     if suffix in MIDI_SUFFIXES or start.startswith(b"MThd"):
-        from sungrecall.formats.midi import midi_parts
+        from sungrecall.formats.notation.midi import midi_parts
 
         return choose_melody(midi_parts(path), track, path)
     if is_praat(start):

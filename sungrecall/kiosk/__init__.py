@@ -1,1 +1,1 @@
-"""A lab kiosk: one local server that takes participants through a study and keeps every take."""
+"""A study that runs unattended in a browser. Start at `state.py`; what participants are given is in `blocks/`."""

@@ -1,9 +1,9 @@
 """What the experimenter should hear of before anyone sits down."""
 
-from realtime.devices import DeviceError, list_devices
-from realtime.sources import Microphone
-from sungrecall.kiosk.folder import DataFolder
-from sungrecall.kiosk.study import Study
+from realtime.audio.devices import DeviceError, list_devices
+from realtime.audio.sources import Microphone
+from sungrecall.kiosk.store.folder import DataFolder
+from sungrecall.kiosk.study.definition import Study
 
 
 def cautions(folder: DataFolder, study: Study, microphone: Microphone) -> list[str]:

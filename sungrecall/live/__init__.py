@@ -1,1 +1,1 @@
-"""Takes, room checks and range finding with a live singer, and their terminal display."""
+"""Hearing a take while it is sung, and saving it. Start at `take.py`; `run.py` feeds it from a source."""

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from realtime.trackers import TrackerChoice
-from realtime.transcriber import Transcriber
-from realtime.transcription import Heard, Samples
+from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.transcriber import Transcriber
+from realtime.hearing.transcription import Heard
+from realtime.sound import Samples
 
 Event = dict[str, Any]
 """Ready for JSON. `event` is its kind, and `heard` the seconds of audio consumed when it was sent."""

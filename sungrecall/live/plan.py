@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from realtime.leak import LEAD_SILENCE
+from realtime.audio.leak import LEAD_SILENCE
+from realtime.hearing.trackers import TrackerChoice
 from realtime.sound import Sound
-from realtime.stimuli import Timbre, count_in, render
-from realtime.trackers import TrackerChoice
-from scoring.alignment import MAX_NOTES
+from realtime.synth.stimuli import Timbre, count_in, render
 from scoring.errors import InputError
+from scoring.judging.alignment import MAX_NOTES
 from scoring.notes import Notes
 from sungrecall.conditions import Mode
 from sungrecall.live.listener import DEFAULT_TRACKER
@@ -40,7 +40,7 @@ class TakeSettings:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class TakePlan:
     target: Notes
     """As it is played."""
     settings: TakeSettings
@@ -75,26 +75,26 @@ class Plan:
         return float(last_sung + 2 * silence + 1.5 * longest_rest)
 
 
-def plan_take(target: Notes, settings: TakeSettings, *, audible: bool) -> Plan:
+def plan_take(target: Notes, settings: TakeSettings, *, audible: bool) -> TakePlan:
     """Check all that could spoil the take before it begins. `target` is already transposed."""
     _check(target, settings)
     if not audible:
-        return Plan(target, settings)
+        return TakePlan(target, settings)
     if target[:, 1].max() > LONGEST_STIMULUS:
         raise InputError(f"A target that is sung live can last {LONGEST_STIMULUS // 60} minutes at most.")
     stimulus = settings.stimulus
     if settings.mode == "along":
         counted = count_in(render(target, stimulus) if isinstance(stimulus, str) else stimulus, target)
-        return Plan(target, settings, counted.sound, counted.lead_in, counted.ticks, counted.first_note)
+        return TakePlan(target, settings, counted.sound, counted.lead_in, counted.ticks, counted.first_note)
     if stimulus is None:
-        return Plan(target, settings)
+        return TakePlan(target, settings)
     if isinstance(stimulus, str):
         notes = target - target[0, 0] * np.array([1, 1, 0])
         if settings.mode == "long_note":
             notes[0, 1] = max(notes[0, 1], SHORTEST_LONG_NOTE)
         stimulus = render(notes, stimulus)
     padded = np.pad(stimulus.samples, (round(LEAD_SILENCE * stimulus.rate), 0))
-    return Plan(target, settings, Sound(padded, stimulus.rate))
+    return TakePlan(target, settings, Sound(padded, stimulus.rate))
 
 
 def _check(target: Notes, settings: TakeSettings) -> None:

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from realtime.sound import Sound
-from realtime.sources import Stream
-from realtime.stimuli import match_loudness
-from realtime.transcription import Samples
+from realtime.audio.sources import Stream
+from realtime.sound import Samples, Sound
+from realtime.synth.stimuli import match_loudness
 from scoring.errors import InputError
-from sungrecall.formats.audio import Audio, open_audio
+from sungrecall.formats.recordings.audio import Audio, open_audio
 from sungrecall.live.listener import BLOCK
 
 LONGEST_STIMULUS = 1200

@@ -4,9 +4,9 @@ import re
 import threading
 from dataclasses import dataclass
 
-from realtime.capture import Capture
-from realtime.sources import Source
-from realtime.transcription import Heard, SungNote
+from realtime.audio.capture import Capture
+from realtime.audio.sources import Source
+from realtime.hearing.transcription import Heard, SungNote
 from scoring.errors import InputError
 from scoring.notes import Notes, midi_to_name
 from sungrecall.formats.targets import read_target

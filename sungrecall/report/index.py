@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
-from sungrecall.batch.tables import Tally, Trial
 from sungrecall.fields import FIELDS
 from sungrecall.flags import explain, technical_faults
 from sungrecall.report.page import rounded_down, templates
+from sungrecall.tables.trials import Tally, TrialRow
 
 SCORES = {
     "pitch_score": "Pitch",
@@ -20,7 +20,7 @@ ROUTINE = {"outside_calibration"}
 
 
 def write_index(
-    trials: Iterable[Trial], columns: list[str], reports: Mapping[int, str], tally: Tally, file: BinaryIO
+    trials: Iterable[TrialRow], columns: list[str], reports: Mapping[int, str], tally: Tally, file: BinaryIO
 ) -> None:
     """Technical faults come first, then other flags, then rows that failed, then the rest."""
     others = [name for name in columns if name != "recall_file"]
@@ -30,7 +30,7 @@ def write_index(
     page.stream(rows=rows, reports=reports, columns=others, scores=scores, tally=tally).dump(file, "utf-8", "replace")
 
 
-def _row(number: int, trial: Trial, columns: list[str]) -> dict[str, Any]:
+def _row(number: int, trial: TrialRow, columns: list[str]) -> dict[str, Any]:
     result = trial.result or {}
     flags = result.get("flags", [])
     faults = technical_faults(flags)

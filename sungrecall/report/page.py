@@ -20,8 +20,8 @@ from sungrecall.report.roll import frame_for, lay_out_roll
 from sungrecall.report.scene import LOOKS, shown_target
 from sungrecall.report.sheet import engrave_result
 from sungrecall.report.sound import audio_address
+from sungrecall.report.summary import summarise
 from sungrecall.result import Result
-from sungrecall.summary import summarise
 
 PARTS = {"pitch_score": "Pitch", "rhythm_score": "Rhythm", "completeness_score": "Completeness", "opti3": "Similarity"}
 UNIT_SIGNS = {"cents": "¢", "cents/second": "¢/s", "seconds": " s", "ms": " ms", "Hz": " Hz"}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scoring.notes import Contour, hz_to_midi, midi_to_name
-from sungrecall.report.scene import LOOKS, fault, shown_target, symbol
+from sungrecall.report.scene import LOOKS, mistake_label, shown_target, symbol
 from sungrecall.result import Result
 
 WIDTH = 1016
@@ -99,7 +99,7 @@ def lay_out_roll(result: Result) -> dict[str, Any]:
             wanted = placed[verdict.target_index]
             link = "M" + "L".join(f"{frame.x((a + b) / 2)} {frame.y(pitch)}" for a, b, pitch in (note, wanted))
         sung.append({"verdict": verdict.verdict, "box": box, "tip": tip, "link": link})
-        marks.append(_mark(frame, note, verdict.verdict, symbol(verdict), fault(verdict)))
+        marks.append(_mark(frame, note, verdict.verdict, symbol(verdict), mistake_label(verdict)))
 
     step = next(step for step in (0.1, 0.25, 0.5, 1) if step * frame.scale >= 60)
     ticks = step * np.arange(math.ceil(frame.start / step), math.floor(frame.end / step) + 1)

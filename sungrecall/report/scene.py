@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scoring.diagnosis import NoteVerdict
+from scoring.judging.diagnosis import NoteVerdict
 from sungrecall.result import Result
 
 CONTEXT = 4
@@ -41,7 +41,7 @@ def symbol(note: NoteVerdict) -> str:
     return note.verdict
 
 
-def fault(note: NoteVerdict) -> str:
+def mistake_label(note: NoteVerdict) -> str:
     """A word or two to print beside a note; nothing for a right one."""
     match note.verdict:
         case "wrong_pitch":

@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from sungrecall.formats.audio import open_audio
+from sungrecall.formats.recordings.audio import open_audio
 
 RATE = 22_050
 MOST_GAIN = 100

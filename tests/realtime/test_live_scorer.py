@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from realtime import live_scorer
+from realtime.hearing.transcription import Heard, SungNote
 from realtime.live_scorer import LiveScorer
-from realtime.transcription import Heard, SungNote
 from sungrecall.profiles import load_profile
 
 PROFILE = load_profile("standard")

@@ -12,7 +12,7 @@ import sungrecall
 from tests.released.user import SAMPLES, command, events, fake_devices, table
 from tests.tones import RATE, held, rest, take
 
-KIOSK_FOLDER = SAMPLES.parent / "kiosk/folder_v1"
+KIOSK_FOLDER = SAMPLES / "folder_v1"
 MELODIES = "five-note lick major-scale arpeggio twinkle frere-jacques ode-to-joy happy-birthday amazing-grace"
 PROFILES = "standard vignette musicassessr"
 STUDIES = "example battery learning"

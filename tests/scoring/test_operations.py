@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 
 import sungrecall
-from scoring.describe import describe_melody
+from scoring.measures.melody_features import describe_melody
 from sungrecall.fields import MELODY_FIELDS
+from tests.scoring.measures.test_reference_values import rows
 from tests.scoring.melodies import line, melodies
-from tests.scoring.test_reference_values import rows
 
 EXAMPLES = {
     "reversed": lambda notes: sungrecall.retrograde(notes, keep_rhythm=True),

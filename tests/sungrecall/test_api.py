@@ -12,7 +12,7 @@ import soundfile
 from typer.testing import CliRunner
 
 import sungrecall
-from realtime.singer import sing
+from realtime.synth.singer import sing
 from scoring.notes import midi_to_hz
 from sungrecall import InputError, Transcription, score
 from sungrecall.cli.main import app
@@ -20,7 +20,7 @@ from sungrecall.conditions import Conditions
 from sungrecall.flags import explain, technical_faults
 from sungrecall.result import judge
 from tests.scoring.melodies import TUNE, sung, with_wrong, without
-from tests.sungrecall.formats.recordings import CASES, encode
+from tests.sungrecall.formats.recordings.encoding import CASES, encode
 
 STANDARD = sungrecall.load_profile()
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import sungrecall
-from scoring.calibration import FAULTS
+from scoring.calibration import MISTAKES
 from sungrecall.fields import FIELDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS
 from sungrecall.flags import FLAGS
+from tests.scoring.measures.test_singing import TIME, held
 from tests.scoring.melodies import TUNE
-from tests.scoring.test_singing import TIME, held
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "fields.md").read_text(encoding="utf-8")
@@ -30,7 +30,7 @@ def test_the_page_defines_every_field_and_no_other():
 def test_the_page_explains_every_flag_and_fault():
     rows = [(f"`{name}`", "yes" if flag.fault else "no", flag.meaning) for name, flag in FLAGS.items()]
     assert documented("Flag") == sorted(rows)
-    assert sorted(row[-2] for row in documented("Part")) == sorted(FAULTS)
+    assert sorted(row[-2] for row in documented("Part")) == sorted(MISTAKES)
 
 
 def test_results_fill_exactly_those_fields_with_values_of_their_kind():

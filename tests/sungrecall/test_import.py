@@ -15,7 +15,7 @@ def python(folder, code):
     return subprocess.run([sys.executable, "script.py"], cwd=folder, env=kept | home, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("ours", ["sungrecall", "realtime.singer"])
+@pytest.mark.parametrize("ours", ["sungrecall", "realtime.synth.singer"])
 def test_onnxruntime_writes_no_device_id(tmp_path, ours):
     # The script checks the switch itself, so that a failing run never has telemetry on.
     done = python(tmp_path, f"import os, {ours}\nassert os.environ['ORT_DISABLE_TELEMETRY'] == '1'\nimport swift_f0")

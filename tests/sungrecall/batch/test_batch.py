@@ -8,7 +8,7 @@ import soundfile
 from filelock import FileLock
 
 import sungrecall
-from realtime.singer import sing
+from realtime.synth.singer import sing
 from scoring.errors import InputError
 from tests.studies import assert_row_is, batch, record, sung, table, tables, write_down
 

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from realtime.trackers import TrackerChoice
+from realtime.hearing.trackers import TrackerChoice
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Options, plan
 from sungrecall.batch.manifest import read_manifest
-from sungrecall.batch.table_files import guard, unguard
-from sungrecall.batch.tables import Trial, write_tables
 from sungrecall.output import Output
+from sungrecall.tables.files import guard, unguard
+from sungrecall.tables.trials import TrialRow, write_tables
 from tests.studies import batch, table, write_down
 
 CLEAN = "Näme,target,recall\nZoë,C4 D4,a b.wav\n"
@@ -62,7 +62,7 @@ def test_a_guarded_cell_reads_back(text):
 def test_a_prefix_never_takes_another_column_s_name(tmp_path):
     cells = {"row": "a", "flags": "b", "input_flags": "c", "=x": "d"}
     with Output(tmp_path, "batch", lambda path: False) as output:
-        write_tables([Trial(cells, error="None")], output, dict.fromkeys(cells, ""))
+        write_tables([TrialRow(cells, error="None")], output, dict.fromkeys(cells, ""))
         output.publish()
     [row] = table(tmp_path / "trials.csv")
     assert [row[name] for name in ("input_row", "input_input_flags", "input_flags", "'=x")] == ["a", "b", "c", "d"]

@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import soundfile
 
-from realtime.singer import sing
+from realtime.synth.singer import sing
 from sungrecall.formats.targets import read_target
-from sungrecall.live.take import TakeSettings, run_take
+from sungrecall.live.run import TakeSettings, run_take
 from sungrecall.profiles import load_profile
 
 MELODY = "bpm=150 C4 E4 D4 G4"

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import sungrecall
-from realtime.calibration import measure_round_trip
+from realtime.audio.round_trip import measure_round_trip
+from realtime.audio.sources import Microphone
 from realtime.sound import Sound
-from realtime.sources import Microphone
-from realtime.stimuli import count_in
-from sungrecall.live.calibrations import calibrations_path, remember, remembered
+from realtime.synth.stimuli import count_in
+from sungrecall.live.round_trips import remember, remembered, round_trips_path
 from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice
 
 looped = pytest.mark.parametrize("microphone", [{"looped": True}], indirect=True)
@@ -82,6 +82,6 @@ def test_a_speaker_that_leaks_gets_no_score_now_or_later(microphone, tmp_path):
 
 def test_a_damaged_file_of_calibrations_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("SUNGRECALL_HOME", str(tmp_path))
-    calibrations_path().write_text("{")
+    round_trips_path().write_text("{")
     with pytest.raises(sungrecall.InputError, match=r"calibrations\.json is damaged"):
         remembered({})

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 
 import sungrecall
-from realtime.sources import Microphone
+from realtime.audio.sources import Microphone
 from sungrecall.conditions import read_conditions
 from sungrecall.flags import technical_faults
 from tests.sungrecall.live.takes import (

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 import sungrecall
-from realtime.sources import Microphone
-from realtime.transcriber import Transcriber
+from realtime.audio.sources import Microphone
+from realtime.hearing.transcriber import Transcriber
 from sungrecall.conditions import read_conditions
 from tests.rooms import noise
 from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice

@@ -12,7 +12,7 @@ from sungrecall.cli.main import app
 from sungrecall.conditions import Conditions
 from sungrecall.live.replay import Replay, read_sound
 from sungrecall.live.saving import write_conditions
-from tests.sungrecall.formats.recordings import encode
+from tests.sungrecall.formats.recordings.encoding import encode
 from tests.sungrecall.live.takes import MELODY, TARGET, lines, note, take, verdicts, voice, written
 
 

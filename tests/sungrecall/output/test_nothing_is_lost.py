@@ -1,7 +1,6 @@
 """Every command that writes, among foreign files, over changed output and on a full disk."""
 
 import shutil
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,10 +10,9 @@ import typer.main
 
 from sungrecall.cli.main import app
 from sungrecall.formats.writers import NOTE_FORMATS
-from tests.folders import contents, fill, run
+from tests.folders import STORED_DATA, contents, fill, run
 from tests.studies import record, sung, write_down
 
-DATA = Path(__file__).parents[2] / "kiosk/folder_v1/data"
 FORMATS = [word for name in NOTE_FORMATS for word in ("--format", name)]
 WRITERS = {
     "transcribe": ["take.wav", "--out", "{out}", "--pitch-track", *FORMATS],
@@ -40,7 +38,7 @@ def inputs(tmp_path_factory):
     (folder / "graded.csv").write_text(
         "target,recall,jury\n" + "five-note,right.csv,pass\nfive-note,wrong.csv,fail\n" * 10
     )
-    shutil.copytree(DATA, folder / "data")
+    shutil.copytree(STORED_DATA, folder / "data")
     return folder
 
 

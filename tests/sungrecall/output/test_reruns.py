@@ -10,10 +10,8 @@ from scoring.errors import InputError
 from sungrecall.batch import program
 from sungrecall.cli.main import app
 from sungrecall.formats.writers import NOTE_FORMATS
-from tests.folders import contents, fill
+from tests.folders import RELEASED, contents, fill
 from tests.studies import batch, table, write_down
-
-RELEASED = Path(__file__).parents[2] / "released"
 
 
 def command(*arguments):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import sungrecall
-from realtime.singer import sing
+from realtime.synth.singer import sing
 from sungrecall.cli.main import app
 from sungrecall.fields import FIELDS
 from sungrecall.report.page import report_html

@@ -1,0 +1,126 @@
+"""The capture thread: every sample goes to disk first, and then waits its turn with the engine."""
+
+import wave
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Event, Thread
+
+import numpy as np
+
+from realtime.audio.sources import Stream
+from realtime.disk import sync_file
+from realtime.sound import Samples
+
+FULL_SCALE = 2**23
+LARGEST_WAV = 2**32 - 2**24
+
+
+class WavWriter:
+    """A 24-bit WAV file that is complete after every block, so a crash leaves it playable."""
+
+    def __init__(self, path: Path, rate: int, channels: int) -> None:
+        self._file = path.open("wb")
+        self._wav = wave.open(self._file, "wb")  # noqa: SIM115
+        self._wav.setparams((channels, 3, rate, 0, "NONE", ""))
+
+    def write(self, block: Samples) -> Samples:
+        """Return the samples exactly as they will be read back."""
+        whole = np.clip(np.rint(block * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1).astype("<i4", order="C")
+        self._wav.writeframes(whole.view(np.uint8).reshape(-1, 4)[:, :3].tobytes())
+        self._file.flush()
+        return whole.astype(np.float32) / np.float32(FULL_SCALE)
+
+    def close(self) -> None:
+        with self._file:
+            self._wav.close()
+            sync_file(self._file.fileno())
+
+
+class Capture:
+    """Reads a stream until it ends, `end` or `stop` is set, or `limit` seconds have come."""
+
+    def __init__(self, stream: Stream, *, save: Path | None = None, limit: float, stop: Event | None = None) -> None:
+        self._stream = stream
+        self._save = save
+        self._stop = stop or Event()
+        most = LARGEST_WAV // (3 * stream.channels) if save else np.inf
+        self._limit = min(limit * stream.rate, most)
+        self._frames = 0
+        self.end = Event()
+        self.stopped = False
+        """Whether it was `stop` that ended it."""
+        self.reached_limit = False
+        self.save_error: OSError | None = None
+        """Why writing stopped. Listening goes on."""
+
+    @property
+    def seconds(self) -> float:
+        return self._frames / self._stream.rate
+
+    @contextmanager
+    def running(self) -> Iterator[Iterator[Samples]]:
+        """Give every captured block in order, however slowly they are taken."""
+        with closing(self._record()) as blocks:
+            if not self._stream.live:  # a file can wait
+                yield blocks
+                return
+            queue: SimpleQueue[Samples | BaseException | None] = SimpleQueue()
+            thread = Thread(target=_fill, args=(queue, blocks), name="capture", daemon=True)
+            thread.start()
+            try:
+                yield _drain(queue)
+            finally:
+                self.end.set()
+                thread.join()
+
+    def _record(self) -> Generator[Samples, None, None]:
+        stream = self._stream
+        wav = self._save and WavWriter(self._save, stream.rate, stream.channels)
+        try:
+            for block in stream.blocks(self._over):
+                block = block[: int(min(self._limit - self._frames, len(block)))]
+                if not len(block):
+                    continue
+                if wav and not self.save_error:
+                    with self._noting_failure():
+                        block = wav.write(block)
+                self._frames += len(block)
+                if self._frames + 1 > self._limit and not self._over():
+                    self.reached_limit = True
+                    self.end.set()
+                yield block
+        finally:
+            if wav:
+                with self._noting_failure():
+                    wav.close()
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.save_error = self.save_error or error
+
+    def _over(self) -> bool:
+        if self._stop.is_set() and not self.end.is_set():
+            self.stopped = True
+            self.end.set()
+        return self.end.is_set()
+
+
+def _fill(queue: SimpleQueue[Samples | BaseException | None], blocks: Iterator[Samples]) -> None:
+    try:
+        for block in blocks:
+            queue.put(block)
+        queue.put(None)
+    except BaseException as error:
+        queue.put(error)
+
+
+def _drain(queue: SimpleQueue[Samples | BaseException | None]) -> Iterator[Samples]:
+    while (item := queue.get()) is not None:
+        if isinstance(item, BaseException):
+            raise item
+        yield item

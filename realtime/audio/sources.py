@@ -1,0 +1,145 @@
+"""Where a take's audio comes from."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import asdict, dataclass
+from typing import Protocol
+
+import numpy as np
+
+from realtime.audio.clock import SampleClock
+from realtime.audio.device_choice import choose, choose_duplex
+from realtime.audio.devices import STARTUP, Device, DeviceError, Driver
+from realtime.audio.leak import StimulusGate
+from realtime.audio.sound_server import watch_routing
+from realtime.sound import Samples, Sound
+
+FROZEN_AFTER = 0.7
+FIRST_BLOCK = 4.0  # a Bluetooth headset takes seconds to switch its microphone on
+MOST_CHANNELS = 8
+MOST_PULSEAUDIO_CHANNELS = 6  # that host API accepts more, and then fails to start: libpulse has no layout for them
+
+
+class Stream(Protocol):
+    """One open source, read once."""
+
+    rate: int
+    channels: int
+    device: dict[str, str | int | float]
+    live: bool
+    """Whether the audio comes at its own pace, and so has to be read in time."""
+    round_trip: float
+    """The delay from speaker to microphone that the driver claims, in seconds."""
+    dropped: bool
+    """Whether samples have been lost."""
+    fault: str | None
+    """Why the audio ended before it should have."""
+
+    def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
+        """The audio as (frames, channels), until it ends or `over()` is true."""
+
+
+class Source(Protocol):
+    def open(self, sound: Sound | None = None, *, duplex: bool = False) -> AbstractContextManager[Stream]:
+        """Play `sound` and give the audio that follows it or, with `duplex`, the audio on its clock from its start."""
+
+
+@dataclass(frozen=True)
+class Microphone:
+    """A microphone and a speaker, by name. None is the system's default."""
+
+    device: str | None = None
+    output: str | None = None
+    channels: int | None = None
+
+    @contextmanager
+    def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
+        with Driver() as driver:
+            microphone, speaker = self.choose(driver.devices(), plays=sound is not None, duplex=duplex)
+            driver.request(
+                input=asdict(microphone),
+                output=speaker and asdict(speaker),
+                channels=self._channel_counts(microphone),
+                duplex=duplex,
+                samples=sound and sound.samples,
+                rate=sound and sound.rate,
+            )
+            stream = _MicrophoneStream(driver, microphone, speaker, None if duplex else sound)
+            with watch_routing(driver.pid, driver.fail) if microphone.is_sound_server else nullcontext():
+                yield stream
+
+    def choose(self, devices: list[Device], *, plays: bool, duplex: bool) -> tuple[Device, Device | None]:
+        """The microphone and, if something is played, the speaker."""
+        if duplex:
+            return choose_duplex(devices, self.device, self.output)
+        return choose(devices, self.device, "microphone"), choose(devices, self.output, "speaker") if plays else None
+
+    def _channel_counts(self, microphone: Device) -> list[int]:
+        """The counts to try, best first. The voice may be on any input."""
+        if self.channels:
+            return [self.channels]
+        if microphone.is_alsa_plugin:
+            return [1, 2]  # a server mixes all its inputs into one channel, but not into two
+        if microphone.host_api == "PulseAudio":
+            return [min(microphone.inputs, MOST_PULSEAUDIO_CHANNELS)]  # here the server is told not to mix them
+        return [min(microphone.inputs, count) for count in (MOST_CHANNELS, microphone.inputs, 2, 1)]
+
+
+class _MicrophoneStream:
+    def __init__(self, driver: Driver, microphone: Device, speaker: Device | None, stimulus: Sound | None) -> None:
+        kind, *details = driver.receive(STARTUP)
+        if kind != "opened":
+            names = " and ".join(dict.fromkeys(repr(device.label) for device in (microphone, speaker) if device))
+            raise DeviceError(
+                f"Can't open {names}: {details[0]}. Close other programs that use it, or choose another device."
+            )
+        self.rate, self.channels, self.round_trip = details
+        self.device: dict[str, str | int | float] = {
+            "input": microphone.label,
+            **({"output": speaker.label} if speaker else {}),
+            "rate": self.rate,
+            "channels": self.channels,
+        }
+        self.live = True
+        self.dropped = False
+        self.fault: str | None = None
+        self._driver = driver
+        self._clock = SampleClock(self.rate)
+        self._gate = stimulus and StimulusGate(stimulus, self.rate, self.round_trip)
+        self._frames = 0
+
+    def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
+        while not over() and not self.fault:
+            yield from self._next()
+        for _ in range(self._driver.waiting):
+            yield from self._next()
+        # A loss or a freeze in the last moments shows only in what comes after them.
+        self._next()
+        while not self._clock.on_time and not self.fault and not self.dropped:
+            self._next()
+
+    def _next(self) -> list[Samples]:
+        if self.fault:
+            return []
+        kind, *details = self._driver.receive(FROZEN_AFTER if self._frames > self.rate / 2 else FIRST_BLOCK)
+        if kind == "failed":
+            self.fault = details[0]
+        elif kind == "played" and self._gate:
+            self._gate.played()
+        elif kind == "audio":
+            block, arrival, lost = details
+            self._frames += len(block)
+            late_from = self._clock.count(len(block), arrival)
+            if not np.isfinite(block).all():
+                block, lost = np.nan_to_num(block, posinf=0, neginf=0), True
+            if (lost and self._in_take(self._frames)) or (late_from is not None and self._in_take(late_from)):
+                self.dropped = True
+            if not self._gate:
+                return [block]
+            if self._gate.overdue:
+                self.fault = "the speaker stopped playing"
+            return self._gate.push(block)
+        return []
+
+    def _in_take(self, frame: int) -> bool:
+        return not self._gate or (self._gate.start is not None and frame >= self._gate.start)

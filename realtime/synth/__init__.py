@@ -1,0 +1,1 @@
+"""Sounds that we make: the stimuli in `stimuli.py`, and the synthetic singer in `singer.py`."""

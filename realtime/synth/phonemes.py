@@ -1,0 +1,103 @@
+"""The sounds that the synthetic singer can make, and how they form syllables."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+Formants = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Phoneme:
+    """One posture of an adult's vocal tract. Levels are in dB relative to a full vowel."""
+
+    formants: Formants
+    voice_db: float = 0
+    muffle: float = 0
+    """How closed the mouth is, from 0 to 1. Closing it takes away the upper harmonics."""
+    noise_db: float = -80
+    noise_hz: float = 1500
+    seconds: float = 0.08
+    """A consonant's usual length."""
+    transition: float = 0.012
+    """Seconds that the level and the muffle take to reach the next sound."""
+    stop: bool = False
+    """Whether the noise is a burst after a closure."""
+
+
+VOWELS = {
+    "a": Phoneme((750, 1250, 2550)),
+    "æ": Phoneme((680, 1650, 2450)),
+    "ɛ": Phoneme((550, 1800, 2550), voice_db=-1),
+    "e": Phoneme((420, 2050, 2650), voice_db=-1),
+    "i": Phoneme((290, 2250, 2950), voice_db=-3),
+    "ə": Phoneme((500, 1400, 2450), voice_db=-1),
+    "ɔ": Phoneme((580, 900, 2500)),
+    "o": Phoneme((440, 800, 2550), voice_db=-1),
+    "u": Phoneme((310, 780, 2300), voice_db=-3),
+    "y": Phoneme((300, 1700, 2200), voice_db=-3),
+}
+HUM = Phoneme((260, 1100, 2300), muffle=0.9)
+
+_LIPS, _RIDGE, _PALATE = (250, 850, 2250), (250, 1700, 2650), (250, 2000, 2400)
+CONSONANTS = {
+    "b": Phoneme(_LIPS, -20, 1, -24, 900, 0.07, stop=True),
+    "d": Phoneme(_RIDGE, -22, 1, -19, 3500, 0.06, stop=True),
+    "g": Phoneme(_PALATE, -20, 1, -19, 2000, 0.07, stop=True),
+    "p": Phoneme(_LIPS, -70, 1, -20, 1000, 0.10, stop=True),
+    "t": Phoneme(_RIDGE, -70, 1, -15, 4200, 0.10, stop=True),
+    "k": Phoneme(_PALATE, -70, 1, -16, 2100, 0.10, stop=True),
+    "f": Phoneme(_LIPS, -70, 0.6, -28, 5000, 0.11),
+    "s": Phoneme(_RIDGE, -70, 0.6, -15, 6200, 0.13),
+    "ʃ": Phoneme(_PALATE, -70, 0.6, -13, 3200, 0.13),
+    "h": Phoneme((600, 1500, 2500), -28, 0.5, -22, 1400, 0.09, 0.025),
+    "v": Phoneme(_LIPS, -12, 0.8, -32, 4500, 0.07, 0.02),
+    "z": Phoneme(_RIDGE, -12, 0.8, -20, 5800, 0.09, 0.02),
+    "ð": Phoneme((330, 1450, 2600), -9, 0.5, -38, 4500, 0.05, 0.02),
+    "m": Phoneme((260, 1000, 2250), -5, 0.85, seconds=0.10),
+    "n": Phoneme((260, 1500, 2600), -5, 0.8, seconds=0.09),
+    "l": Phoneme((340, 1350, 2800), -5, 0.4, seconds=0.08, transition=0.018),
+    "ɹ": Phoneme((350, 1100, 1600), -5, 0.35, seconds=0.08, transition=0.04),
+    "ɾ": Phoneme((350, 1600, 2500), -13, 0.5, seconds=0.03),
+    "w": Phoneme((300, 620, 2250), -7, 0.5, seconds=0.08, transition=0.045),
+    "j": Phoneme((260, 2250, 3050), -6, 0.25, seconds=0.08, transition=0.045),
+    "ʔ": Phoneme((500, 1400, 2450), -30, 0.3, seconds=0.06, transition=0.02),
+}
+# Hummers part their notes with a catch in the throat or a puff through the nose.
+HUM_BREAK = replace(HUM, voice_db=-22, noise_db=-38, seconds=0.06, transition=0.025)
+
+
+@dataclass(frozen=True)
+class Syllable:
+    """What one note is sung on. The note starts with the vowel, after the `lead`."""
+
+    lead: tuple[Phoneme, ...]
+    vowel: Phoneme
+    glide: Phoneme | None = None
+    coda: Phoneme | None = None
+
+
+_SPELLINGS = {"doo": "du", "dee": "di", "loo": "lu", "ah": "a", "oo": "u", "ee": "i"}
+_LEADS = [*"bdgptkfsʃhvzðmnlɹɾwjʔmnllndwj", "st", "tɹ", "bl", "pl", "gɹ", "tʃ", "kw", "nd", "mb", "sn", "lj"]
+
+
+def spell(syllables: str, previous: Syllable | None, rng: np.random.Generator) -> Syllable:
+    """The next syllable: "hum", "lyrics" for random words, or one spelt out, such as "da", "doo" or "a"."""
+    if syllables == "hum":
+        return Syllable((), HUM)
+    if syllables == "lyrics":
+        return _random_syllable(previous, rng)
+    *lead, vowel = list(_SPELLINGS.get(syllables, syllables))
+    return Syllable(tuple(CONSONANTS[letter] for letter in lead), VOWELS[vowel])
+
+
+def _random_syllable(previous: Syllable | None, rng: np.random.Generator) -> Syllable:
+    if previous and not previous.coda and rng.random() < 0.12:
+        return Syllable((), previous.glide or previous.vowel)  # a melisma
+    lead = "" if rng.random() < 0.08 else rng.choice(_LEADS)
+    return Syllable(
+        lead=tuple(CONSONANTS[letter] for letter in lead),
+        vowel=VOWELS[rng.choice(list(VOWELS))],
+        glide=VOWELS[rng.choice(list("iuəea"))] if rng.random() < 0.2 else None,
+        coda=CONSONANTS[rng.choice(list("nnmlɹsstkz"))] if rng.random() < 0.25 else None,
+    )

@@ -1,0 +1,98 @@
+"""Transcribes a list of recordings into a folder."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from realtime.hearing.trackers import TrackerChoice, load_tracker
+from scoring.errors import InputError
+from sungrecall.api import hear
+from sungrecall.batch.processes import run_in_processes, usable_cores
+from sungrecall.flags import explain
+from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, NOTE_FORMATS, contour_file, note_file
+from sungrecall.messages import explain_failure
+from sungrecall.output import Output, begins_like
+
+_FILES_WORTH_A_PROCESS = 8
+
+
+@dataclass(frozen=True)
+class Transcript:
+    worked: bool
+    message: str
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Transcripts:
+    out: Path
+    formats: tuple[str, ...]
+    confidence: bool
+    pitch_track: bool
+    tracker: TrackerChoice
+
+    def run(self, paths: list[Path], jobs: int | None) -> Iterator[Transcript]:
+        """Each recording's transcript, once its files are written. A bad recording stops no other."""
+        paths = list(dict.fromkeys(paths))
+        with Output(self.out, "transcribe", _looks_ours, inputs=paths) as output:
+            output.check(self._names(paths))
+            if self.tracker.name == "crepe":
+                load_tracker(self.tracker)  # one download and one message, not one for each file
+            self.out.mkdir(parents=True, exist_ok=True)
+            jobs = min(jobs or min(usable_cores(), 1 + len(paths) // _FILES_WORTH_A_PROCESS), len(paths))
+            made = map(self._make, paths) if jobs == 1 else run_in_processes(self._make, paths, _crashed, jobs)
+            for transcript in made:
+                yield _published(transcript, output)
+
+    def _names(self, paths: list[Path]) -> list[str]:
+        """Of all the files to be written. No two may share one, even on a disk that ignores letter case."""
+        if unknown := set(self.formats) - set(NOTE_FORMATS):
+            raise InputError(f"{unknown.pop()!r} is not a note format. Choose from {', '.join(NOTE_FORMATS)}.")
+        suffixes = {NOTE_FORMATS[name].suffix for name in self.formats}
+        suffixes |= {CONTOUR_SUFFIX} if self.pitch_track else set()
+        names = [(path.stem + suffix, path) for path in paths for suffix in sorted(suffixes)]
+        sources: dict[str, Path] = {}
+        for name, path in names:
+            if (other := sources.setdefault(name.casefold(), path)) != path:
+                raise InputError(
+                    f"{other} and {path} would both be written to {self.out / name}. Transcribe them apart."
+                )
+        return [name for name, _ in names]
+
+    def _make(self, path: Path) -> Transcript:
+        try:
+            heard = hear(path, tracker=self.tracker)
+        except InputError as error:
+            return Transcript(False, str(error))
+        except OSError as error:
+            return Transcript(False, f"{error.filename or path}: {error.strerror}.")
+        confidence = heard.confidence if self.confidence else None
+        files = {
+            path.stem + NOTE_FORMATS[name].suffix: note_file(heard.notes, name, confidence, heard.duration)
+            for name in self.formats
+        }
+        if self.pitch_track and heard.contour:
+            files[path.stem + CONTOUR_SUFFIX] = contour_file(heard.contour)
+        count = f"{len(heard)} note{'s' * (len(heard) != 1)}"
+        return Transcript(True, " ".join([f"{path}: {count}.", *map(explain, heard.flags)]), files)
+
+
+def _published(transcript: Transcript, output: Output) -> Transcript:
+    """A recording's files are all written, or none is."""
+    try:
+        for name, content in transcript.files.items():
+            output.write(name, content)
+        output.publish()
+    except OSError as error:
+        output.discard()
+        return Transcript(False, explain_failure(error))
+    return transcript
+
+
+def _looks_ours(path: Path) -> bool:
+    openings = {each.suffix: each.opening for each in NOTE_FORMATS.values()} | {CONTOUR_SUFFIX: CONTOUR_OPENING}
+    return any(path.name.endswith(suffix) and begins_like(path, opening) for suffix, opening in openings.items())
+
+
+def _crashed(path: Path) -> Transcript:
+    return Transcript(False, f"{path} crashed the process that was reading it.")

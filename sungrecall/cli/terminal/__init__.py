@@ -1,0 +1,1 @@
+"""All drawing in the terminal. Start at `attempts.py`, which shows a live take."""

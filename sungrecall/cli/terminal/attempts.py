@@ -1,0 +1,138 @@
+"""Runs takes for the command line: the display while singing, and the summary after."""
+
+import json
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+
+from realtime.audio.sources import Source
+from scoring.notes import Notes, in_order
+from scoring.profile import Profile
+from sungrecall.cli.terminal.gauges import PromptView
+from sungrecall.cli.terminal.screen import show, stop_on_interrupt
+from sungrecall.cli.terminal.take_view import TakeView
+from sungrecall.flags import technical_faults
+from sungrecall.live.listener import Event
+from sungrecall.live.room_check import RoomCheck, check_room
+from sungrecall.live.run import TakeSettings, UnsavedTakeError, run_take, starting_conditions
+from sungrecall.live.saving import check_free
+from sungrecall.live.vocal_range import VocalRange, find_range
+from sungrecall.report.summary import headline_scores
+from sungrecall.result import Result
+
+BETWEEN_ATTEMPTS = 2.0
+
+
+def run_attempts(
+    title: str,
+    target: Notes,
+    profile: Profile,
+    source: Source,
+    settings: TakeSettings,
+    *,
+    saves: list[Path | None],
+    jsonl: bool = False,
+) -> None:
+    """One take for each item of `saves`. Ctrl-C scores the present one and skips the rest."""
+    conditions = starting_conditions(source, settings)
+    played = in_order(target) + np.array([0, 0, conditions.transpose])
+    title += f", transposed {conditions.transpose:+g}" if conditions.transpose else ""
+    results: list[Result] = []
+    with stop_on_interrupt() as stop:
+        for number, save in enumerate(saves, 1):
+            if number > 1 and stop.wait(BETWEEN_ATTEMPTS):
+                break
+            attempt = f", attempt {number} of {len(saves)}" if len(saves) > 1 else ""
+            if attempt and jsonl:
+                _print_event({"event": "attempt", "heard": 0.0, "number": number, "of": len(saves)})
+            view = TakeView(title + attempt, played, profile, conditions.mode)
+            try:
+                result = _shown_take(view, target, profile, source, settings, save, stop, jsonl)
+            except UnsavedTakeError as error:
+                _print_result(error.result, jsonl)
+                raise
+            results.append(result)
+            _print_result(result, jsonl)
+            if save:
+                print(f"Saved {save}", file=sys.stderr)
+            if technical_faults(result.flags) and result.overall is None:  # the next would fail in the same way
+                break
+    if len(results) > 1:
+        print("\n".join(progress_lines(results)), file=sys.stderr if jsonl else sys.stdout)
+
+
+def attempt_files(save: Path | None, attempts: int) -> list[Path | None]:
+    """take.wav, or take-1.wav, take-2.wav and so on. All are checked before the first is sung."""
+    if save is None:
+        return [None] * attempts
+    numbered = (save.parent / f"{save.stem}-{number}{save.suffix}" for number in range(1, attempts + 1))
+    files = [save] if attempts == 1 else list(numbered)
+    for file in files:
+        check_free(file)
+    return [*files]
+
+
+def progress_lines(results: list[Result]) -> list[str]:
+    """Each attempt beside the last sound one. A take that the equipment spoiled is no step back."""
+    lines = ["", "Attempt  Overall  Change  Notes right"]
+    sound: list[float] = []
+    for number, result in enumerate(results, 1):
+        if (faults := technical_faults(result.flags)) or result.overall is None:
+            lines.append(f"{number:7}  not counted: {', '.join(faults) or 'no singing'}")
+            continue
+        change = f"{result.overall - sound[-1]:+.2f}" if sound else ""
+        lines.append(f"{number:7}  {result.overall:7.2f}  {change:>6}  {result.correct_notes} of {len(result.target)}")
+        sound.append(result.overall)
+    if len(sound) > 1:
+        lines.append(f"From {sound[0]:.2f} to {sound[-1]:.2f}; the best was {max(sound):.2f}.")
+    return lines
+
+
+def _shown_take(
+    view: TakeView,
+    target: Notes,
+    profile: Profile,
+    source: Source,
+    settings: TakeSettings,
+    save: Path | None,
+    stop: threading.Event,
+    jsonl: bool,
+) -> Result:
+    with show(view, draw=not (jsonl and sys.stdout.isatty())) as display:
+
+        def on_event(event: Event) -> None:
+            if jsonl:
+                _print_event(event)
+            display(event)
+
+        return run_take(target, profile, source, settings, save=save, on_event=on_event, stop=stop)
+
+
+def _print_result(result: Result, jsonl: bool) -> None:
+    if jsonl:
+        _print_event({"event": "result", **result.to_dict()})
+    elif "interrupted" in result.flags and not result.heard.duration:
+        print("Stopped before it was time to sing.")
+    else:
+        print("\n".join([result.summary(), *headline_scores(result)]), flush=True)
+
+
+def _print_event(event: Event) -> None:
+    print(json.dumps(event, allow_nan=False), flush=True)
+
+
+def ask_range(source: Source) -> VocalRange:
+    prompts = {
+        "low": "Hold your lowest comfortable note for two seconds, then stop.",
+        "high": "Now hold your highest comfortable note for two seconds, then stop.",
+    }
+    with show(PromptView(prompts)) as display:
+        return find_range(source, on_event=display)
+
+
+def ask_check(source: Source, min_snr: float) -> RoomCheck:
+    prompts = {"quiet": "Stay quiet for a moment.", "sing": "Now hold a comfortable note on 'aah'."}
+    with show(PromptView(prompts)) as display:
+        return check_room(source, min_snr=min_snr, on_event=display)

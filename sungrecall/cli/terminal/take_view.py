@@ -1,0 +1,184 @@
+"""A take on the terminal: the voice over the target, each note's verdict, and the running score."""
+
+import math
+from collections import deque
+from itertools import groupby
+from textwrap import wrap
+
+import numpy as np
+
+from scoring.notes import Notes, midi_to_name
+from scoring.profile import Profile
+from sungrecall.cli.terminal.gauges import Gauges, pitch_of
+from sungrecall.cli.terminal.screen import Line
+from sungrecall.conditions import Mode
+from sungrecall.live.listener import Event
+
+MARKS = {
+    "hit": ("✓", "green"),
+    "wrong_pitch": ("✗", "red"),
+    "early": ("«", "yellow"),
+    "late": ("»", "yellow"),
+    "extra": ("+", "magenta"),
+}
+SPAN, WIDEST_SPAN = 8.0, 12.0
+"""Seconds across the screen; more if the whole melody then fits."""
+MOST_ROWS = 17
+GUTTER = 5
+
+
+class TakeView:
+    def __init__(self, title: str, target: Notes, profile: Profile, mode: Mode) -> None:
+        """`target` is as it is played."""
+        self._title, self._target, self._profile, self._mode = title, target, profile, mode
+        self._gauges = Gauges()
+        self._phase: Event = {"phase": ""}
+        self._progress: Event = {"hits": 0, "sung": 0, "missed": 0, "start_offset": 0, "tempo_ratio": 1, "shift": 0}
+        self._trace: deque[tuple[float, float]] = deque(maxlen=round(WIDEST_SPAN * 50))
+        self._notes: dict[int, Event] = {}
+        self._warnings: dict[str, str] = {}
+        self._now = 0.0
+        self._microphone = ""
+
+    def update(self, event: Event) -> str | None:
+        self._now = event["heard"]
+        self._gauges.update(event)
+        match event["event"]:
+            case "pitch" if (pitch := pitch_of(event)) is not None:
+                if not self._trace or event["time"] > self._trace[-1][0] + 0.019:
+                    self._trace.append((event["time"], pitch))
+            case "phase":
+                self._phase = event
+                return None if event["phase"] == "done" else self._prompt()
+            case "device":
+                self._microphone = event["input"]
+                return f"Microphone: {self._microphone}"
+            case "progress":
+                self._progress = event
+            case "note":
+                self._notes[event["index"]] = event
+                self._warnings.pop("no_signal", None)
+                return self._describe(event) if event["final"] else None
+            case "verdict":
+                self._notes[event["index"]] = self._notes[event["index"]] | event
+            case "withdrawn":
+                self._notes.pop(event["index"], None)
+            case "missed":
+                return f"{'':16}missed note {event['index'] + 1}"
+            case "warning":
+                self._warnings[event["code"]] = event["message"]
+                return str(event["message"])
+        return None
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        done = self._phase["phase"] == "done"
+        heading = [
+            (f" {self._prompt()} ", "bold reverse"),
+            (f"  {self._title}", "bold"),
+            (f"  {self._now:.1f} s", "dim"),
+        ]
+        if self._mode == "long_note":
+            tolerance, any_octave = self._profile.pitch_tolerance, self._profile.allow_other_octave
+            body = [] if done else self._gauges.tuner(self._target[0, 2], tolerance, width, any_octave=any_octave)
+        else:
+            body = [
+                *self._roll(
+                    max(width - GUTTER, 10), max(min(height - 6 - 2 * max(len(self._warnings), 1), MOST_ROWS), 3)
+                ),
+                self._verdicts(width),
+            ]
+            body.append(self._score())
+        heading.append((f"  {self._microphone}", "dim"))
+        gauges = [] if done else [*self._gauges.meter(), *self._gauges.note()]
+        # In the end the summary repeats the warnings, but not why a device failed.
+        warnings = [text for code, text in self._warnings.items() if not done or code == "aborted"]
+        return [heading, *body, gauges, *([(line, "yellow")] for text in warnings for line in wrap(text, width))]
+
+    def _prompt(self) -> str:
+        phase = self._phase["phase"]
+        if phase == "count_in":
+            return f"Count-in {self._phase['beat']} of {self._phase['beats']}"
+        sing = {"recall": "Sing", "along": "Sing along", "long_note": "Hold the note"}[self._mode]
+        return {"listen": "Listen", "sing": sing, "done": "Done"}.get(phase, "Getting ready")
+
+    def _describe(self, note: Event) -> str:
+        what = "extra" if note["target"] is None else f"note {note['target'] + 1}: {note['verdict'].replace('_', ' ')}"
+        cents = "" if note["cents"] is None else f" ({round(note['cents']):+d} cents)"
+        return f"{note['onset']:7.2f} s  {midi_to_name(note['pitch']):<4} {what}{cents}"
+
+    def _score(self) -> Line:
+        hits, sung, missed = (self._progress[name] for name in ("hits", "sung", "missed"))
+        share = f"{hits / (sung + missed):.0%}" if sung else "-"
+        counts = f"  {hits} right of {sung} sung, {missed} missed, {len(self._target)} in the melody"
+        return [("Score ", "dim"), (share, "bold"), (counts, "none")]
+
+    def _verdicts(self, width: int) -> Line:
+        """The latest notes, with a gap for those that were passed over."""
+        runs: Line = []
+        due = None
+        for index in range(max(len(self._notes) - width // 5, 0), len(self._notes)):
+            note = self._notes[index]
+            if note["target"] is not None:
+                if due is not None and note["target"] > due:
+                    runs.append(("missed  ", "dim"))
+                due = note["target"] + 1
+            mark, colour = MARKS[note["verdict"]]
+            word = {"wrong_pitch": " sharp" if (note["cents"] or 0) > 0 else " flat", "hit": ""}.get(note["verdict"])
+            runs.append(
+                (f"{mark}{midi_to_name(note['pitch'])}{' ' + note['verdict'] if word is None else word}  ", colour)
+            )
+        while sum(len(text) for text, _ in runs) > width - 6:
+            del runs[0]
+        return [("Notes ", "dim"), *runs]
+
+    def _placed_target(self) -> Notes:
+        """On the singer's clock and in their key. Until they begin, it waits at the present."""
+        progress = self._progress
+        start = progress["start_offset"]
+        if not self._notes and self._mode != "along":
+            start = self._now + 0.2 - self._target[0, 0]
+        ratio = progress["tempo_ratio"]
+        return np.asarray(self._target * [ratio, ratio, 1] + [start, start, progress["shift"]])
+
+    def _roll(self, columns: int, most_rows: int) -> list[Line]:
+        target = self._placed_target()
+        span = max(1.3 * float(self._target[-1, 1] - self._target[0, 0]) + 1, 4)
+        span = span if span <= WIDEST_SPAN else SPAN
+        now = self._trace[-1][0] if self._phase["phase"] == "done" and self._trace else self._now
+        # The picture stays still for as long as the singer is on it, and then scrolls.
+        ahead = 0.05 if self._phase["phase"] == "done" else 0.25
+        began = self._notes[0]["onset"] if self._notes else target[0, 0]
+        left = max(min(began - 0.4, now - 0.2), now - (1 - ahead) * span)
+        scale = columns / span
+
+        low, high = self._target[:, 2].min(), self._target[:, 2].max()
+        step: int = math.ceil((high - low + 5) / most_rows)
+        rows = min(math.ceil((high - low + 5) / step), most_rows)
+        top = round(float(high + self._progress["shift"])) + 2
+        grid = [[(" ", "none")] * columns for _ in range(rows)]
+
+        def row_of(pitch: float) -> int:
+            return round((top - pitch) / step)
+
+        for onset, offset, pitch in target[(target[:, 1] > left) & (target[:, 0] < left + span)].tolist():
+            first, last = max(round((onset - left) * scale), 0), min(round((offset - left) * scale), columns)
+            for column in range(first, last - (last - first > 2)):  # a gap shows where a repeated note begins
+                grid[min(row_of(pitch), rows - 1)][column] = ("░", "blue")
+
+        index = len(self._notes) - 1
+        for time, pitch in reversed(self._trace):
+            while index >= 0 and self._notes[index]["onset"] > time:
+                index -= 1
+            column, row = int((time - left) * scale), row_of(pitch)
+            if time >= left and column < columns and 0 <= row < rows:
+                note = self._notes.get(index)
+                within = note and (time <= note["offset"] or not note["final"])
+                grid[row][column] = ("●", MARKS[note["verdict"]][1] if note and within else "dim")
+
+        return [
+            [
+                (f"{midi_to_name(top - step * row):>3} │", "dim"),
+                *((glyph * len(list(run)), style) for (glyph, style), run in groupby(cells)),
+            ]
+            for row, cells in enumerate(grid)
+        ]

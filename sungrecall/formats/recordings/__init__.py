@@ -1,0 +1,1 @@
+"""Sound files of any kind, as blocks of samples. Start at `audio.py`."""

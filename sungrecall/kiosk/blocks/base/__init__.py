@@ -1,0 +1,1 @@
+"""What block types are built from. Start at `block.py`."""

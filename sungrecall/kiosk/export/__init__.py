@@ -1,0 +1,1 @@
+"""A data folder written out as tables and recordings. Start at `folder.py`."""

@@ -1,0 +1,166 @@
+"""A data folder as the tables that `batch` writes, with the recordings and a manifest that it can score again."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scoring.errors import InputError
+from sungrecall import __version__
+from sungrecall.formats.writers import note_file
+from sungrecall.kiosk.export.earlier import MARKER, EarlierExport
+from sungrecall.kiosk.export.session_tables import TABLES, WHO, dictionary_entries, write_session_tables
+from sungrecall.kiosk.store import takes
+from sungrecall.kiosk.store.folder import Database, DataFolder, now
+from sungrecall.kiosk.store.sessions import Session, all_sessions
+from sungrecall.kiosk.store.takes import StoredTake
+from sungrecall.kiosk.study.plan import StudyPlan, stored_plans
+from sungrecall.messages import tell
+from sungrecall.output import Output
+from sungrecall.tables.files import write_csv
+from sungrecall.tables.trials import Tally, TrialRow, table_names, write_tables
+
+COLUMNS = {
+    **WHO,
+    "block": "The block's name.",
+    "block_type": "practice, long_notes, recall or sing_along. Practice is left out of participants.csv.",
+    "trial": "The melody's place in its block, from 1.",
+    "attempt": "Which attempt at that melody, from 1.",
+    "take": "The take's number in the data folder.",
+    "status": "done, or spoiled by a technical fault and offered again. An attempt has one done take at most.",
+    "transcription": "Which notes were scored: original, or corrected by the experimenter (see corrections.csv).",
+    "melody": "The melody's name.",
+    "mode": "recall, along or long_note.",
+    "transpose": "Semitones by which the melody was moved into the singer's range.",
+    "success": "Whether it counted as a success at the time, which steers an adaptive block.",
+    "started": "When the take began, in UTC.",
+}
+FILES = {"target_file": "The melody before transposition.", "recall_file": "The recording."}
+
+
+@dataclass(frozen=True)
+class _Row:
+    take: StoredTake
+    session: Session
+    columns: dict[str, Any]
+
+
+def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally:
+    """It may run beside a kiosk. If someone withdraws meanwhile, it starts again without them."""
+    if out.resolve() == folder.path.resolve() or (out / folder.database.name).exists():
+        raise InputError(f"{out} is a data folder. Export to a folder of its own.")
+    earlier = EarlierExport(out)
+    with Output(out, "export", earlier.may_have_written) as output:
+        output.check([MARKER, *(f"{table}.csv" for table in [*table_names(COLUMNS), *TABLES])])
+        output.check(["manifest.csv"] if audio else [])
+        try:
+            with output.alone(["audio", "targets"]):
+                while (tally := _try_export(folder, output, earlier, audio)) is None:
+                    output.discard()
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{folder.database} can't be read, or copied to the temporary folder: {error}.") from None
+    return tally
+
+
+def _try_export(folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool) -> Tally | None:
+    """None if a session was deleted before the end."""
+    with folder.snapshot() as db:
+        sessions = all_sessions(db)
+
+        def someone_withdrew() -> bool:
+            with folder.reading() as present:
+                return not {session.id for session in sessions} <= {session.id for session in all_sessions(present)}
+
+        try:
+            tally = _draft(folder, db, sessions, output, audio)
+        except (InputError, FileNotFoundError):
+            if someone_withdrew():
+                return None
+            raise
+        earlier.clear_away(folder, db, output)
+    if someone_withdrew():
+        return None
+    if output.publish():
+        tell("No export touches what is set aside. Delete it once checked: it may hold data of people who withdrew.")
+    return None if someone_withdrew() else tally
+
+
+def _draft(folder: DataFolder, db: Database, sessions: list[Session], output: Output, audio: bool) -> Tally:
+    plans = stored_plans(db)
+    rows = list(_rows(db, sessions, plans))
+    output.write(MARKER, json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
+    for number, plan in plans.items():
+        output.write(f"study-{number}.toml", plan.text)
+        output.write(f"profile-{number}.toml", _toml(plan.profile.model_dump(mode="json")))
+    if audio:
+        _copy_recordings(folder, [row for row in rows if row.take.version is not None], output)
+    write_session_tables(db, sessions, plans, output)
+    columns = COLUMNS | (FILES if audio else {})
+    return write_tables((_trial(db, row) for row in rows), output, columns, more_entries=dictionary_entries())
+
+
+def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) -> Iterator[_Row]:
+    for session in sessions:
+        blocks = plans[session.study].study.blocks_for(session.condition, session.number)
+        for (number,) in db.execute("SELECT id FROM takes WHERE session = ? ORDER BY id", [session.id]).fetchall():
+            if take := takes.get_take(db, number):
+                values = [
+                    *(session.label, session.condition, session.number),
+                    *(take.block, blocks[take.block].type, take.trial, take.attempt, take.id),
+                    "done" if take.status == "done" else "spoiled",
+                    None if take.version is None else "corrected" if take.version else "original",
+                    *(take.melody, take.conditions.mode, take.conditions.transpose),
+                    None if take.success is None else bool(take.success),
+                    take.started,
+                ]
+                yield _Row(take, session, dict(zip(COLUMNS, values, strict=True)))
+
+
+def _trial(db: Database, row: _Row) -> TrialRow:
+    take = row.take
+    played = take.target + np.array([0, 0, take.conditions.transpose])
+    if take.version is None:
+        error = "The take was cut off before anything was recorded."
+        unfinished = "The take is still being recorded, or the kiosk was killed and has not been started again."
+        return TrialRow(row.columns, None, played, unfinished if take.status == "recording" else error)
+    result = takes.stored_result(db, take.id, take.version)
+    return TrialRow(row.columns, result, played, summed=row.columns["block_type"] != "practice")
+
+
+def _copy_recordings(folder: DataFolder, rows: list[_Row], output: Output) -> None:
+    """Files are named by number alone, so that no ID or melody's name becomes a path."""
+    copies = [(folder.audio(row.session.participant, row.take.id), f"audio/{row.take.id:06d}.wav") for row in rows]
+    for source, recall in copies:
+        if not source.is_file():
+            spare = output.folder / recall
+            mend = f"Copy it back from {spare}" if spare.is_file() else "Restore it"
+            raise InputError(f"The recording {source} is missing. {mend}, or export the tables with --no-audio.")
+    targets: dict[bytes, str] = {}
+    manifest = []
+    for row, (source, recall) in zip(rows, copies, strict=True):
+        output.copy(source, recall)
+        output.write(recall.replace(".wav", ".json"), row.take.conditions.model_dump_json(indent=2))
+        if (notes := row.take.target.tobytes()) not in targets:
+            targets[notes] = f"targets/{len(targets) + 1:04d}.csv"
+            output.write(targets[notes], note_file(row.take.target))
+        # `batch` hears the audio afresh, so its notes are never the corrected ones.
+        described = [value for name, value in row.columns.items() if name != "transcription"]
+        manifest.append([targets[notes], recall, f"profile-{row.session.study}.toml", *described])
+        row.columns.update(target_file=targets[notes], recall_file=recall)
+    header = ["target", "recall", "profile", *(name for name in COLUMNS if name != "transcription")]
+    with output.open("manifest.csv") as file:
+        write_csv(file, header, manifest)
+
+
+def _toml(table: dict[str, Any], separator: str = "\n") -> str:
+    """JSON's strings, numbers and lists are TOML too."""
+    pairs = []
+    for name, value in table.items():
+        if value is not None:
+            text = f"{{ {_toml(value, ', ')} }}" if isinstance(value, dict) else json.dumps(value, ensure_ascii=False)
+            pairs.append(f"{name} = {text}")
+    return separator.join(pairs)

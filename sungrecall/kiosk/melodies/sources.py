@@ -1,0 +1,126 @@
+"""A block's melodies, from a list, a folder, a table or a seed."""
+
+import json
+import os
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from scoring.errors import InputError
+from sungrecall.formats.recalls import TARGET_SUFFIXES
+from sungrecall.formats.tabular.records import read_records
+from sungrecall.formats.targets import names_file, read_target
+from sungrecall.kiosk.melodies.generated import Melody, generate_melodies, in_even_notes
+from sungrecall.kiosk.study.definition import Melodies
+from sungrecall.kiosk.texts import suggestion
+
+MOST_MELODIES = 5000
+MOST_NOTES = 300
+MOST_SECONDS = 120
+LOWEST, HIGHEST = 36, 88
+TABLE_COLUMNS = ("melody", "name")
+
+
+def block_melodies(block: Melodies, home: Path) -> list[Melody]:
+    """Paths start from `home`. An error's message begins with the setting that it is about."""
+    setting = next(name for name in ("melodies", "folder", "table", "generate") if getattr(block, name) is not None)
+    try:
+        melodies = _read(block, home)
+    except (InputError, OSError) as error:
+        raise InputError(f"{setting}: {error}") from None
+    if block.rhythm == "even":
+        melodies = [in_even_notes(melody, block.note_seconds) for melody in melodies]
+    named = {melody.name: melody for melody in melodies}
+    for melody in melodies:
+        if not np.array_equal(melody.notes, named[melody.name].notes):
+            raise InputError(f"{setting}: two melodies are called {melody.name!r}, so exports couldn't tell them apart")
+        if len(melody.notes) > MOST_NOTES or melody.notes[-1, 1] > MOST_SECONDS:
+            raise InputError(f"{setting}: {melody.name} is over the limit of {MOST_NOTES} notes or {MOST_SECONDS} s")
+        if not LOWEST <= (melody.notes[:, 2].min() + melody.notes[:, 2].max()) / 2 <= HIGHEST:
+            raise InputError(f"{setting}: {melody.name} lies outside the singing range, C2 to E6")
+
+    lengths = sorted({len(melody.notes) for melody in melodies})
+    if block.order == "adaptive" and len(lengths) < 2:
+        raise InputError("order: an adaptive block needs melodies of two or more lengths")
+    if block.start_length and block.start_length not in lengths:
+        raise InputError(f"start_length: no melody has {block.start_length} notes; the lengths are {lengths}")
+    if block.order != "adaptive" and (block.trials or 0) > len(melodies):
+        raise InputError(f"trials: {block.trials} are asked for, but there are only {len(melodies)} melodies")
+    return melodies
+
+
+def ignored_columns(block: Melodies, home: Path) -> list[str]:
+    """A line for each column of the block's table that does nothing. Released studies have them, so none is refused."""
+    if block.table is None:
+        return []
+    _, first_row = _table_rows(from_home(home, block.table))[0]
+    absent = [column for column in TABLE_COLUMNS if column not in first_row]
+    lines = []
+    for column in first_row:
+        if column not in TABLE_COLUMNS:
+            advice = suggestion(column, absent) or "; only `melody` and `name` are read."
+            lines.append(f"table: the column `{column}` of {block.table} is ignored{advice}")
+    return lines
+
+
+def from_home(home: Path, typed: str) -> Path:
+    """A study that was written on Windows runs anywhere."""
+    if re.search(r"[\t\n\r\b\f]", typed):  # as TOML reads "tunes\new"
+        raise InputError(f"write the path {json.dumps(typed, ensure_ascii=False)} with / in place of \\")
+    return home / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (Path's raises for an unknown user)
+
+
+def _read(block: Melodies, home: Path) -> list[Melody]:
+    if block.generate:
+        count = block.generate.count or block.trials or 1
+        _check_count(count * (block.generate.length[1] - block.generate.length[0] + 1))
+        return generate_melodies(block.generate, count)
+    if block.table is not None:
+        return _read_table(from_home(home, block.table))
+    if block.folder is not None:
+        return _read_folder(from_home(home, block.folder))
+    specs = block.melodies or []
+    _check_count(len(specs))
+    return [_read_melody(spec, home) for spec in specs]
+
+
+def _check_count(count: int) -> None:
+    if not 0 < count <= MOST_MELODIES:
+        raise InputError(f"a block has {MOST_MELODIES:,} melodies at most" if count else "there are no melodies in it")
+
+
+def _read_melody(spec: str, home: Path, name: str = "") -> Melody:
+    """Its first note is moved to time 0, as a file may begin with silence."""
+    is_file = names_file(spec, home)
+    notes = read_target(from_home(home, spec) if is_file else spec)
+    return Melody(name or (from_home(home, spec).stem if is_file else spec), notes - [notes[0, 0], notes[0, 0], 0])
+
+
+def _read_folder(folder: Path) -> list[Melody]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    found = [path for path in folder.iterdir() if path.suffix.lower() in TARGET_SUFFIXES and path.name[0] != "."]
+    _check_count(len(found))
+    stems = {path.stem for path in found}
+    return [
+        _read_melody(path.name, folder, name="" if len(stems) == len(found) else path.name)
+        for path in sorted(found, key=lambda path: path.name.casefold())
+    ]
+
+
+def _table_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
+    rows = list(islice(read_records(path, required=["melody"], optional=["name"]), MOST_MELODIES + 1))
+    _check_count(len(rows))
+    return rows
+
+
+def _read_table(path: Path) -> list[Melody]:
+    melodies = []
+    for line, row in _table_rows(path):
+        try:
+            melodies.append(_read_melody(row["melody"], path.parent, row.get("name", "")))
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+    return melodies

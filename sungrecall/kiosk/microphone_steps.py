@@ -1,0 +1,171 @@
+"""Runs the steps that use the microphone, and has what they gave on disk before it returns."""
+
+import logging
+import sqlite3
+import threading
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from realtime.audio.devices import DeviceError
+from realtime.disk import sync_folders
+from scoring.errors import InputError
+from sungrecall.api import hear
+from sungrecall.conditions import Conditions, read_conditions
+from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.steps import Step, Trial
+from sungrecall.kiosk.store import takes
+from sungrecall.kiosk.store.sessions import Session, add_fault, get_session, save_response
+from sungrecall.kiosk.store.sign_ins import stay_signed_in
+from sungrecall.kiosk.study.definition import Melodies, MicrophoneCheck, RangeFinding, SungBlock
+from sungrecall.kiosk.web.views import feedback_view
+from sungrecall.live.room_check import check_room
+from sungrecall.live.run import TakeSettings, run_take
+from sungrecall.live.saving import write_conditions
+from sungrecall.live.vocal_range import RangeError, find_range
+from sungrecall.result import Result, judge
+
+log = logging.getLogger("sungrecall.kiosk")
+Json = dict[str, Any]
+WIND_DOWN_SECONDS = 10
+"""How long to wait for a take whose page has just been closed."""
+
+
+class Cues:
+    """The line between a step and the page that shows it."""
+
+    def __init__(self, send: Callable[[Json], object]) -> None:
+        self._send = send
+        self._phase = ""
+        self.live = False
+        self.abandoned = False
+        self.stop = threading.Event()
+
+    def show(self, event: Json) -> None:
+        if event["event"] == "phase":
+            self._phase = event["phase"]
+        if self.live or event["event"] in ("phase", "level"):
+            self._send(event)
+
+    def finish_singing(self) -> None:
+        if self._phase == "sing":
+            self.stop.set()
+
+    def abandon(self) -> None:
+        """A step that had already ended is none the worse for this."""
+        if self._phase != "done" and not self.stop.is_set():
+            self.abandoned = True
+        self.stop.set()
+
+
+def use_microphone(kiosk: Kiosk, session: Session, key: str, cues: Cues) -> Json:
+    """Run the step named `key`, if it is the session's next. The next view of the step tells of any fault."""
+    if not kiosk.microphone.acquire(timeout=WIND_DOWN_SECONDS):
+        return {}
+    try:
+        recover_takes(kiosk)
+        with kiosk.folder.reading() as db:
+            step = kiosk.next_step(db, session)
+        return _run(kiosk, session, step, cues) if step and step.key == key and not cues.abandoned else {}
+    except (OSError, sqlite3.Error) as error:
+        log.error("The session has stopped, because writing to %s failed: %s", kiosk.folder.path, error)
+        return {"refusal": "write_failed"}
+    except Exception:
+        log.exception("The step %s failed.", key)
+        return {"refusal": "fault"}
+    finally:
+        kiosk.microphone.release()
+
+
+def _run(kiosk: Kiosk, session: Session, step: Step, cues: Cues) -> Json:
+    found: Json | None = None
+    try:
+        if step.trial and isinstance(step.block, SungBlock):
+            return _sing(kiosk, session, step, step.block, step.trial, cues)
+        if isinstance(step.block, MicrophoneCheck):
+            check = check_room(kiosk.source, min_snr=step.block.min_snr, on_event=cues.show, stop=cues.stop)
+            found, problem = asdict(check), None if check.passed else check.problems[0]
+        elif isinstance(step.block, RangeFinding):
+            found, problem = asdict(find_range(kiosk.source, on_event=cues.show, stop=cues.stop)), None
+        else:
+            return {}
+    except RangeError as error:
+        problem = error.code
+    except DeviceError as error:
+        log.error("%s", error)
+        problem = "no_device"
+    problem = "aborted" if cues.abandoned else problem
+    with kiosk.folder.writing() as db:
+        if problem:
+            add_fault(db, session.id, step.block_name, step.item, problem)
+        else:
+            save_response(db, session.id, step.block_name, step.item, found)
+        stay_signed_in(db, session)
+        kiosk.finish_if_done(db, session)
+    return {"done": not problem}
+
+
+def _sing(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, trial: Trial, cues: Cues) -> Json:
+    folder, profile, settings = kiosk.folder, kiosk.plans[session.study].profile, kiosk.settings(session, step)
+    with folder.writing() as db:
+        planned = Conditions(mode=block.mode, transpose=kiosk.transposition(db, session, step))
+        take = takes.begin_take(db, session.id, step.block_name, trial, planned)
+    audio = folder.audio(session.participant, take)
+    audio.parent.mkdir(parents=True, exist_ok=True)
+    cues.live = settings.feedback == "live"
+    how = TakeSettings(
+        mode=planned.mode,
+        transpose=planned.transpose,
+        stimulus=settings.timbre,
+        silence=settings.silence,
+        time_limit=settings.time_limit,
+    )
+    try:
+        result = run_take(
+            trial.melody.notes, profile, kiosk.source, how, save=audio, on_event=cues.show, stop=cues.stop
+        )
+    except DeviceError:
+        folder.delete_audio(session.participant, take)
+        with folder.writing() as db:
+            db.execute("DELETE FROM takes WHERE id = ?", [take])
+        raise
+    if cues.abandoned:
+        result = judge(trial.melody.notes, result.heard, profile, _mark_aborted(audio, result.conditions))
+
+    sync_folders(audio.parent, audio.parent.parent, folder.path)
+    with folder.writing() as db:
+        done = takes.end_take(db, take, result, _succeeded(block, result)) == "done"
+        stay_signed_in(db, session)
+        kiosk.finish_if_done(db, session)
+    return {"done": done, "feedback": feedback_view(result) if done and settings.feedback != "none" else None}
+
+
+def _succeeded(block: SungBlock, result: Result) -> bool:
+    if isinstance(block, Melodies) and block.success:
+        return (result.scores[block.success.measure] or 0) >= block.success.at_least
+    return bool(result.scores["passed"])
+
+
+def _mark_aborted(audio: Path, conditions: Conditions) -> Conditions:
+    marked = conditions.model_copy(update={"flags": tuple(dict.fromkeys(["aborted", *conditions.flags]))})
+    write_conditions(audio, marked)
+    return marked
+
+
+def recover_takes(kiosk: Kiosk) -> None:
+    """Keep and mark any take that a kill or a failed write left unfinished. No take may be running."""
+    with kiosk.folder.reading() as db:
+        rows = db.execute("SELECT id FROM takes WHERE status = 'recording'").fetchall()
+        unfinished = [(take, get_session(db, take.session)) for (id_,) in rows if (take := takes.get_take(db, id_))]
+    for take, session in unfinished:
+        audio = kiosk.folder.audio(session.participant, take.id)
+        try:
+            heard = hear(audio)
+        except InputError:
+            result = None
+        else:
+            conditions = _mark_aborted(audio, read_conditions(audio))
+            result = judge(take.target, heard, kiosk.plans[session.study].profile, conditions)
+        with kiosk.folder.writing() as db:
+            takes.end_take(db, take.id, result)

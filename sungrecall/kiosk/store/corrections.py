@@ -1,0 +1,73 @@
+"""An experimenter's corrections to what the engine heard."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from realtime.hearing.transcription import Transcription
+from scoring.errors import InputError
+from scoring.notes import Contour, Notes, hz_to_midi, midi_to_hz
+from scoring.profile import Profile
+from sungrecall.kiosk.store import takes
+from sungrecall.kiosk.store.folder import Database
+from sungrecall.kiosk.store.takes import StoredTake
+from sungrecall.result import Result, judge
+
+OVERHANG = 0.5
+"""Seconds by which a note may outlast the recording, as the engine's last one can."""
+
+
+def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, notes: Notes) -> None:
+    """Add a version and use it. Notes that equal the original put the original back in use."""
+    original = takes.stored_transcription(db, take.id, 0)
+    if len(notes) and original.duration and notes[:, 1].max() > original.duration + OVERHANG:
+        raise InputError(f"A note can't end after the recording, which lasts {original.duration:.2f} s.")
+    if (notes[1:, 0] < notes[:-1, 1] - 1e-6).any():
+        raise InputError("Two notes overlap, and a singer sings one at a time.")
+    result = judge(take.target, _corrected(original, notes), profile, take.conditions)
+    if result.scores["hits"] is None:
+        raise InputError("This take has no scores because of a technical fault, and a correction can't give it any.")
+    version = takes.add_transcription(db, take.id, change, result)
+    takes.use_transcription(db, take.id, 0 if np.array_equal(notes, original.notes) else version)
+
+
+def current_result(db: Database, take: StoredTake, profile: Profile) -> Result:
+    """The version in use, judged again so that it can be drawn."""
+    original = takes.stored_transcription(db, take.id, 0)
+    notes = takes.stored_transcription(db, take.id, take.version or 0).notes
+    return judge(take.target, _corrected(original, notes), profile, take.conditions)
+
+
+def _corrected(original: Transcription, notes: Notes) -> Transcription:
+    if np.array_equal(notes, original.notes):
+        return original
+    return replace(
+        original,
+        notes=notes,
+        confidence=None,
+        contour=original.contour and _agreeing(original.contour, original.notes, notes),
+        flags=tuple(flag for flag in original.flags if flag != "doubtful_notes"),
+        provenance=original.provenance | {"corrected": True},
+    )
+
+
+def _agreeing(contour: Contour, before: Notes, after: Notes) -> Contour:
+    """Some scores read the pitch contour, so it follows the notes that were changed, and keeps its shape."""
+
+    def during(note: Notes) -> slice:
+        return slice(*np.searchsorted(contour.time, note[:2]))
+
+    old, new = set(map(tuple, before.tolist())), set(map(tuple, after.tolist()))
+    hz = contour.hz.copy()
+    for note in old - new:
+        hz[during(np.array(note))] = 0
+    for note in new - old:
+        span, pitch = during(np.array(note)), note[2]
+        voiced = contour.hz[span] > 0
+        if voiced.any():
+            sung = hz_to_midi(contour.hz[span][voiced])
+            sung -= 12 * np.round((sung - pitch) / 12)
+            hz[span][voiced] = midi_to_hz(sung - np.median(sung) + pitch)
+        else:
+            hz[span] = midi_to_hz(pitch)
+    return Contour(contour.time, hz)

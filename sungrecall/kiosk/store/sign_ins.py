@@ -1,0 +1,39 @@
+"""Who is at the kiosk. There is one microphone, so signing someone in signs the last person out.
+
+The table and its routes are called `seat`, as they were released.
+"""
+
+import hashlib
+import secrets
+import time
+
+from sungrecall.kiosk.store.folder import Database
+from sungrecall.kiosk.store.sessions import Session, get_session
+
+GRACE_SECONDS = 30
+"""The page reports activity only now and then, so it must be the first to give up."""
+
+
+def sign_in(db: Database, session: Session) -> str:
+    token = secrets.token_urlsafe()
+    db.execute("INSERT OR REPLACE INTO seat VALUES (1, ?, ?, ?)", [session.id, _digest(token), time.time()])
+    return token
+
+
+def signed_in(db: Database, token: str, idle_seconds: float) -> Session | None:
+    since = time.time() - idle_seconds - GRACE_SECONDS
+    query = "SELECT session FROM seat WHERE token_sha256 = ? AND last_seen > ?"
+    row = db.execute(query, [_digest(token), since]).fetchone()
+    return row and get_session(db, row["session"])
+
+
+def stay_signed_in(db: Database, session: Session) -> None:
+    db.execute("UPDATE seat SET last_seen = ? WHERE session = ?", [time.time(), session.id])
+
+
+def sign_out(db: Database, token: str) -> None:
+    db.execute("DELETE FROM seat WHERE token_sha256 = ?", [_digest(token)])
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,0 +1,126 @@
+"""Takes and their transcriptions in the database."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from realtime.hearing.transcription import Transcription
+from scoring.notes import Contour, Notes
+from sungrecall.conditions import Conditions
+from sungrecall.flags import technical_faults
+from sungrecall.kiosk.steps import Trial, trial_item
+from sungrecall.kiosk.store.folder import Database, now
+from sungrecall.kiosk.store.sessions import add_fault
+from sungrecall.result import Result
+
+Status = Literal["recording", "done", "spoiled"]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTake:
+    id: int
+    session: int
+    block: str
+    trial: int
+    attempt: int
+    melody: str
+    target: Notes
+    conditions: Conditions
+    started: str
+    status: Status
+    success: int | None
+    version: int | None
+    overall: float | None
+    flags: str
+
+
+def begin_take(db: Database, session: int, block: str, trial: Trial, conditions: Conditions) -> int:
+    target = json.dumps(trial.melody.notes.tolist())
+    added = db.execute(
+        """INSERT INTO takes (session, block, trial, attempt, melody, target, conditions, started, status)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'recording') RETURNING id""",
+        [session, block, trial.number, trial.attempt, trial.melody.name, target, conditions.model_dump_json(), now()],
+    )
+    return int(added.fetchone()[0])
+
+
+def end_take(db: Database, take: int, result: Result | None, success: bool = False) -> Status:
+    """With no result nothing was recorded. The row still stays, because the melody may have been heard."""
+    faults = technical_faults(result.flags) if result else ["aborted"]
+    status: Status = "spoiled" if faults else "done"
+    session, block, trial, attempt = db.execute(
+        "UPDATE takes SET status = ?, success = ?, flags = ? WHERE id = ? RETURNING session, block, trial, attempt",
+        [status, None if faults else success, " ".join(faults), take],
+    ).fetchone()
+    if faults:
+        add_fault(db, session, block, trial_item(trial, attempt), faults[0])
+    if result:
+        db.execute("UPDATE takes SET conditions = ? WHERE id = ?", [result.conditions.model_dump_json(), take])
+        use_transcription(db, take, add_transcription(db, take, "heard", result))
+    return status
+
+
+def get_take(db: Database, take: int) -> StoredTake | None:
+    row = db.execute("SELECT * FROM takes WHERE id = ?", [take]).fetchone()
+    if row is None:
+        return None
+    values = dict(row)
+    values.update(
+        target=np.array(json.loads(row["target"])), conditions=Conditions.model_validate_json(row["conditions"])
+    )
+    return StoredTake(**values)
+
+
+def add_transcription(db: Database, take: int, change: str, result: Result) -> int:
+    (version,) = db.execute("SELECT count(*) FROM transcriptions WHERE take = ?", [take]).fetchone()
+    heard = result.heard
+    described = {
+        "notes": heard.notes.tolist(),
+        "confidence": None if heard.confidence is None else heard.confidence.tolist(),
+        "duration": heard.duration,
+        "flags": heard.flags,
+        "provenance": heard.provenance,
+    }
+    contour = None
+    if version == 0 and heard.contour is not None:
+        contour = np.column_stack([heard.contour.time, heard.contour.hz]).astype("<f8").tobytes()
+    row = [take, version, change, now(), json.dumps(described), json.dumps(result.to_dict()), contour]
+    db.execute("INSERT INTO transcriptions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    return int(version)
+
+
+def use_transcription(db: Database, take: int, version: int) -> None:
+    scores = stored_result(db, take, version)
+    row = [version, scores["overall"], " ".join(scores["flags"]), take]
+    db.execute("UPDATE takes SET version = ?, overall = ?, flags = ? WHERE id = ?", row)
+
+
+def stored_result(db: Database, take: int, version: int) -> dict[str, Any]:
+    query = "SELECT result FROM transcriptions WHERE take = ? AND version = ?"
+    return dict(json.loads(db.execute(query, [take, version]).fetchone()[0]))
+
+
+def stored_transcription(db: Database, take: int, version: int) -> Transcription:
+    query = "SELECT heard, contour FROM transcriptions WHERE take = ? AND version = ?"
+    described, contour = db.execute(query, [take, version]).fetchone()
+    heard = json.loads(described)
+    return Transcription(
+        notes=np.array(heard["notes"], dtype=float).reshape(-1, 3),
+        confidence=None if heard["confidence"] is None else np.array(heard["confidence"], dtype=float),
+        contour=None if contour is None else Contour(*np.frombuffer(contour, "<f8").reshape(-1, 2).T.copy()),
+        duration=heard["duration"],
+        flags=tuple(heard["flags"]),
+        provenance=heard["provenance"],
+    )
+
+
+def changes(db: Database, take: int) -> list[dict[str, Any]]:
+    """Every version of the take's notes, the engine's first."""
+    query = "SELECT version, change, at, heard, result FROM transcriptions WHERE take = ? ORDER BY version"
+    return [
+        {"version": version, "change": change, "at": at}
+        | {"notes": json.loads(heard)["notes"], "overall": json.loads(result)["overall"]}
+        for version, change, at, heard, result in db.execute(query, [take])
+    ]

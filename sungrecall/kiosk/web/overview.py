@@ -1,0 +1,59 @@
+"""What the experimenter's lists show."""
+
+import shutil
+from collections import Counter
+from typing import Any
+
+from sungrecall.flags import FLAGS, explain
+from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.store.folder import Database
+from sungrecall.kiosk.store.sessions import all_sessions
+
+PAGE = 50
+NEEDS_A_LOOK = (
+    "(status = 'spoiled' OR instr(flags, 'doubtful_notes') OR instr(flags, 'no_singing') OR instr(flags, 'time_limit'))"
+)
+"""Other flags, such as an uncalibrated delay, are true of whole studies and would bury these."""
+
+
+def participant_list(kiosk: Kiosk, db: Database) -> dict[str, Any]:
+    query = f"SELECT session, count(*) AS takes, sum({NEEDS_A_LOOK}) AS flagged FROM takes GROUP BY session"
+    counts = {row["session"]: row for row in db.execute(query)}
+    people: dict[int, dict[str, Any]] = {}
+    for session in all_sessions(db):
+        person = people.setdefault(session.participant, {"takes": 0, "flagged": 0})
+        person |= {"id": session.participant, "label": session.label, "condition": session.condition}
+        person |= {"session": session.number, "started": session.started, "progress": None}
+        for name in ("takes", "flagged") if session.id in counts else ():
+            person[name] += counts[session.id][name]
+        if not session.finished:
+            steps = kiosk.steps(db, session)
+            person["progress"] = [sum(step.done for step in steps), len(steps)]
+    conditions = Counter(person["condition"] for person in people.values())
+    return {
+        "title": kiosk.study.title,
+        "folder": str(kiosk.folder.path.resolve()),
+        "free_bytes": shutil.disk_usage(kiosk.folder.path).free,
+        "warning": kiosk.folder.room_problem(),
+        "conditions": {name: conditions[name] for name in kiosk.study.conditions},
+        "participants": sorted(people.values(), key=lambda person: (person["started"], person["id"]), reverse=True),
+    }
+
+
+def take_list(db: Database, participant: int | None, flagged: bool, page: int) -> dict[str, Any]:
+    """The newest first."""
+    chosen = f"""FROM takes JOIN sessions ON sessions.id = session JOIN participants ON participants.id = participant
+        WHERE (:participant IS NULL OR participant = :participant) AND (NOT :flagged OR {NEEDS_A_LOOK})"""
+    columns = """takes.id, label, number AS session, block, trial, attempt, melody, takes.started, status, version,
+        overall, flags"""
+    values = {"participant": participant, "flagged": flagged, "skip": page * PAGE}
+    rows = db.execute(f"SELECT {columns} {chosen} ORDER BY takes.id DESC LIMIT {PAGE} OFFSET :skip", values)
+    return {
+        "takes": [dict(row) | {"flags": described(row["flags"].split())} for row in rows],
+        "total": db.execute(f"SELECT count(*) {chosen}", values).fetchone()[0],
+        "page_size": PAGE,
+    }
+
+
+def described(flags: list[str]) -> list[dict[str, Any]]:
+    return [{"name": flag, "meaning": explain(flag), "fault": flag in FLAGS and FLAGS[flag].fault} for flag in flags]

@@ -1,0 +1,160 @@
+"""The participant's side of the server. No route takes an ID of a session or a take: the sign-in decides."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, HTTPException, WebSocket, WebSocketDisconnect
+from pydantic import BaseModel, ValidationError
+
+from sungrecall.kiosk.blocks.questions import check_answer
+from sungrecall.kiosk.microphone_steps import Cues, use_microphone
+from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.store import sessions, sign_ins
+from sungrecall.kiosk.store.sessions import Refusal, Session
+from sungrecall.kiosk.web.views import kiosk_view, may_skip, step_view
+
+log = logging.getLogger("sungrecall.kiosk")
+Json = dict[str, Any]
+
+
+class Arrival(BaseModel):
+    id: str | None = None
+    returning: bool = False
+
+
+class Answer(BaseModel):
+    key: str
+    value: bool | str
+
+
+class Opening(BaseModel):
+    token: str
+    key: str
+
+
+def bearer(authorization: Annotated[str, Header()] = "") -> str:
+    return authorization.removeprefix("Bearer ")
+
+
+def participant_routes(kiosk: Kiosk) -> APIRouter:
+    routes = APIRouter(prefix="/api")
+    folder = kiosk.folder
+
+    def signed_in(token: Annotated[str, Depends(bearer)]) -> Session:
+        with folder.reading() as db:
+            if session := sign_ins.signed_in(db, token, kiosk.study.idle_seconds):
+                return session
+        raise HTTPException(401)
+
+    SignedIn = Annotated[Session, Depends(signed_in)]
+
+    @routes.get("/kiosk")
+    def describe() -> Json:
+        return kiosk_view(kiosk)
+
+    @routes.post("/sessions")
+    def arrive(arrival: Arrival) -> Json:
+        if problem := folder.room_problem():
+            log.error(problem)
+            raise Refusal("disk_full")
+        issuing = kiosk.study.participant_ids == "issued"
+        with folder.writing() as db:
+            if issuing and arrival.id is None:
+                label = sessions.issue_id(db)
+            else:
+                label = sessions.tidy_id(arrival.id or "")
+                known = sessions.latest_session(db, label)
+                if known and not arrival.returning:
+                    return {"known": True}
+                if issuing and not known:
+                    raise Refusal("id_unknown")
+            session = sessions.open_session(db, label, kiosk.study, kiosk.current)
+            kiosk.finish_if_done(db, session)
+            return {"token": sign_ins.sign_in(db, session), "id": label if arrival.id is None else None}
+
+    @routes.put("/seat")
+    def stay(session: SignedIn) -> None:
+        with folder.writing() as db:
+            sign_ins.stay_signed_in(db, session)
+
+    @routes.delete("/seat")
+    def leave(token: Annotated[str, Depends(bearer)]) -> None:
+        with folder.writing() as db:
+            sign_ins.sign_out(db, token)
+
+    @routes.get("/step")
+    def show_step(session: SignedIn) -> Json:
+        with folder.reading() as db:
+            return step_view(kiosk, db, session)
+
+    @routes.post("/step")
+    def answer_step(answer: Answer, session: SignedIn) -> Json:
+        return _answer(kiosk, session, answer)
+
+    @routes.websocket("/microphone")
+    async def microphone(socket: WebSocket) -> None:
+        await socket.accept()
+        try:
+            opening = Opening.model_validate_json(await asyncio.wait_for(socket.receive_text(), 10))
+            session = await asyncio.to_thread(signed_in, opening.token)
+        except (TimeoutError, KeyError, ValidationError, HTTPException):
+            await socket.close(1008)
+        except WebSocketDisconnect:
+            pass
+        else:
+            await _relay(socket, kiosk, session, opening.key)
+
+    return routes
+
+
+def _answer(kiosk: Kiosk, session: Session, answer: Answer) -> Json:
+    """An answer that comes twice, or for another step, changes nothing."""
+    with kiosk.folder.writing() as db:
+        step = kiosk.next_step(db, session)
+        if step is None or step.key != answer.key:
+            return {}
+        if step.block.type != "consent" or answer.value is not False:
+            value: str | float | None
+            if step.question:
+                value = check_answer(step.question, str(answer.value))
+            elif step.block.type in ("consent", "instructions") and answer.value is True:
+                value = True
+            elif answer.value == "skip" and may_skip(db, session, step, kiosk.settings(session, step)):
+                value = None
+            else:
+                return {}
+            sessions.save_response(db, session.id, step.block_name, step.item, value)
+            sign_ins.stay_signed_in(db, session)
+            kiosk.finish_if_done(db, session)
+            return {}
+    with kiosk.microphone:
+        sessions.delete_session(kiosk.folder, session)
+    return {"declined": True}
+
+
+async def _relay(socket: WebSocket, kiosk: Kiosk, session: Session, key: str) -> None:
+    """Run the step in a thread and pass on its events. If the page goes away, the microphone is switched off."""
+    loop = asyncio.get_running_loop()
+    events = asyncio.Queue[Json | None]()
+    cues = Cues(lambda event: loop.call_soon_threadsafe(events.put_nowait, event))
+
+    async def watch() -> None:
+        while (await socket.receive())["type"] == "websocket.receive":
+            cues.finish_singing()
+        cues.abandon()
+
+    work = asyncio.create_task(asyncio.to_thread(use_microphone, kiosk, session, key, cues))
+    work.add_done_callback(lambda _: events.put_nowait(None))
+    watcher = asyncio.create_task(watch())
+    try:
+        with suppress(WebSocketDisconnect, RuntimeError):
+            while event := await events.get():
+                await socket.send_json(event)
+            await socket.send_json({"event": "outcome", **await work})
+            await socket.close()
+    finally:
+        cues.abandon()
+        watcher.cancel()
+        await work

@@ -1,0 +1,1 @@
+"""The tidy tables that `batch` and `export` both write. Start at `trials.py`."""

@@ -1,0 +1,152 @@
+"""Results as tidy tables: a row for each trial, each sung note and each participant, with a data dictionary."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from scoring.measures.melody_features import describe_melody
+from scoring.notes import Notes
+from sungrecall.fields import FIELDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS, Field
+from sungrecall.flags import FLAGS, technical_faults
+from sungrecall.output import Output, begins_like
+from sungrecall.tables.files import AddRow, open_table, write_csv
+from sungrecall.tables.participants import PARTICIPANT_FIELDS, Participant
+
+ROW = Field("row", "count", "The trial's place in trials.csv, from 1. It joins trials.csv to notes.csv.", "Input")
+TRIAL_FIELDS = [
+    Field("error", "text", "Why the row could not be scored; empty if it was.", "Other"),
+    replace(OTHER_FIELDS["flags"], meaning="Faults and cautions that bear on the scores, separated by semicolons."),
+    *FIELDS.values(),
+    replace(OTHER_FIELDS["missed"], meaning="The target notes not sung, counted from 0, separated by semicolons."),
+    *MELODY_FIELDS.values(),
+    OTHER_FIELDS["provenance"],
+]
+SUNG_FIELDS = [
+    Field("note_index", "index", "The note's place in the take, counted from 0.", "Each sung note"),
+    *NOTE_FIELDS.values(),
+    Field("target_onset", "seconds", "When that target note begins, on the target's own clock.", "Each sung note"),
+    Field("target_offset", "seconds", "When it ends.", "Each sung note"),
+    Field("target_pitch", "MIDI", "Its pitch as it was played.", "Each sung note"),
+]
+DICTIONARY_HEADER = ["table", "column", "type", "unit", "group", "meaning"]
+HEADER_MARKS = {
+    "trials": rb"target_tonal_clarity",
+    "notes": rb"note_index.+target_pitch",
+    "participants": rb"trials_used.+mean_overall",
+    "dictionary": rb"table\W+column\W+type\W+unit\W+group\W+meaning",
+}
+"""What each table's header has, even after a spreadsheet saved it, and a user's table of that name would not."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrialRow:
+    columns: Mapping[str, Any]
+    """What identifies it, and whatever else should pass through."""
+    result: dict[str, Any] | None = None
+    """As `Result.to_dict` gives it."""
+    target: Notes | None = None
+    """As it was played."""
+    error: str = ""
+    summed: bool = True
+    """Whether it counts in its participant's summary, as a practice take does not."""
+
+
+@dataclass
+class Tally:
+    rows: int = 0
+    failed: int = 0
+    flagged: int = 0
+    """Takes that a technical fault spoiled."""
+
+
+def write_tables(
+    trials: Iterable[TrialRow],
+    output: Output,
+    columns: Mapping[str, str],
+    *,
+    parquet: bool = False,
+    more_entries: Iterable[list[str]] = (),
+) -> Tally:
+    """Stream the trials into drafts. `columns` names and explains the keys of `Trial.columns`.
+
+    `more_entries` are the dictionary's rows for tables that the caller writes.
+    """
+    layouts = {
+        "trials": [ROW, *_inputs(columns, {*OTHER_FIELDS, *(field.name for field in TRIAL_FIELDS)}), *TRIAL_FIELDS],
+        "notes": [
+            ROW,
+            *_inputs(columns, {*OTHER_FIELDS, *(field.name for field in TRIAL_FIELDS + SUNG_FIELDS)}),
+            *SUNG_FIELDS,
+        ],
+    }
+
+    def table(name: str) -> AbstractContextManager[AddRow]:
+        return open_table(output, name, {field.name: field.kind for field in layouts[name]}, parquet=parquet)
+
+    tally, singer = Tally(), participant_column(columns)
+    participants: dict[str, Participant] = {}
+    with table("trials") as add_trial, table("notes") as add_note:
+        for trial in trials:
+            tally.rows += 1
+            tally.failed += trial.result is None
+            tally.flagged += bool(trial.result and technical_faults(trial.result["flags"]))
+            identity = [tally.rows, *map(trial.columns.get, columns)]
+            described = {} if trial.target is None else describe_melody(trial.target)
+            values = {**(trial.result or {}), **described, "error": trial.error}
+            add_trial(identity + [values.get(field.name) for field in TRIAL_FIELDS])
+            for note in _sung_rows(trial):
+                add_note(identity + note)
+            if singer and trial.summed and (name := trial.columns.get(singer)) not in (None, ""):
+                participants.setdefault(str(name), Participant(str(name))).add(trial.result, trial.target)
+
+    if singer:
+        layouts["participants"] = PARTICIPANT_FIELDS
+        with table("participants") as add:
+            for participant in participants.values():
+                add(participant.row())
+    with output.open("dictionary.csv") as file:
+        write_csv(file, DICTIONARY_HEADER, [*_dictionary(layouts), *more_entries])
+    return tally
+
+
+def participant_column(columns: Iterable[str]) -> str | None:
+    return next((name for name in columns if name.lower() == "participant"), None)
+
+
+def table_names(columns: Iterable[str]) -> list[str]:
+    return ["trials", "notes", "dictionary", *(["participants"] if participant_column(columns) else [])]
+
+
+def is_our_table(path: Path) -> bool:
+    """Whether a file has the header of the table that it is named for. A Parquet file goes by its CSV twin."""
+    twin = path.with_suffix(".csv")
+    return path.stem in HEADER_MARKS and twin.is_file() and begins_like(twin, HEADER_MARKS[path.stem])
+
+
+def _inputs(columns: Mapping[str, str], reserved: set[str]) -> list[Field]:
+    """The user's columns, prefixed where their names are ours."""
+    taken, fields = {ROW.name, *reserved, *columns}, []
+    for name, meaning in columns.items():
+        if name in reserved or name == ROW.name:
+            while name in taken:
+                name = f"input_{name}"
+            taken.add(name)
+        fields.append(Field(name, "text", meaning, "Input"))
+    return fields
+
+
+def _sung_rows(trial: TrialRow) -> Iterator[list[Any]]:
+    for index, note in enumerate(trial.result["notes"] if trial.result else []):
+        wanted = note["target_index"]
+        target = [None] * 3 if wanted is None or trial.target is None else trial.target[wanted].tolist()
+        yield [index, *map(note.get, NOTE_FIELDS), *target]
+
+
+def _dictionary(layouts: Mapping[str, list[Field]]) -> Iterator[list[str]]:
+    flags = " ".join(f"{name}: {flag.meaning}" for name, flag in FLAGS.items())
+    for table, fields in layouts.items():
+        for field in fields:
+            meaning = f"{field.meaning} {flags}" if field.name == "flags" else field.meaning
+            yield [table, field.name, field.kind, field.unit, field.group, meaning]

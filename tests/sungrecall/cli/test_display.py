@@ -1,0 +1,52 @@
+import contextlib
+import os
+import subprocess
+
+import numpy as np
+
+from sungrecall.cli.terminal.take_view import TakeView
+from sungrecall.live.replay import Replay
+from tests.sungrecall.live.takes import COMMAND, PROFILE, TARGET, take, voice, written
+
+
+def text(view, width=80, height=24):
+    return ["".join(run for run, _ in line) for line in view.draw(width, height)]
+
+
+def test_the_voice_is_drawn_on_the_target_in_the_singers_octave(tmp_path):
+    notes = TARGET - np.outer([12, 12, 13, 12], [0, 0, 1])
+    view = TakeView("tune", TARGET, PROFILE, "recall")
+    for event in take(Replay(written(tmp_path / "take.wav", voice(notes)), fast=True))[1]:
+        view.update(event)
+        assert len(text(view, 20, 8)) <= 8
+    rows = {line[:3].strip(): line for line in text(view)}
+    assert all("●●●" in rows[name] for name in ("C3", "E3", "C#3", "G3"))
+    assert "░░░" in rows["D3"]
+    assert "✓C3  ✓E3  ✗C#3 flat  ✓G3" in rows["Not"]
+    assert "75%" in rows["Sco"]
+
+
+def test_the_tuner_points_the_way():
+    view = TakeView("A3", np.array([[0, 1, 57.0]]), PROFILE, "long_note")
+    for frame in range(30):
+        view.update({"event": "pitch", "heard": frame / 100, "time": frame / 100, "hz": 110 * 2 ** (-30 / 1200)})
+    _, _, scale, needle, advice, _ = text(view)
+    assert needle.index("▲") < scale.index("┃")
+    assert advice.strip() == "-30 cents, go higher"
+
+
+def test_a_terminal_gets_the_meter_and_the_verdicts_and_a_title_stays_text(sung, tmp_path):
+    target = tmp_path / "[bold]tune.csv"
+    np.savetxt(target, TARGET, delimiter=",", header="onset,offset,pitch", comments="")
+    ours, theirs = os.openpty()
+    process = subprocess.Popen(
+        [*COMMAND, "live", target, "--input", sung], stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}
+    )
+    os.close(theirs)
+    shown = b""
+    with contextlib.suppress(OSError):  # how Linux ends a terminal
+        while more := os.read(ours, 65536):
+            shown += more
+    os.close(ours)
+    assert process.wait() == 0
+    assert all(part.encode() in shown for part in ("[bold]tune.csv", "Level", "✓G4", "4 of 4 notes were right"))
