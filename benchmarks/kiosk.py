@@ -40,13 +40,16 @@ TIME_THE_SCORE = """() => new Promise((resolve) => {
 
 @dataclass
 class SometimesLive:
-    recording: Path
+    voice: Path
     every: int
     takes: int = 0
 
+    plays_sound = True
+    recording = None
+
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> AbstractContextManager[Stream]:
         self.takes += 1
-        source = Replay(self.recording, fast=True) if self.takes % self.every else Microphone()
+        source = Replay(self.voice, fast=True) if self.takes % self.every else Microphone()
         return source.open(sound, duplex=duplex)
 
 

@@ -117,7 +117,7 @@ def melody(source: Source, *, columns: str | None = None, track: int | str | Non
 
 def summarise_singer(results: Iterable[Result]) -> Measures:
     """Note and interval accuracy and precision over all of one singer's takes."""
-    return singer_measures(pitch_errors(result.target, result.diagnosis) for result in results)
+    return singer_measures(pitch_errors(result.target, result.diagnosis.notes) for result in results)
 
 
 def hear(

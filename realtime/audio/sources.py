@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -30,6 +31,8 @@ class Stream(Protocol):
     """Whether the audio comes at its own pace, and so has to be read in time."""
     round_trip: float
     """The delay from speaker to microphone that the driver claims, in seconds."""
+    flags: tuple[str, ...]
+    """What is known to be amiss with the audio before any of it is read, by the names of a result's flags."""
     dropped: bool
     """Whether samples have been lost."""
     fault: str | None
@@ -40,6 +43,14 @@ class Stream(Protocol):
 
 
 class Source(Protocol):
+    @property
+    def plays_sound(self) -> bool:
+        """Whether anyone will hear what `open` is given."""
+
+    @property
+    def recording(self) -> Path | None:
+        """The file that already holds its audio, if one does."""
+
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> AbstractContextManager[Stream]:
         """Play `sound` and give the audio that follows it or, with `duplex`, the audio on its clock from its start."""
 
@@ -51,6 +62,9 @@ class Microphone:
     device: str | None = None
     output: str | None = None
     channels: int | None = None
+
+    plays_sound = True
+    recording = None
 
     @contextmanager
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
@@ -101,6 +115,7 @@ class _MicrophoneStream:
             "channels": self.channels,
         }
         self.live = True
+        self.flags: tuple[str, ...] = ()
         self.dropped = False
         self.fault: str | None = None
         self._driver = driver

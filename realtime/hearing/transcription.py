@@ -43,6 +43,8 @@ class Transcription:
     duration: float | None = None
     flags: tuple[str, ...] = ()
     provenance: dict[str, Any] = field(default_factory=dict)
+    start: float = 0
+    """Seconds of the recording that come before time 0, if only a later stretch of it was heard."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.notes, dtype=dtype, copy=copy)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scoring.judging.diagnosis import Diagnosis
+from scoring.judging.diagnosis import Diagnosis, NoteVerdict
 from scoring.notes import Floats, Measures, Notes
 from scoring.robust import median_slope
 
@@ -47,7 +47,7 @@ def singing_measures(target: Notes, recall: Notes, diagnosis: Diagnosis) -> Meas
         return {}
     pairs = diagnosis.alignment
     wanted, sung = target[pairs.target], recall[pairs.recall]
-    notes, intervals = pitch_errors(target, diagnosis)
+    notes, intervals = pitch_errors(target, diagnosis.notes)
     in_own_key = np.round(100 * np.abs(sung[:, 2] - wanted[:, 2] - diagnosis.fit.key), 4)
     measures = error_summary(notes, intervals)
     if len(sung) > 1:
@@ -63,11 +63,11 @@ def singing_measures(target: Notes, recall: Notes, diagnosis: Diagnosis) -> Meas
     return measures
 
 
-def pitch_errors(target: Notes, diagnosis: Diagnosis) -> tuple[Errors, Errors]:
+def pitch_errors(target: Notes, verdicts: Iterable[NoteVerdict]) -> tuple[Errors, Errors]:
     """The errors of the notes, and of the intervals between notes that are neighbours in the target."""
     cents = {
         note.target_index: note.cents_from_target
-        for note in diagnosis.notes
+        for note in verdicts
         if note.target_index is not None and note.cents_from_target is not None
     }
     pitches = target[:, 2].tolist()

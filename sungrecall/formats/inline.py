@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from scoring.errors import InputError
 from scoring.notes import Notes
-from sungrecall.formats.matrix import as_notes
+from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.values import parse_pitch
 
 DEFAULT_BPM = 120
@@ -31,7 +31,7 @@ def parse_inline(text: str) -> Notes:
         except (ValueError, ZeroDivisionError):
             raise InputError(f"'{word[:40]}' is not a note. {SYNTAX}") from None
         now = end
-    return as_notes(rows, "The typed melody", lambda row: f"note {row + 1}")
+    return as_melody(rows, "The typed melody", lambda row: f"note {row + 1}")
 
 
 def split_words(text: str) -> list[str]:

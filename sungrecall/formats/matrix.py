@@ -1,4 +1,4 @@
-"""The checks that every note matrix passes, wherever it came from."""
+"""What a melody from a file must be: in order, within the limits, and every note with a length."""
 
 from collections.abc import Callable
 
@@ -10,13 +10,7 @@ from scoring.notes import Notes
 from sungrecall.formats.limits import check_count, check_seconds
 
 
-def as_notes(
-    matrix: ArrayLike,
-    source: object,
-    place: Callable[[int], str] = lambda row: f"row {row + 1}",
-    *,
-    allow_pickup: bool = False,
-) -> Notes:
+def as_melody(matrix: ArrayLike, source: object, place: Callable[[int], str] = lambda row: f"row {row + 1}") -> Notes:
     """A checked copy in onset order, possibly empty. `place` names a row in messages.
 
     A pickup is a note before 0 s. It keeps its time, as some scores compare the two clocks as they are.
@@ -31,14 +25,13 @@ def as_notes(
         raise InputError(f"{source} has the shape {notes.shape}, not (n, 3): onset, offset and pitch.")
     check_count(len(notes), source)
     onset, offset, pitch = notes.T
-    for faulty, cause in (
+    for wrong, cause in (
         (~np.isfinite(notes).all(axis=1), "a value is missing or not a finite number"),
-        ((onset < 0) & (not allow_pickup), "the onset {0:g} is negative"),
         (offset <= onset, "the offset {1:g} is not after the onset {0:g}"),
         ((pitch < 0) | (pitch > 127), "the pitch {2:g} is not a MIDI pitch, from 0 to 127"),
     ):
-        if faulty.any():
-            row = int(faulty.argmax())
+        if wrong.any():
+            row = int(wrong.argmax())
             raise InputError(f"{source}, {place(row)}: {cause.format(*notes[row])}.")
     check_seconds(max(offset.max(), 0) - min(onset.min(), 0), source)
     return notes[np.argsort(onset, kind="stable")]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes
 from sungrecall.formats.inline import builtin_melodies, parse_inline, split_words
-from sungrecall.formats.matrix import as_notes
+from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.recalls import read_recall
 from sungrecall.formats.values import NOTE_NAME
 
@@ -29,7 +29,7 @@ def read_target(spec: str | Path | ArrayLike, *, columns: str | None = None, tra
             )
         notes = found
     else:
-        source, notes = "The target", as_notes(spec, "The target", allow_pickup=True)
+        source, notes = "The target", as_melody(spec, "The target")
     if not len(notes):
         raise InputError(f"{source} has no notes.")
     return notes

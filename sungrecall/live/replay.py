@@ -22,18 +22,15 @@ LONGEST_STIMULUS = 1200
 class Replay:
     """A recording, delivered at its natural pace or at once. It needs no sound device, and plays nothing."""
 
-    path: Path
+    recording: Path
     fast: bool = False
+
+    plays_sound = False
 
     @contextmanager
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
-        with open_audio(self.path) as audio:
+        with open_audio(self.recording) as audio:
             yield _ReplayStream(audio, self.fast)
-
-    def flags(self) -> tuple[str, ...]:
-        """What the file shows before any of it is heard."""
-        with open_audio(self.path) as audio:
-            return audio.flags
 
 
 class _ReplayStream:
@@ -42,6 +39,7 @@ class _ReplayStream:
         self.rate, self.channels = audio.rate, audio.decoder.channels
         self.device: dict[str, str | int | float] = {}
         self.live = False
+        self.flags = audio.flags
         self.round_trip = 0.0
         self.dropped = False
         self.fault: str | None = None

@@ -23,7 +23,6 @@ from sungrecall.flags import explain
 from sungrecall.formats.digests import file_sha256
 from sungrecall.live.listener import Listener, OnEvent, warm_up
 from sungrecall.live.plan import TakePlan, TakeSettings, plan_take
-from sungrecall.live.replay import Replay
 from sungrecall.live.round_trips import remembered
 from sungrecall.live.saving import begin_saving, check_free, write_conditions
 from sungrecall.result import Result, clock_is_known, judge
@@ -58,17 +57,16 @@ def run_take(
     `on_event` is called in this thread, and may be slow. A fault during the take becomes a flag on the result.
     With `save`, the WAV file and the JSON beside it are on disk on return, and `score` gives them this same result.
     """
-    recording = source.path if isinstance(source, Replay) else None
+    recording = source.recording
     conditions = starting_conditions(source, settings)
-    if isinstance(source, Replay):
-        conditions = _flagged(conditions, source.flags())
     played = in_order(target) + np.array([0, 0, conditions.transpose])
-    plan = plan_take(played, replace(settings, mode=conditions.mode), audible=not recording)
+    plan = plan_take(played, replace(settings, mode=conditions.mode), audible=source.plays_sound)
     if save:
         check_free(save)
     warm_up(settings.tracker)
 
     with source.open(plan.sound, duplex=plan.along) as stream:
+        conditions = _flagged(conditions, stream.flags)
         if stream.live:
             conditions = _on_device(conditions, plan, stream)
         if save:  # if this process dies, the file says so
@@ -99,7 +97,7 @@ def run_take(
 def starting_conditions(source: Source, settings: TakeSettings) -> Conditions:
     """What the settings say and, where they leave it open, what was saved beside a replayed take."""
     return take_conditions(
-        source.path if isinstance(source, Replay) else None,
+        source.recording,
         mode=None if settings.mode == "recall" else settings.mode,
         transpose=settings.transpose,
         latency=settings.latency,

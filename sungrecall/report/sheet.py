@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.tonality import find_key, whole_pitches
-from sungrecall.formats.matrix import as_notes
+from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.targets import read_target
 from sungrecall.report.scene import LOOKS, shown_target, symbol
 from sungrecall.result import Result
@@ -56,7 +56,7 @@ Column = tuple[Written | None, Written | None]
 
 def engrave(target: ArrayLike, recall: ArrayLike) -> str:
     """Two note matrices as SVG sheet music, note against note and with nothing judged."""
-    above, below = read_target(target), as_notes(recall, "The recall", allow_pickup=True)
+    above, below = read_target(target), as_melody(recall, "The recall")
     beat = _beat(above)
     staves = _written(above, beat, "target"), _written(below, beat, "sung")
     svg = _render(_mei(list(zip_longest(*staves)), above, below), fill=False)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from statistics import fmean
 from typing import Any
 
-from scoring.judging.alignment import align
-from scoring.judging.diagnosis import Diagnosis, NoteVerdict
+from scoring.judging.diagnosis import NoteVerdict
 from scoring.measures.singing import Errors, error_summary, pitch_errors
 from scoring.notes import Notes
 from sungrecall.fields import FIELDS, Field
@@ -48,7 +47,7 @@ class Participant:
             if result[name] is not None:
                 self.scores[name].append(result[name])
         verdicts = tuple(NoteVerdict(*(note[key.name] for key in fields(NoteVerdict))) for note in result["notes"])
-        notes, intervals = pitch_errors(target, Diagnosis(verdicts, (), None, 0, align(target, target[:0])))
+        notes, intervals = pitch_errors(target, verdicts)
         self.notes += notes
         self.intervals += intervals
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Notes, midi_to_name
-from sungrecall.formats.matrix import as_notes
+from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.quoting import excerpt, printable
 
 TOGETHER = 0.03
@@ -74,7 +74,7 @@ def choose_melody(parts: list[Part], track: int | str | None, source: object) ->
         )
     if found[0].unfollowed:
         raise InputError(f"{source} uses {found[0].unfollowed}, which sungrecall does not follow.")
-    return as_notes(_top_line(found[0]), source, lambda row: f"note {row + 1}")
+    return as_melody(_top_line(found[0]), source, lambda row: f"note {row + 1}")
 
 
 def _listing(parts: list[Part], namesakes: list[Part]) -> str:

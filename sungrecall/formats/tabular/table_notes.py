@@ -6,7 +6,7 @@ import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Floats, Notes, hz_to_midi, in_order
-from sungrecall.formats.matrix import as_notes
+from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.tabular.columns import ADVICE
 from sungrecall.formats.tabular.table_values import ONE_TAKE_A_FILE, Values
 
@@ -32,7 +32,7 @@ def to_notes(values: Values) -> Notes:
         raise InputError(
             f"{values.source}: its times are too large for seconds. For milliseconds, use onset_ms and offset_ms."
         )
-    notes = as_notes(in_file_order, values.source, values.place, allow_pickup=True)
+    notes = as_melody(in_file_order, values.source, values.place)
     _check_pickup(values)
     _check_one_take(in_file_order, values)
     if (together := np.diff(notes[:, 0]) == 0).any():

@@ -20,6 +20,8 @@ OVERHANG = 0.5
 def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, notes: Notes) -> None:
     """Add a version and use it. Notes that equal the original put the original back in use."""
     original = takes.stored_transcription(db, take.id, 0)
+    if len(notes) and notes[0, 0] < 0:
+        raise InputError("A note can't begin before the recording does.")
     if len(notes) and original.duration and notes[:, 1].max() > original.duration + OVERHANG:
         raise InputError(f"A note can't end after the recording, which lasts {original.duration:.2f} s.")
     if (notes[1:, 0] < notes[:-1, 1] - 1e-6).any():

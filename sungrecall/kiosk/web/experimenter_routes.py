@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 from starlette.background import BackgroundTask
 
 from realtime.synth.stimuli import render
-from sungrecall.formats.matrix import as_notes
+from sungrecall.formats.matrix import as_melody
 from sungrecall.kiosk.export.folder import export_folder
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store import takes
@@ -155,7 +155,7 @@ def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
     @routes.post("/corrections")
     def correct(number: RowNumber, correction: Correction) -> Json:
         take, session, _ = find(number)
-        notes = as_notes(correction.notes, "The correction", lambda row: f"note {row + 1}")
+        notes = as_melody(correction.notes, "The correction", lambda row: f"note {row + 1}")
         with folder.writing() as db:
             correct_take(db, take, kiosk.plans[session.study].profile, correction.change, notes)
         return show_take(number)

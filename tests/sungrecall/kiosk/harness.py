@@ -48,6 +48,9 @@ class Singer:
     fast: bool = True
     script: list[Samples | None] = field(default_factory=list)
 
+    plays_sound = True
+    recording = None
+
     @contextmanager
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
         samples = self.script.pop(0)

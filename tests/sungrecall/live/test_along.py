@@ -25,6 +25,9 @@ class Delayed:
     seconds: float
     singer: bool = False
 
+    plays_sound = True
+    recording = None
+
     @contextmanager
     def open(self, sound, *, duplex):
         if self.singer:

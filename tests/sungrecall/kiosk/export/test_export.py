@@ -99,7 +99,7 @@ def test_a_correction_is_rescored_kept_and_named_in_the_export(lab, tmp_path):
         [row] = read(tmp_path / "out/trials.csv")
         return row["transcription"], float(row["accuracy"]), float(row["overall"])
 
-    for faulty in ([[1, 0.5, 60]], [[0, 1, 60], [0.5, 1.5, 62]], [[0, 99, 60]], [[0, 1, 300]], [[0, 1]]):
+    for faulty in ([[1, 0.5, 60]], [[0, 1, 60], [0.5, 1.5, 62]], [[0, 99, 60]], [[-1, 1, 60]], [[0, 1, 300]], [[0, 1]]):
         assert correct("move", faulty).status_code == 422
     after = correct("move", [*heard[:2], [*heard[2][:2], 67], heard[3]]).json()
     assert after["result"]["overall"] > before["result"]["overall"]
