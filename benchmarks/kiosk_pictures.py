@@ -45,19 +45,22 @@ BUSY = "body:is([data-screen=wait], [data-screen=listen], [data-screen=count_in]
 
 
 @dataclass
-class Booth:
+class Performer:
     microphone: VirtualMicrophone
-    recording: Path
+    voice: Path
     live: bool = False
 
+    plays_sound = True
+    recording = None
+
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> AbstractContextManager[Stream]:
-        return (Microphone() if self.live else Replay(self.recording, fast=True)).open(sound, duplex=duplex)
+        return (Microphone() if self.live else Replay(self.voice, fast=True)).open(sound, duplex=duplex)
 
 
 @dataclass
 class Tour:
     page: Page
-    booth: Booth
+    performer: Performer
     kiosk: Kiosk
     port: int
     study: str
@@ -123,24 +126,24 @@ class Tour:
             notes[4:5, 2] += 2
             sung = sing(notes, AMATEUR)
             sung = sung + np.random.default_rng(0).normal(0, 1e-4, len(sung))
-        soundfile.write(self.booth.recording, sung, RATE)
+        soundfile.write(self.performer.voice, sung, RATE)
         return len(sung) / RATE
 
     def perform(self, step: Step, button: str) -> None:
         seconds, name = self.rehearse(step), step.block_name
         size = SMALL if (f"{self.study}-{name}-sing", SMALL) not in self.seen else LARGE
         wanted = self.every_screen or f"{self.study}-{name}-sing" in IN_THE_DOCS
-        self.booth.live = not step.trial or bool(wanted and (f"{self.study}-{name}-sing", size) not in self.seen)
+        self.performer.live = not step.trial or bool(wanted and (f"{self.study}-{name}-sing", size) not in self.seen)
         self.resize(size)
         self.press(button)
-        if self.booth.live:
+        if self.performer.live:
             only = size if step.trial else None
             if step.item != "range":
                 before = self.page.locator("[data-screen=listen], [data-screen=quiet], [data-screen=count_in]")
                 before.wait_for()
                 self.photograph(f"{name}-{before.get_attribute('data-screen')}", only)
             self.page.locator("[data-screen=sing]").wait_for()
-            singing = self.booth.microphone.sing(self.booth.recording)
+            singing = self.performer.microphone.sing(self.performer.voice)
             self.page.wait_for_timeout(800 * seconds if step.trial else 300)
             self.photograph(f"{name}-sing", only)
             singing.wait()
@@ -150,7 +153,7 @@ class Tour:
 
     def others_take_part(self) -> None:
         """They stop at different steps, and one has a microphone that clips."""
-        self.booth.live = False
+        self.performer.live = False
         for number, steps in enumerate([9, 12, 2, 7], 2):
             person = Participant(self.port).arrive(f"P{number:02d}")
             for _ in range(steps):
@@ -160,9 +163,9 @@ class Tour:
                 elif step:
                     self.rehearse(step)
                     if step.block.type == "microphone_check":  # a replay does not wait for the quiet part
-                        soundfile.write(self.booth.recording, voice("A3:5", after=3), RATE)
+                        soundfile.write(self.performer.voice, voice("A3:5", after=3), RATE)
                     if number == 5 and step.trial:
-                        soundfile.write(self.booth.recording, np.clip(100 * voice("C4 D4"), -1, 1), RATE)
+                        soundfile.write(self.performer.voice, np.clip(100 * voice("C4 D4"), -1, 1), RATE)
                     person.sing()
 
     def experimenter(self) -> None:
@@ -202,10 +205,10 @@ def main(
         sync_playwright() as playwright,
     ):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        booth = Booth(microphone, Path(scratch, "voice.wav"))
+        performer = Performer(microphone, Path(scratch, "voice.wav"))
         for study in studies or BUILT_IN:
-            with serving(find_study(study), Path(scratch, f"{study}-data"), booth) as (kiosk, port):
-                tour = Tour(page, booth, kiosk, port, study, every_screen)
+            with serving(find_study(study), Path(scratch, f"{study}-data"), performer) as (kiosk, port):
+                tour = Tour(page, performer, kiosk, port, study, every_screen)
                 tour.visit("P01")
                 if study == "learning":
                     tour.visit("P01")

@@ -1,4 +1,4 @@
-"""Score a sung recall of a melody. The names in `__all__` are the public interface."""
+"""Score a sung recall of a melody. The names in `__all__` are the public interface. Start at `api.py`."""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -34,6 +34,18 @@ __all__ = [
     "transcribe",
     "transpose",
 ]
+_HOMES = {
+    "InputError": "scoring.errors",
+    "Profile": "scoring.profile",
+    "Result": "sungrecall.result",
+    "Transcription": "realtime.hearing.transcription",
+    "engrave": "sungrecall.report.sheet",
+    "load_profile": "sungrecall.profiles",
+    **dict.fromkeys(
+        ("change_rhythm", "inversion", "retrograde", "retrograde_inversion", "transpose"), "scoring.operations"
+    ),
+}
+"""Where each name is defined that is not in `api.py`."""
 
 
 def _check_not_hidden(package: str) -> None:
@@ -53,8 +65,8 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `sungrecall --help` does not wait for numpy."""
     if name not in __all__:
         raise AttributeError(f"module 'sungrecall' has no attribute '{name}'")
-    modules = map(import_module, ("scoring.operations", "sungrecall.api", "sungrecall.report.sheet"))
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    home = _HOMES.get(name, "sungrecall.api")
+    return getattr(import_module(home), name)
 
 
 def __dir__() -> list[str]:

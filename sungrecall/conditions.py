@@ -1,12 +1,18 @@
 """How a take was sung, and the JSON file that keeps this beside its audio."""
 
 import json
+import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scoring.errors import InputError
+from scoring.notes import Notes, in_order
+from sungrecall.formats.recalls import AUDIO_SUFFIXES
+from sungrecall.formats.recordings.audio import can_decode
 
 Mode = Literal["recall", "along", "long_note"]
 
@@ -31,6 +37,46 @@ class Conditions(BaseModel):
     @property
     def clock_known(self) -> bool:
         return self.latency is not None and "timing_unverified" not in self.flags
+
+
+PLAIN_TAKE = Conditions()
+
+
+def as_played(target: Notes, conditions: Conditions) -> Notes:
+    """The target as the singer heard it: in onset order, and transposed."""
+    return np.asarray(in_order(target) + np.array([0, 0, conditions.transpose]))
+
+
+def recording_delay(conditions: Conditions, start: float) -> float:
+    """Seconds by which sung times run ahead of the target's, for a recording that was heard from `start`."""
+    lead_in = conditions.lead_in and conditions.lead_in - start
+    return lead_in + (conditions.latency or 0)
+
+
+def with_flags(conditions: Conditions, flags: Iterable[str]) -> Conditions:
+    return conditions.model_copy(update={"flags": tuple(dict.fromkeys([*conditions.flags, *flags]))})
+
+
+def take_conditions(recall: object, **overrides: Any) -> Conditions:
+    """The conditions saved beside a recording, if any, with each override that is not None put in their place."""
+    saved = Conditions()
+    if isinstance(recall, str | os.PathLike) and _may_have_conditions(Path(recall)):
+        saved = read_conditions(Path(recall))
+    changes = {name: value for name, value in overrides.items() if value is not None}
+    if "latency" in changes:
+        changes["flags"] = [flag for flag in saved.flags if flag != "timing_unverified"]
+    try:
+        return Conditions.model_validate(saved.model_dump() | changes) if changes else saved
+    except ValidationError as error:
+        invalid = error.errors()[0]
+        raise InputError(f"{invalid['loc'][0]}: {invalid['msg']}, not {invalid['input']}.") from None
+
+
+def _may_have_conditions(recall: Path) -> bool:
+    """Only a recording has them. Opening the file tells, but is slow, so that comes last."""
+    if recall.suffix.lower() in AUDIO_SUFFIXES:
+        return True
+    return recall.is_file() and conditions_path(recall).is_file() and can_decode(recall)
 
 
 def conditions_path(audio: Path) -> Path:

@@ -19,7 +19,8 @@ BUILT_IN = ("standard", "vignette", "musicassessr")
 def load_profile(profile: str | Path | Profile = "standard", **settings: Any) -> Profile:
     """A built-in profile by name, or a TOML file, with any settings changed. A setting of None is left as it is.
 
-    >>> load_profile("standard", matching="first-match", onset_tolerance=0.1).onset_tolerance
+    >>> import sungrecall
+    >>> sungrecall.load_profile("standard", matching="first-match", onset_tolerance=0.1).onset_tolerance
     0.1
     """
     if isinstance(profile, Profile):

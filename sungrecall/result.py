@@ -1,35 +1,30 @@
-"""From a target and what was heard to a result. Every command scores through `judge`."""
+"""A judged take, as plain data. `judge.py` makes one, and `report/` shows it."""
 
 import hashlib
 import json
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from realtime.hearing.transcription import Transcription
-from scoring.errors import InputError
-from scoring.judging.diagnosis import Diagnosis, diagnose
-from scoring.judging.overall import far_from_calibration, overall_measures
-from scoring.measures.long_note import long_note_measures
-from scoring.measures.singing import singing_measures, take_measures
-from scoring.notes import Contour, Measures, Notes, in_order
+from scoring.judging.diagnosis import Diagnosis
+from scoring.notes import Measures, Notes
 from scoring.profile import Profile
-from scoring.scores import fitted_measures, published_measures
 from sungrecall import __version__
-from sungrecall.conditions import Conditions
+from sungrecall.conditions import Conditions, recording_delay
 from sungrecall.fields import FIELDS
-from sungrecall.flags import FLAGS
-
-CHANCE_STRENGTH = 0.3
-"""Of clips aligned to the wrong song, over nine in ten stay below this."""
-PLAIN_TAKE = Conditions()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """One judged take. Each field of `to_dict()` is also an attribute: `result.overall`, `result.notes`."""
+    """One judged take. Each field of `to_dict()` is also an attribute: `result.overall`, `result.notes`.
+
+    >>> import sungrecall
+    >>> result = sungrecall.score("C4 D4 E4 G4", sungrecall.melody("C4 D4 Eb4 G4"))
+    >>> result.correct_notes, result.notes[2]["verdict"], result.to_dict()["missed"]
+    (3, 'wrong_pitch', [])
+    """
 
     target: Notes
     """As it was played: in onset order, and transposed."""
@@ -44,7 +39,7 @@ class Result:
     @property
     def delay(self) -> float:
         """Seconds taken off the recording's times before scoring."""
-        return _delay(self.heard, self.conditions)
+        return recording_delay(self.conditions, self.heard.start)
 
     @property
     def placed_target(self) -> Notes:
@@ -86,6 +81,8 @@ class Result:
         other = {"flags": list(self.flags), "notes": self.notes, "missed": self.missed, "provenance": self.provenance}
         return {**self.scores, **other}
 
+    # These three are conveniences, and the only imports that point up from here.
+
     def summary(self) -> str:
         """The result in plain words."""
         from sungrecall.report.summary import summarise
@@ -110,80 +107,6 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result(overall={self.overall}, passed={self.passed}, notes={len(self.heard)}, flags={self.flags})"
-
-
-def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Conditions = PLAIN_TAKE) -> Result:
-    """Score a take against the target as written, which `conditions.transpose` moves to where it was played."""
-    if len(target) == 0:
-        raise InputError("The target has no notes.")
-    if conditions.mode == "long_note" and len(target) > 1:
-        raise InputError(f"A long note needs a target of one note, and this one has {len(target)}.")
-    target = in_order(target) + np.array([0, 0, conditions.transpose])
-    flags = _recording_flags(heard, conditions)
-    if any(FLAGS[flag].withholds_scores for flag in flags if flag in FLAGS):
-        heard = replace(heard, notes=np.empty((0, 3)), confidence=None)
-        nothing = diagnose(target, heard.notes, profile, partial=True)
-        return Result(target, heard, profile, conditions, nothing, dict.fromkeys(FIELDS), flags)
-
-    delay = _delay(heard, conditions)
-    as_given = heard.notes - np.array([delay, delay, 0])  # `first-match` depends on the order given
-    order = np.argsort(as_given[:, 0], kind="stable")
-    recall, confidence = as_given[order], None if heard.confidence is None else heard.confidence[order]
-    heard = replace(heard, notes=heard.notes[order], confidence=confidence)
-    contour = heard.contour and Contour(heard.contour.time - delay, heard.contour.hz)
-
-    clock_known = clock_is_known(conditions, flags)
-    diagnosis = diagnose(target, recall, profile, along=conditions.mode == "along", clock_known=clock_known)
-    scores = {
-        **dict.fromkeys(FIELDS),
-        **published_measures(target, as_given, profile),
-        **fitted_measures(target, as_given, diagnosis.fit, profile),
-        **take_measures(target, recall, diagnosis),
-        **singing_measures(target, recall, diagnosis),
-        **long_note_measures(target, recall, contour, diagnosis),
-        **overall_measures(target, recall, contour, diagnosis, profile),
-    }
-    scores["passed"] = _passed(scores["overall"], profile, flags)
-    return Result(target, heard, profile, conditions, diagnosis, scores, flags + _cautions(target, diagnosis, profile))
-
-
-def clock_is_known(conditions: Conditions, flags: Collection[str]) -> bool:
-    """Whether the delays of both the device and the file are known, so that sung times can be trusted as they are."""
-    return conditions.clock_known and "encoder_delay_unknown" not in flags
-
-
-def _delay(heard: Transcription, conditions: Conditions) -> float:
-    """A lead-in counts from the start of the recording, even when only a later stretch was heard."""
-    lead_in = conditions.lead_in and conditions.lead_in - heard.provenance.get("start", 0)
-    return lead_in + (conditions.latency or 0)
-
-
-def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:
-    flags = [*conditions.flags, *heard.flags]
-    if "dropout" in flags:
-        flags.append("timing_unreliable")
-    if conditions.mode == "along" and not clock_is_known(conditions, flags):
-        flags.append("timing_unverified")
-    return list(dict.fromkeys(flags))
-
-
-def _cautions(target: Notes, diagnosis: Diagnosis, profile: Profile) -> list[str]:
-    if not diagnosis.notes:
-        return ["no_singing"]
-    in_tune = sum(note.verdict not in ("wrong_pitch", "extra") for note in diagnosis.notes)
-    doubted = min(len(target), len(diagnosis.notes)) > 3 and in_tune < 0.75 * len(target)
-    cautions = {
-        "weak_alignment": doubted and diagnosis.alignment.strength < CHANCE_STRENGTH,
-        "outside_calibration": far_from_calibration(target, profile.calibration),
-    }
-    return [flag for flag, raised in cautions.items() if raised]
-
-
-def _passed(overall: float | None, profile: Profile, flags: list[str]) -> bool | None:
-    """Nobody fails on a take of which part was lost."""
-    if overall is None or (overall < profile.pass_threshold and {"aborted", "dropout"}.intersection(flags)):
-        return None
-    return overall >= profile.pass_threshold
 
 
 def _digest(value: object) -> str:

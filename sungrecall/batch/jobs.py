@@ -14,10 +14,9 @@ from realtime.hearing.trackers.names import choose_tracker
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.api import take_conditions
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.batch.program import program_digest
-from sungrecall.conditions import Conditions
+from sungrecall.conditions import Conditions, take_conditions
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.tabular.columns import given_layout

@@ -14,7 +14,7 @@ Stage = Literal["hearing", "scoring", "reporting"]
 FIRST_USED_IN: dict[str, Stage | None] = {
     "realtime/": "hearing",
     "scoring/notes.py": "hearing",
-    "sungrecall/api.py": "hearing",
+    "sungrecall/hear.py": "hearing",
     "sungrecall/formats/": "hearing",
     "sungrecall/report/": "reporting",
     "sungrecall/cli/": None,

@@ -1,6 +1,5 @@
 """Calibrate `overall` on a manifest of graded takes."""
 
-import json
 import math
 import tomllib
 from collections.abc import Callable
@@ -8,18 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import tomli_w
 
 from scoring.calibration import Calibration
 from scoring.errors import InputError
 from scoring.judging.jury_fitting import LEAST_OF_EACH, Agreement, Graded, agreement, fit_model, held_out_scores
 from scoring.judging.mistakes import measure_mistakes
 from scoring.notes import Contour
-from sungrecall.api import hear
 from sungrecall.batch.jobs import Options, plan
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.flags import technical_faults
 from sungrecall.formats.values import parse_number
-from sungrecall.result import Result, judge
+from sungrecall.hear import hear
+from sungrecall.judge import judge
+from sungrecall.result import Result
 
 PASSES, FAILS = ("pass", "passed", "true", "yes", "1"), ("fail", "failed", "false", "no", "0")
 HEADER = "# Written by `sungrecall refit`. It is a profile, so other settings may be added above [calibration]."
@@ -91,14 +92,7 @@ def calibrate(takes: list[GradedTake], source: str) -> tuple[Calibration, dict[s
 
 
 def as_toml(calibration: Calibration) -> str:
-    values = calibration.model_dump(exclude_none=True)
-    tables = {name: values.pop(name) for name in ("notes", "contour") if name in values}
-    lines = [HEADER, "", "[calibration]"]
-    lines += [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
-    for name, model in tables.items():
-        for kind, numbers in model.items():
-            lines += ["", f"[calibration.{name}.{kind}]", *(f"{key} = {value}" for key, value in numbers.items())]
-    return "\n".join(lines) + "\n"
+    return f"{HEADER}\n\n" + tomli_w.dumps({"calibration": calibration.model_dump(exclude_none=True)})
 
 
 def holds_only_a_calibration(path: Path) -> bool:

@@ -8,19 +8,19 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
-from scoring.notes import Contour
+from sungrecall.formats import transcriptions
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS heard (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS transcriptions (key TEXT PRIMARY KEY, described TEXT NOT NULL, frames BLOB);
 CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, key TEXT NOT NULL);
 """
+QUICKLY = 1
+"""zlib's fastest level."""
 UNKNOWN = ""
 """The key of a file that is never reused: a table, or one that a kill may have caught between two versions."""
 
@@ -53,30 +53,20 @@ class Store:
         return dict(json.loads(zlib.decompress(value)))
 
     def keep_result(self, key: str, result: dict[str, Any]) -> None:
-        self._db.execute("REPLACE INTO results VALUES (?, ?)", [key, zlib.compress(json.dumps(result).encode(), 1)])
+        packed = zlib.compress(json.dumps(result).encode(), QUICKLY)
+        self._db.execute("REPLACE INTO results VALUES (?, ?)", [key, packed])
 
     def heard(self, key: str) -> Transcription | None:
-        found = self._db.execute("SELECT value FROM heard WHERE key = ?", [key]).fetchone()
+        found = self._db.execute("SELECT described, frames FROM transcriptions WHERE key = ?", [key]).fetchone()
         if not found:
             return None
-        text, _, frames = zlib.decompress(found[0]).partition(b"\n")
-        notes, confidence, has_contour, duration, flags, provenance = json.loads(text)
-        return Transcription(
-            np.array(notes, dtype=float).reshape(-1, 3),
-            None if confidence is None else np.array(confidence, dtype=float),
-            Contour(*np.frombuffer(frames, "<f8").reshape(2, -1)) if has_contour else None,
-            duration,
-            tuple(flags),
-            provenance,
-        )
+        described, packed = found
+        return transcriptions.decode(described, None if packed is None else zlib.decompress(packed))
 
     def keep_heard(self, key: str, heard: Transcription) -> None:
-        contour, confidence = heard.contour, None if heard.confidence is None else heard.confidence.tolist()
-        text = json.dumps(
-            [heard.notes.tolist(), confidence, bool(contour), heard.duration, heard.flags, heard.provenance]
-        )
-        frames = np.array([contour.time, contour.hz], "<f8").tobytes() if contour else b""
-        self._db.execute("REPLACE INTO heard VALUES (?, ?)", [key, zlib.compress(text.encode() + b"\n" + frames, 1)])
+        described, frames = transcriptions.encode(heard)
+        packed = None if frames is None else zlib.compress(frames, QUICKLY)
+        self._db.execute("REPLACE INTO transcriptions VALUES (?, ?, ?)", [key, described, packed])
 
     def files(self) -> dict[str, str]:
         """The optional files that runs have written, each with the key of its content."""

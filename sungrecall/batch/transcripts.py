@@ -6,10 +6,10 @@ from pathlib import Path
 
 from realtime.hearing.trackers import TrackerChoice, load_tracker
 from scoring.errors import InputError
-from sungrecall.api import hear
 from sungrecall.batch.processes import run_in_processes, usable_cores
 from sungrecall.flags import explain
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, NOTE_FORMATS, contour_file, note_file
+from sungrecall.hear import hear
 from sungrecall.messages import explain_failure
 from sungrecall.output import Output, begins_like
 

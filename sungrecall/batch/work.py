@@ -5,9 +5,9 @@ from typing import Any
 
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
-from sungrecall.api import hear
 from sungrecall.batch.jobs import Job
-from sungrecall.result import judge
+from sungrecall.hear import hear
+from sungrecall.judge import judge
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ def demo(
     from realtime.synth.singer import Voice, sing
     from sungrecall.cli.terminal.attempts import run_attempts
     from sungrecall.formats.targets import read_target
+    from sungrecall.live.plan import TakeSettings
     from sungrecall.live.replay import Replay
-    from sungrecall.live.run import TakeSettings
     from sungrecall.profiles import load_profile
 
     target = read_target(MELODY)

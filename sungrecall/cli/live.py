@@ -91,8 +91,8 @@ def live(
     from realtime.hearing.trackers.names import choose_tracker
     from sungrecall.cli.terminal.attempts import ask_range, attempt_files, run_attempts
     from sungrecall.formats.targets import read_target
+    from sungrecall.live.plan import TakeSettings
     from sungrecall.live.replay import read_sound
-    from sungrecall.live.run import TakeSettings
     from sungrecall.live.vocal_range import parse_range, transposition_into
     from sungrecall.profiles import load_profile
 

@@ -11,8 +11,9 @@ from typing import Any
 from realtime.audio.devices import DeviceError
 from realtime.disk import sync_folders
 from scoring.errors import InputError
-from sungrecall.api import hear
 from sungrecall.conditions import Conditions, read_conditions
+from sungrecall.hear import hear
+from sungrecall.judge import judge
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.steps import Step, Trial
 from sungrecall.kiosk.store import takes
@@ -20,11 +21,13 @@ from sungrecall.kiosk.store.sessions import Session, add_fault, get_session, sav
 from sungrecall.kiosk.store.sign_ins import stay_signed_in
 from sungrecall.kiosk.study.definition import Melodies, MicrophoneCheck, RangeFinding, SungBlock
 from sungrecall.kiosk.web.views import feedback_view
+from sungrecall.live.events import Event, LevelMeasured, PhaseBegan
+from sungrecall.live.plan import TakeSettings
 from sungrecall.live.room_check import check_room
-from sungrecall.live.run import TakeSettings, run_take
+from sungrecall.live.run import run_take
 from sungrecall.live.saving import write_conditions
 from sungrecall.live.vocal_range import RangeError, find_range
-from sungrecall.result import Result, judge
+from sungrecall.result import Result
 
 log = logging.getLogger("sungrecall.kiosk")
 Json = dict[str, Any]
@@ -42,11 +45,11 @@ class Cues:
         self.abandoned = False
         self.stop = threading.Event()
 
-    def show(self, event: Json) -> None:
-        if event["event"] == "phase":
-            self._phase = event["phase"]
-        if self.live or event["event"] in ("phase", "level"):
-            self._send(event)
+    def show(self, event: Event) -> None:
+        if isinstance(event, PhaseBegan):
+            self._phase = event.phase
+        if self.live or isinstance(event, PhaseBegan | LevelMeasured):
+            self._send(event.to_dict())
 
     def finish_singing(self) -> None:
         if self._phase == "sing":

@@ -1,9 +1,7 @@
-"""Feeds the transcriber, and reports what is heard as events."""
+"""Feeds the transcriber in short pieces, and reports the level and the pitch. A take and the checks all listen so."""
 
 import math
-import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,16 +9,13 @@ from realtime.hearing.trackers import TrackerChoice
 from realtime.hearing.transcriber import Transcriber
 from realtime.hearing.transcription import Heard
 from realtime.sound import Samples
+from sungrecall.live.events import LevelMeasured, OnEvent, PitchEstimated
 
-Event = dict[str, Any]
-"""Ready for JSON. `event` is its kind, and `heard` the seconds of audio consumed when it was sent."""
-OnEvent = Callable[[Event], None]
-
-BLOCK = 0.016
-"""A longer block would delay every event in it."""
+PIECE_SECONDS = 0.016
+"""One frame of the engine. A longer piece would delay every event in it."""
 LEVEL_EVERY = 0.05
+"""Seconds between readings of the level meter."""
 SILENT_DB = -120.0
-DEFAULT_TRACKER = TrackerChoice()
 
 
 def decibels(power: float) -> float:
@@ -29,57 +24,56 @@ def decibels(power: float) -> float:
 
 def warm_up(tracker: TrackerChoice) -> None:
     """Load the models, which can take seconds or fail, before anyone is asked to sing."""
-    Transcriber(16000, tracker, live=True).push(np.full(8000, 0.01, dtype=np.float32))
+    rate = 16_000
+    half_a_second = np.full(rate // 2, 0.01, dtype=np.float32)
+    Transcriber(rate, tracker, live=True).push(half_a_second)
 
 
 class Listener:
-    def __init__(self, rate: int, tracker: TrackerChoice, on_event: OnEvent | None) -> None:
+    def __init__(self, rate: int, tracker: TrackerChoice, on_event: OnEvent) -> None:
         self.transcriber = Transcriber(rate, tracker, live=True)
         self._rate, self._on_event = rate, on_event
         self._frames = 0
         self._unmetered: list[Samples] = []
         self._metered = 0.0
-        self.busy = 0.0
-        """Seconds that the transcriber has taken."""
         self.any_signal = False
 
     @property
-    def heard(self) -> float:
+    def seconds(self) -> float:
+        """Of audio so far."""
         return self._frames / self._rate
 
-    def emit(self, event: str, **fields: Any) -> None:
-        if self._on_event:
-            self._on_event({"event": event, "heard": round(self.heard, 4), **fields})
+    @property
+    def now(self) -> float:
+        """The same, as an event gives it."""
+        return round(self.seconds, 4)
 
-    def listen(self, blocks: Iterable[Samples]) -> Iterator[tuple[Samples, Heard]]:
-        """Each short block with what it added, after its level and pitch events have been sent."""
-        size = int(BLOCK * self._rate)
-        for block in blocks:
-            for first in range(0, len(block), size):
-                piece = block[first : first + size]
-                began = time.perf_counter()
-                heard = self.transcriber.push(piece)
-                self.busy += time.perf_counter() - began
-                self._frames += len(piece)
-                self._report(heard)
-                self._meter(piece)
-                yield piece, heard
+    def listen(self, block: Samples) -> Iterator[tuple[Samples, Heard]]:
+        """Each piece of a block shaped (frames, channels), with what it added, once its level and pitch are sent."""
+        size = int(PIECE_SECONDS * self._rate)
+        for first in range(0, len(block), size):
+            piece = block[first : first + size]
+            heard = self.transcriber.push(piece)
+            self._frames += len(piece)
+            self._report_pitches(heard)
+            self._report_level(piece)
+            yield piece, heard
 
     def flush(self) -> Heard:
         heard = self.transcriber.flush()
-        self._report(heard)
+        self._report_pitches(heard)
         return heard
 
-    def _report(self, heard: Heard) -> None:
-        for at, hz in heard.pitches:
-            self.emit("pitch", time=round(float(at), 4), hz=round(float(hz), 2))
+    def _report_pitches(self, heard: Heard) -> None:
+        for time, hz in heard.pitches:
+            self._on_event(PitchEstimated(self.now, round(float(time), 4), round(float(hz), 2)))
 
-    def _meter(self, block: Samples) -> None:
-        self._unmetered.append(block)
-        if self.heard >= self._metered + LEVEL_EVERY:
+    def _report_level(self, piece: Samples) -> None:
+        self._unmetered.append(piece)
+        if self.seconds >= self._metered + LEVEL_EVERY:
             power = np.square(np.concatenate(self._unmetered))
             self._unmetered.clear()
             self._metered += LEVEL_EVERY
-            peak = float(power.max())
+            loudest_channel, peak = float(power.mean(axis=0).max()), float(power.max())
             self.any_signal = self.any_signal or peak > 0
-            self.emit("level", db=decibels(float(power.mean(axis=0).max())), peak=decibels(peak))
+            self._on_event(LevelMeasured(self.now, decibels(loudest_channel), decibels(peak)))

@@ -1,4 +1,4 @@
-"""What a take plays, and when it is over."""
+"""What a take will play, and how long it may last, settled before anyone sings."""
 
 from dataclasses import dataclass
 
@@ -12,13 +12,15 @@ from scoring.errors import InputError
 from scoring.judging.alignment import MAX_NOTES
 from scoring.notes import Notes
 from sungrecall.conditions import Mode
-from sungrecall.live.listener import DEFAULT_TRACKER
+from sungrecall.hear import DEFAULT_TRACKER
+from sungrecall.live.ending import DEFAULT_SILENCE
 from sungrecall.live.replay import LONGEST_STIMULUS
 
 LONGEST_TAKE = 3600.0
-FIRST_NOTE = 10.0
-"""Seconds that a singer has to begin."""
+SLOWEST_PACE, SPARE_SECONDS = 2.5, 30
+"""The default time limit is the target's length times the first, plus the second."""
 SHORTEST_LONG_NOTE = 2.0
+"""Seconds for which a long note is played, at the least."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class TakeSettings:
     stimulus: Timbre | Sound | None = "piano"
     """A timbre, a recording, or None to play no melody."""
     tracker: TrackerChoice = DEFAULT_TRACKER
-    silence: float = 2.5
+    silence: float = DEFAULT_SILENCE
     """Seconds without singing that end the take. A singer who has not reached the end gets twice as long."""
     time_limit: float | None = None
     """By default, enough to sing the target slowly."""
@@ -59,20 +61,7 @@ class TakePlan:
         if self.settings.time_limit:
             return self.first_note + self.settings.time_limit
         length = self.target[:, 1].max() - self.target[0, 0]
-        return float(min(self.first_note + 2.5 * length + 30, LONGEST_TAKE))
-
-    def deadline(self, last_sung: float | None, reached: int) -> float:
-        """The time in the recording at which the take ends, unless more is sung."""
-        silence = self.settings.silence
-        if self.along:
-            return float(max(self.lead_in + self.target[:, 1].max() + 1, last_sung or 0) + min(silence, 1))
-        if last_sung is None:
-            return max(FIRST_NOTE, 2 * silence)
-        if reached >= len(self.target):
-            return last_sung + silence
-        near = self.target[max(reached - 3, 0) : reached + 3]
-        longest_rest = np.max(near[1:, 0] - near[:-1, 1], initial=0)
-        return float(last_sung + 2 * silence + 1.5 * longest_rest)
+        return float(min(self.first_note + SLOWEST_PACE * length + SPARE_SECONDS, LONGEST_TAKE))
 
 
 def plan_take(target: Notes, settings: TakeSettings, *, audible: bool) -> TakePlan:

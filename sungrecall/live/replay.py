@@ -13,9 +13,12 @@ from realtime.sound import Samples, Sound
 from realtime.synth.stimuli import match_loudness
 from scoring.errors import InputError
 from sungrecall.formats.recordings.audio import Audio, open_audio
-from sungrecall.live.listener import BLOCK
+from sungrecall.live.listener import PIECE_SECONDS
 
 LONGEST_STIMULUS = 1200
+"""Seconds."""
+FAINTEST_STIMULUS = 1e-5
+"""In RMS: -100 dBFS, less than the dither of 16 bits."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class _ReplayStream:
         self.fault: str | None = None
 
     def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
-        size = int(BLOCK * self.rate)
+        size = int(PIECE_SECONDS * self.rate)
         due = time.monotonic()
         for stretch in self._audio.blocks():
             for first in range(0, len(stretch), size):
@@ -69,6 +72,6 @@ def read_sound(path: Path) -> Sound:
             if frames > LONGEST_STIMULUS * audio.rate:
                 raise InputError(f"{path} is too long for a stimulus. The limit is {LONGEST_STIMULUS // 60} minutes.")
     samples = np.concatenate(blocks)
-    if samples.std() < 1e-5:
+    if samples.std() < FAINTEST_STIMULUS:
         raise InputError(f"The stimulus {path} is silent.")
     return match_loudness(Sound(samples, audio.rate))

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,22 @@ from realtime.audio.sources import Source
 from realtime.hearing.transcription import Heard
 from realtime.sound import Samples
 from scoring.notes import Floats
-from sungrecall.live.listener import DEFAULT_TRACKER, SILENT_DB, Listener, OnEvent, decibels, warm_up
+from sungrecall.hear import DEFAULT_TRACKER
+from sungrecall.live.events import OnEvent, PhaseBegan, ignore
+from sungrecall.live.listener import SILENT_DB, Listener, decibels, warm_up
 
+# The check's course, in seconds.
 QUIET = 2.0
 HELD = 1.5
 LONGEST = 14.0
 FRAME = 0.05
+SHORTEST_NOTE = 0.5
+SHORTEST_QUIET = 0.3
+ECHO_FRAMES = 6
+"""Frames on either side of the note that are not counted as the room."""
+WITHIN_6_DB = 4
+"""As a ratio of powers."""
+FULL_SCALE = 0.99
 FAINT_DB = -50.0
 CLIPPED = 0.001
 """The share of samples at full scale from which a note counts as clipped."""
@@ -48,7 +59,7 @@ class RoomCheck:
 
 
 def check_room(
-    source: Source, *, min_snr: float = 14, on_event: OnEvent | None = None, stop: threading.Event | None = None
+    source: Source, *, min_snr: float = 14, on_event: OnEvent = ignore, stop: threading.Event | None = None
 ) -> RoomCheck:
     warm_up(DEFAULT_TRACKER)
     with source.open() as stream:
@@ -57,9 +68,9 @@ def check_room(
         levels = _Levels(stream.rate, stream.channels)
         phase = None
         with capture.running() as blocks:
-            for block, heard in listener.listen(blocks):
-                if phase != (phase := "quiet" if listener.heard < QUIET else "sing"):
-                    listener.emit("phase", phase=phase)
+            for block, heard in chain.from_iterable(map(listener.listen, blocks)):
+                if phase != (phase := "quiet" if listener.seconds < QUIET else "sing"):
+                    on_event(PhaseBegan(listener.now, phase))
                 if levels.add(block, heard) and stream.live and levels.has_note():
                     capture.end.set()
     listener.flush()
@@ -68,7 +79,7 @@ def check_room(
         "dropout": stream.dropped,
         "clipping": "clipping" in listener.transcriber.transcription().flags,
     }
-    listener.emit("phase", phase="done")
+    on_event(PhaseBegan(listener.now, "done"))
     return levels.assess(min_snr, [code for code, raised in faults.items() if raised])
 
 
@@ -88,7 +99,7 @@ class _Levels:
         if len(self._rest) < self._size:
             return False
         frame, self._rest = np.split(self._rest, [self._size])
-        row = [frame.var(axis=0), np.abs(frame).max(axis=0), (np.abs(frame) >= 0.99).mean(axis=0)]
+        row = [frame.var(axis=0), np.abs(frame).max(axis=0), (np.abs(frame) >= FULL_SCALE).mean(axis=0)]
         self._frames = np.concatenate([self._frames, [row]])
         return True
 
@@ -101,13 +112,15 @@ class _Levels:
         power = self._frames[:, 0]
         total, pitched = power.sum(axis=1), self._pitched[: len(power)]
         # A hum has a pitch too, so the note is the loudest half second that has one, and what comes near it.
-        loud = np.sort(total[pitched])[-round(0.5 / FRAME) :]
-        sung = pitched & (total > loud[0] / 4) if len(loud) >= 0.5 / FRAME else np.zeros_like(pitched)
+        loud = np.sort(total[pitched])[-round(SHORTEST_NOTE / FRAME) :]
+        has_note = len(loud) >= SHORTEST_NOTE / FRAME
+        sung = pitched & (total > loud[0] / WITHIN_6_DB) if has_note else np.zeros_like(pitched)
         # Noise is taken from wherever there is no note, since people start early.
         # Exact zeros are a device that has not started, or a noise gate, and say nothing of the room.
-        apart = np.convolve(sung, np.ones(13))[6:-6] == 0
+        apart = np.convolve(sung, np.ones(2 * ECHO_FRAMES + 1))[ECHO_FRAMES:-ECHO_FRAMES] == 0
         room = apart & (total > 0)
-        noise = np.median(power[room] if room.sum() >= 0.3 / FRAME else power[: round(QUIET / FRAME)], axis=0)
+        has_quiet = room.sum() >= SHORTEST_QUIET / FRAME
+        noise = np.median(power[room] if has_quiet else power[: round(QUIET / FRAME)], axis=0)
         voice = np.maximum(power[sung].mean(axis=0) - noise, 0) if sung.any() else 0 * noise
         return voice, noise, sung
 
@@ -117,7 +130,7 @@ class _Levels:
         voice, noise, sung = self._measure()
         channel = int(voice.argmax() if voice.any() else noise.argmax())
         noise_db, peak_db = decibels(noise[channel]), decibels(self._frames[:, 1, channel].max() ** 2)
-        if voice[channel] < noise[channel] / 4 or not voice.any():
+        if voice[channel] < noise[channel] / WITHIN_6_DB or not voice.any():
             return RoomCheck(False, noise_db, None, None, peak_db, 0, (*faults, "no_note"))
         voice_db, clipped = decibels(voice[channel]), round(float(self._frames[sung, 2, channel].mean()), 4)
         snr_db = round(voice_db - noise_db, 1)

@@ -1,37 +1,30 @@
-"""One take, from the stimulus to the result. It has no display of its own: it sends events."""
+"""Drives a `Take` from a microphone or a replay: plays the stimulus, records, and saves. The kiosk uses it too."""
 
 import math
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from realtime.audio.capture import Capture
-from realtime.audio.leak import LeakWatch
 from realtime.audio.sources import Source, Stream
-from realtime.hearing.transcription import Heard
-from realtime.live_scorer import LiveScorer, Update
 from realtime.sound import Samples
-from realtime.synth.stimuli import BEATS
-from scoring.notes import Notes, in_order
+from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.api import take_conditions
-from sungrecall.conditions import Conditions
-from sungrecall.flags import explain
+from sungrecall.conditions import Conditions, as_played, take_conditions, with_flags
 from sungrecall.formats.digests import file_sha256
-from sungrecall.live.listener import Listener, OnEvent, warm_up
+from sungrecall.live.events import DevicesOpened, Event, OnEvent, PhaseBegan, ignore
+from sungrecall.live.listener import warm_up
 from sungrecall.live.plan import TakePlan, TakeSettings, plan_take
 from sungrecall.live.round_trips import remembered
 from sungrecall.live.saving import begin_saving, check_free, write_conditions
-from sungrecall.result import Result, clock_is_known, judge
-
-__all__ = ["TakeSettings", "UnsavedTakeError", "run_take"]
+from sungrecall.live.take import Take
+from sungrecall.result import Result
 
 DEFAULTS = TakeSettings()
 FALLEN_BEHIND = 1.5
-NO_SIGNAL_AFTER = 4.0
+"""Seconds of audio waiting to be heard, from which the singer would notice the display's lag."""
 
 
 class UnsavedTakeError(OSError):
@@ -49,7 +42,7 @@ def run_take(
     settings: TakeSettings = DEFAULTS,
     *,
     save: Path | None = None,
-    on_event: OnEvent | None = None,
+    on_event: OnEvent = ignore,
     stop: threading.Event | None = None,
 ) -> Result:
     """Play the target, listen until the singer has finished or `stop` is set, and judge what was sung.
@@ -57,38 +50,39 @@ def run_take(
     `on_event` is called in this thread, and may be slow. A fault during the take becomes a flag on the result.
     With `save`, the WAV file and the JSON beside it are on disk on return, and `score` gives them this same result.
     """
-    recording = source.recording
     conditions = starting_conditions(source, settings)
-    played = in_order(target) + np.array([0, 0, conditions.transpose])
-    plan = plan_take(played, replace(settings, mode=conditions.mode), audible=source.plays_sound)
+    settings = replace(settings, mode=conditions.mode)
+    plan = plan_take(as_played(target, conditions), settings, audible=source.plays_sound)
     if save:
         check_free(save)
     warm_up(settings.tracker)
 
     with source.open(plan.sound, duplex=plan.along) as stream:
-        conditions = _flagged(conditions, stream.flags)
-        if stream.live:
-            conditions = _on_device(conditions, plan, stream)
+        conditions = _with_stream(conditions, plan, stream)
         if save:  # if this process dies, the file says so
-            begin_saving(save, _flagged(conditions, ["aborted"]))
+            begin_saving(save, with_flags(conditions, ["aborted"]))
+        take = _new_take(target, profile, conditions, plan, stream)
         limit = plan.time_limit if stream.live else settings.time_limit or math.inf
         capture = Capture(stream, save=save, limit=limit, stop=stop)
-        take = _Take(plan, profile, conditions, stream, capture, Listener(stream.rate, settings.tracker, on_event))
         with capture.running() as blocks:
-            take.follow(blocks)
+            _send([*_opening_events(plan, stream), *take.new_events()], on_event)
+            fell_behind = _follow(take, blocks, stream, capture, on_event)
 
-    conditions = _flagged(conditions, take.finish())
-    failure = capture.save_error
-    if save and not failure:
-        try:
-            write_conditions(save, conditions)
-        except OSError as error:
-            failure = error
-    heard = take.listener.transcriber.transcription()
-    audio = recording if failure else save or recording
-    provenance = heard.provenance | {"audio_sha256": file_sha256(audio) if audio else None}
-    result = judge(target, replace(heard, provenance=provenance), profile, conditions)
-    take.conclude(result)
+    if stream.fault:
+        take.warn("aborted", f"The sound device failed: {stream.fault}.")
+    flags = {
+        "aborted": stream.fault,
+        "dropout": stream.dropped,
+        "interrupted": capture.stopped and settings.flag_stop,
+        "time_limit": capture.reached_limit,
+        "tracker_slow": fell_behind,
+    }
+    try:
+        result = take.finish(flag for flag, raised in flags.items() if raised)
+    finally:  # a take that is too long to judge is still whole
+        failure = capture.save_error or _complete_saving(save, take.conditions)
+    result = _with_audio_hash(result, source.recording if failure else save or source.recording)
+    _send(take.new_events(), on_event)
     if failure:
         raise UnsavedTakeError(failure.errno, failure.strerror, save, result)
     return result
@@ -104,141 +98,76 @@ def starting_conditions(source: Source, settings: TakeSettings) -> Conditions:
     )
 
 
-def _on_device(conditions: Conditions, plan: TakePlan, stream: Stream) -> Conditions:
+def _with_stream(conditions: Conditions, plan: TakePlan, stream: Stream) -> Conditions:
+    """With the devices that were opened and, for a sing-along, their round trip."""
+    conditions = with_flags(conditions, stream.flags)
+    if not stream.live:
+        return conditions
     conditions = conditions.model_copy(update={"device": stream.device, "lead_in": plan.lead_in})
     if not plan.along or conditions.latency is not None:
         return conditions
-    if calibration := remembered(stream.device):
-        device = stream.device | {"calibrated": calibration.measured.isoformat()}
-        return conditions.model_copy(update={"latency": calibration.latency, "device": device})
+    if round_trip := remembered(stream.device):
+        device = stream.device | {"calibrated": round_trip.measured.isoformat()}
+        return conditions.model_copy(update={"latency": round_trip.latency, "device": device})
     # The driver's claim can be far too short, but it is nearer the truth than no delay at all.
     return conditions.model_copy(update={"latency": round(stream.round_trip, 4), "flags": ("timing_unverified",)})
 
 
-def _flagged(conditions: Conditions, flags: Iterable[str]) -> Conditions:
-    return conditions.model_copy(update={"flags": tuple(dict.fromkeys([*conditions.flags, *flags]))})
+def _new_take(target: Notes, profile: Profile, conditions: Conditions, plan: TakePlan, stream: Stream) -> Take:
+    return Take(
+        target,
+        stream.rate,
+        profile,
+        conditions,
+        tracker=plan.settings.tracker,
+        attended=stream.live,
+        silence=plan.settings.silence,
+        ticks=plan.ticks,
+        first_note=plan.first_note,
+    )
 
 
-class _Take:
-    def __init__(
-        self,
-        plan: TakePlan,
-        profile: Profile,
-        conditions: Conditions,
-        stream: Stream,
-        capture: Capture,
-        listener: Listener,
-    ) -> None:
-        self._plan, self._stream, self._capture, self.listener = plan, stream, capture, listener
-        self._known = clock_is_known(conditions, conditions.flags)
-        self._latency = conditions.latency or 0
-        delay = conditions.lead_in + self._latency
-        self._scorer = LiveScorer(plan.target, profile, along=plan.along, clock_known=self._known, delay=delay)
-        self._leak = LeakWatch(plan.ticks, stream.rate) if plan.ticks else None
-        self._cues: list[tuple[float, dict[str, object]]] = [
-            *((time, {"phase": "count_in", "beat": k, "beats": BEATS}) for k, time in enumerate(plan.ticks[:BEATS], 1)),
-            (plan.first_note, {"phase": "sing"}),
-        ]
-        self._deadline = plan.deadline(None, 0)
-        self._warned: set[str] = set()
+def _opening_events(plan: TakePlan, stream: Stream) -> Iterator[Event]:
+    if stream.device:
+        yield DevicesOpened(0.0, stream.device)
+    if plan.sound and not plan.along:
+        yield PhaseBegan(0.0, "listen")
 
-    def follow(self, blocks: Iterator[Samples]) -> None:
-        """The path from the microphone to the verdicts."""
-        if self._stream.device:
-            self.listener.emit("device", **self._stream.device)
-        if self._plan.sound and not self._plan.along:
-            self.listener.emit("phase", phase="listen")
-        if self._plan.along and not self._known:
-            self._warn("timing_unverified", "The timing is unverified: `sungrecall calibrate` measures the delay.")
-        for block, heard in self.listener.listen(blocks):
-            self._cue()
-            self._judge(heard)
-            if self._stream.live:
-                self._watch(block)
 
-    def finish(self) -> list[str]:
-        """Hear the last note out, and return the faults that the audio alone would not show."""
-        self._judge(self.listener.flush())
-        if self._leak:
-            self._leak.flush()
-        if self._stream.fault:
-            self._warn("aborted", f"The sound device failed: {self._stream.fault}.")
-        faults = {
-            "aborted": self._stream.fault,
-            "dropout": self._stream.dropped,
-            "speaker_leak": self._leak and self._leak.found,
-            "interrupted": self._capture.stopped and self._plan.settings.flag_stop,
-            "time_limit": self._capture.reached_limit,
-            "tracker_slow": "tracker_slow" in self._warned,
-        }
-        return [flag for flag, raised in faults.items() if raised]
+def _follow(take: Take, blocks: Iterator[Samples], stream: Stream, capture: Capture, on_event: OnEvent) -> bool:
+    """Feed the take until the audio ends. Return whether hearing it ever fell behind the singer."""
+    working_seconds, fell_behind = 0.0, False
+    for block in blocks:
+        began = time.perf_counter()
+        events = take.feed(block)
+        working_seconds += time.perf_counter() - began
+        if take.is_over:
+            capture.end.set()
+        if stream.live and stream.dropped:
+            take.warn("dropout")
+        # A slow display holds up audio too, but it is not the tracker's doing.
+        if stream.live and working_seconds > take.seconds and capture.seconds > take.seconds + FALLEN_BEHIND:
+            take.warn("tracker_slow")
+            fell_behind = True
+        _send([*events, *take.new_events()], on_event)
+    return fell_behind
 
-    def conclude(self, result: Result) -> None:
-        if result.diagnosis.notes or result.missed:
-            self._announce(self._scorer.adopt(result.diagnosis))
-        self.listener.emit("phase", phase="done")
 
-    def _cue(self) -> None:
-        while self._cues and self.listener.heard >= self._cues[0][0] + (self._latency if self._plan.ticks else 0):
-            self.listener.emit("phase", **self._cues.pop(0)[1])
-            self._report_progress()
+def _send(events: Iterable[Event], on_event: OnEvent) -> None:
+    for event in events:
+        on_event(event)
 
-    def _judge(self, heard: Heard) -> None:
-        update = self._scorer.push(heard)
-        for index in heard.withdrawn:
-            self.listener.emit("withdrawn", index=index)
-        for note in heard.notes:
-            values = {name: round(float(getattr(note, name)), 4) for name in ("onset", "offset", "pitch")}
-            self.listener.emit("note", index=note.index, final=note.final, **values, **self._verdict(note.index))
-        if update:
-            self._announce(update)
-        notes = self._scorer.notes
-        if notes and not notes[-1].final:
-            self._deadline = math.inf
-        elif update:
-            self._deadline = self._plan.deadline(notes[-1].offset if notes else None, self._scorer.reached)
 
-    def _verdict(self, index: int) -> dict[str, object]:
-        verdict = self._scorer.verdicts[index]
-        return {"verdict": verdict.verdict, "target": verdict.target_index, "cents": verdict.cents}
+def _complete_saving(save: Path | None, conditions: Conditions) -> OSError | None:
+    """Put the true conditions in the place of those that said the take was cut off. Return why that failed."""
+    try:
+        if save:
+            write_conditions(save, conditions)
+    except OSError as error:
+        return error
+    return None
 
-    def _announce(self, update: Update) -> None:
-        for index in update.revised:
-            self.listener.emit("verdict", index=index, **self._verdict(index))
-        for index in update.missed:
-            self.listener.emit("missed", index=index)
-        self._report_progress()
 
-    def _report_progress(self) -> None:
-        scorer, fit = self._scorer, self._scorer.fit
-        self.listener.emit(
-            "progress",
-            hits=sum(verdict.verdict == "hit" for verdict in scorer.verdicts),
-            sung=len(scorer.verdicts),
-            missed=len(scorer.missed),
-            total=len(self._plan.target),
-            start_offset=fit.start_offset,
-            tempo_ratio=fit.tempo_ratio,
-            shift=fit.key,
-        )
-
-    def _watch(self, block: Samples) -> None:
-        listener = self.listener
-        if self._leak:
-            self._leak.push(block)
-            if self._leak.found:
-                self._warn("speaker_leak")
-                self._capture.end.set()
-        if listener.heard >= self._deadline:
-            self._capture.end.set()
-        if self._stream.dropped:
-            self._warn("dropout")
-        if not listener.any_signal and listener.heard > self._plan.first_note + NO_SIGNAL_AFTER:
-            self._warn("no_signal", "No signal: check the microphone's permission.")
-        if listener.busy > listener.heard and self._capture.seconds > listener.heard + FALLEN_BEHIND:
-            self._warn("tracker_slow")
-
-    def _warn(self, code: str, message: str | None = None) -> None:
-        if code not in self._warned:
-            self._warned.add(code)
-            self.listener.emit("warning", code=code, message=message or explain(code))
+def _with_audio_hash(result: Result, audio: Path | None) -> Result:
+    provenance = result.heard.provenance | {"audio_sha256": file_sha256(audio) if audio else None}
+    return replace(result, heard=replace(result.heard, provenance=provenance))

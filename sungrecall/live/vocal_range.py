@@ -3,6 +3,7 @@
 import re
 import threading
 from dataclasses import dataclass
+from itertools import chain
 
 from realtime.audio.capture import Capture
 from realtime.audio.sources import Source
@@ -10,12 +11,18 @@ from realtime.hearing.transcription import Heard, SungNote
 from scoring.errors import InputError
 from scoring.notes import Notes, midi_to_name
 from sungrecall.formats.targets import read_target
-from sungrecall.live.listener import DEFAULT_TRACKER, Listener, OnEvent, warm_up
+from sungrecall.hear import DEFAULT_TRACKER
+from sungrecall.live.events import OnEvent, PhaseBegan, ignore
+from sungrecall.live.listener import Listener, warm_up
 
 HELD = 0.7
+"""Seconds that a note must last to count as held."""
 PAUSE = 0.6
+"""Seconds of silence that part the low note from the high one."""
 PATIENCE = 15.0
+"""Seconds that the singer has for each."""
 NARROWEST = 4
+"""Semitones. A smaller range means that the task was not understood."""
 
 PROBLEMS = {
     "no_signal": "No signal: check the microphone's permission, and that it is not muted.",
@@ -55,7 +62,7 @@ def transposition_into(target: Notes, vocal_range: VocalRange) -> int:
     return round(float(vocal_range.low + vocal_range.high - target[:, 2].min() - target[:, 2].max()) / 2)
 
 
-def find_range(source: Source, *, on_event: OnEvent | None = None, stop: threading.Event | None = None) -> VocalRange:
+def find_range(source: Source, *, on_event: OnEvent = ignore, stop: threading.Event | None = None) -> VocalRange:
     """Ask for a comfortably low note and then a comfortably high one."""
     warm_up(DEFAULT_TRACKER)
     phrases = _Phrases()
@@ -64,15 +71,15 @@ def find_range(source: Source, *, on_event: OnEvent | None = None, stop: threadi
         capture = Capture(stream, limit=4 * PATIENCE, stop=stop)
         asked, asked_at = None, 0.0
         with capture.running() as blocks:
-            for _, heard in listener.listen(blocks):
-                phrases.add(heard, listener.heard)
-                if len(phrases.pitches) >= 2 or listener.heard > max(asked_at, phrases.last_held) + PATIENCE:
+            for _, heard in chain.from_iterable(map(listener.listen, blocks)):
+                phrases.add(heard, listener.seconds)
+                if len(phrases.pitches) >= 2 or listener.seconds > max(asked_at, phrases.last_held) + PATIENCE:
                     capture.end.set()
                 elif asked != (asked := "high" if phrases.pitches else "low"):
-                    listener.emit("phase", phase=asked)
-                    asked_at = listener.heard
+                    on_event(PhaseBegan(listener.now, asked))
+                    asked_at = listener.seconds
     phrases.add(listener.flush(), float("inf"))
-    listener.emit("phase", phase="done")
+    on_event(PhaseBegan(listener.now, "done"))
 
     if len(phrases.pitches) < 2:
         raise RangeError("aborted" if stream.fault else "no_note" if listener.any_signal else "no_signal")

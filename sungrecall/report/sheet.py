@@ -55,7 +55,13 @@ Column = tuple[Written | None, Written | None]
 
 
 def engrave(target: ArrayLike, recall: ArrayLike) -> str:
-    """Two note matrices as SVG sheet music, note against note and with nothing judged."""
+    """Two note matrices as SVG sheet music, note against note and with nothing judged.
+
+    >>> import sungrecall
+    >>> lick = sungrecall.melody("lick")
+    >>> sungrecall.engrave(lick, sungrecall.inversion(lick)).count('class="notehead"')
+    14
+    """
     above, below = read_target(target), as_melody(recall, "The recall")
     beat = _beat(above)
     staves = _written(above, beat, "target"), _written(below, beat, "sung")

@@ -18,7 +18,7 @@ from sungrecall import InputError, Transcription, score
 from sungrecall.cli.main import app
 from sungrecall.conditions import Conditions
 from sungrecall.flags import explain, technical_faults
-from sungrecall.result import judge
+from sungrecall.judge import judge
 from tests.scoring.melodies import TUNE, sung, with_wrong, without
 from tests.sungrecall.formats.recordings.encoding import CASES, encode
 

@@ -4,19 +4,20 @@ import json
 import sys
 import threading
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from realtime.audio.sources import Source
-from scoring.notes import Notes, in_order
+from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.cli.terminal.gauges import PromptView
 from sungrecall.cli.terminal.screen import show, stop_on_interrupt
 from sungrecall.cli.terminal.take_view import TakeView
+from sungrecall.conditions import as_played
 from sungrecall.flags import technical_faults
-from sungrecall.live.listener import Event
+from sungrecall.live.events import AttemptBegan, Event
+from sungrecall.live.plan import TakeSettings
 from sungrecall.live.room_check import RoomCheck, check_room
-from sungrecall.live.run import TakeSettings, UnsavedTakeError, run_take, starting_conditions
+from sungrecall.live.run import UnsavedTakeError, run_take, starting_conditions
 from sungrecall.live.saving import check_free
 from sungrecall.live.vocal_range import VocalRange, find_range
 from sungrecall.report.summary import headline_scores
@@ -37,7 +38,7 @@ def run_attempts(
 ) -> None:
     """One take for each item of `saves`. Ctrl-C scores the present one and skips the rest."""
     conditions = starting_conditions(source, settings)
-    played = in_order(target) + np.array([0, 0, conditions.transpose])
+    played = as_played(target, conditions)
     title += f", transposed {conditions.transpose:+g}" if conditions.transpose else ""
     results: list[Result] = []
     with stop_on_interrupt() as stop:
@@ -46,7 +47,7 @@ def run_attempts(
                 break
             attempt = f", attempt {number} of {len(saves)}" if len(saves) > 1 else ""
             if attempt and jsonl:
-                _print_event({"event": "attempt", "heard": 0.0, "number": number, "of": len(saves)})
+                _print_json(AttemptBegan(0.0, number, of=len(saves)).to_dict())
             view = TakeView(title + attempt, played, profile, conditions.mode)
             try:
                 result = _shown_take(view, target, profile, source, settings, save, stop, jsonl)
@@ -104,7 +105,7 @@ def _shown_take(
 
         def on_event(event: Event) -> None:
             if jsonl:
-                _print_event(event)
+                _print_json(event.to_dict())
             display(event)
 
         return run_take(target, profile, source, settings, save=save, on_event=on_event, stop=stop)
@@ -112,14 +113,14 @@ def _shown_take(
 
 def _print_result(result: Result, jsonl: bool) -> None:
     if jsonl:
-        _print_event({"event": "result", **result.to_dict()})
+        _print_json({"event": "result", **result.to_dict()})
     elif "interrupted" in result.flags and not result.heard.duration:
         print("Stopped before it was time to sing.")
     else:
         print("\n".join([result.summary(), *headline_scores(result)]), flush=True)
 
 
-def _print_event(event: Event) -> None:
+def _print_json(event: dict[str, Any]) -> None:
     print(json.dumps(event, allow_nan=False), flush=True)
 
 

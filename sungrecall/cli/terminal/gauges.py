@@ -6,7 +6,8 @@ from statistics import median
 
 from scoring.notes import midi_to_name
 from sungrecall.cli.terminal.screen import Line
-from sungrecall.live.listener import SILENT_DB, Event
+from sungrecall.live.events import Event, LevelMeasured, PhaseBegan, PitchEstimated
+from sungrecall.live.listener import SILENT_DB
 
 METER_FLOOR = -70
 CLIPS_AT = -0.1
@@ -14,8 +15,9 @@ STEADY_OVER = 18
 """Pitch frames in the tuner's median: about one cycle of vibrato."""
 
 
-def pitch_of(event: Event) -> float | None:
-    return 69 + 12 * math.log2(event["hz"] / 440) if event["hz"] else None
+def pitch_of(event: PitchEstimated) -> float | None:
+    """As a MIDI pitch."""
+    return 69 + 12 * math.log2(event.hz / 440) if event.hz else None
 
 
 class Gauges:
@@ -28,12 +30,12 @@ class Gauges:
         self._pitches: deque[float | None] = deque(maxlen=STEADY_OVER)
 
     def update(self, event: Event) -> None:
-        if event["event"] == "pitch":
+        if isinstance(event, PitchEstimated):
             self._pitches.append(pitch_of(event))
-        elif event["event"] == "level":
-            self._db = event["db"]
-            self._clipped_at = event["heard"] if event["peak"] >= CLIPS_AT else self._clipped_at
-            self._clipping = event["heard"] < self._clipped_at + 1
+        elif isinstance(event, LevelMeasured):
+            self._db = event.db
+            self._clipped_at = event.heard if event.peak >= CLIPS_AT else self._clipped_at
+            self._clipping = event.heard < self._clipped_at + 1
 
     @property
     def pitch(self) -> float | None:
@@ -83,9 +85,9 @@ class PromptView:
 
     def update(self, event: Event) -> str | None:
         self._gauges.update(event)
-        if event["event"] != "phase":
+        if not isinstance(event, PhaseBegan):
             return None
-        self._phase = event["phase"]
+        self._phase = event.phase
         return self._prompts.get(self._phase)
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -11,7 +11,7 @@ from typing import Protocol
 from rich.console import Console
 from rich.style import Style
 
-from sungrecall.live.listener import Event, OnEvent
+from sungrecall.live.events import Event, OnEvent
 
 Line = list[tuple[str, str]]
 """Runs of text, each with its style."""

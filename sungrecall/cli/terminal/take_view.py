@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 from itertools import groupby
 from textwrap import wrap
 
@@ -12,7 +13,19 @@ from scoring.profile import Profile
 from sungrecall.cli.terminal.gauges import Gauges, pitch_of
 from sungrecall.cli.terminal.screen import Line
 from sungrecall.conditions import Mode
-from sungrecall.live.listener import Event
+from sungrecall.live.events import (
+    BeatCounted,
+    DevicesOpened,
+    Event,
+    FlagRaised,
+    NoteHeard,
+    NoteMissed,
+    NoteWithdrawn,
+    PhaseBegan,
+    PitchEstimated,
+    ScoreUpdated,
+    VerdictRevised,
+)
 
 MARKS = {
     "hit": ("✓", "green"),
@@ -23,6 +36,8 @@ MARKS = {
 }
 SPAN, WIDEST_SPAN = 8.0, 12.0
 """Seconds across the screen; more if the whole melody then fits."""
+TRACE_STEP = 0.019
+"""Seconds between the points that are kept of the voice: every second frame."""
 MOST_ROWS = 17
 GUTTER = 5
 
@@ -32,46 +47,46 @@ class TakeView:
         """`target` is as it is played."""
         self._title, self._target, self._profile, self._mode = title, target, profile, mode
         self._gauges = Gauges()
-        self._phase: Event = {"phase": ""}
-        self._progress: Event = {"hits": 0, "sung": 0, "missed": 0, "start_offset": 0, "tempo_ratio": 1, "shift": 0}
+        self._phase = PhaseBegan(0, "")
+        self._progress = ScoreUpdated(0, hits=0, sung=0, missed=0, total=0, start_offset=0, tempo_ratio=1, shift=0)
         self._trace: deque[tuple[float, float]] = deque(maxlen=round(WIDEST_SPAN * 50))
-        self._notes: dict[int, Event] = {}
+        self._notes: dict[int, NoteHeard] = {}
         self._warnings: dict[str, str] = {}
         self._now = 0.0
         self._microphone = ""
 
     def update(self, event: Event) -> str | None:
-        self._now = event["heard"]
+        self._now = event.heard
         self._gauges.update(event)
-        match event["event"]:
-            case "pitch" if (pitch := pitch_of(event)) is not None:
-                if not self._trace or event["time"] > self._trace[-1][0] + 0.019:
-                    self._trace.append((event["time"], pitch))
-            case "phase":
+        match event:
+            case PitchEstimated(time=time) if (pitch := pitch_of(event)) is not None:
+                if not self._trace or time > self._trace[-1][0] + TRACE_STEP:
+                    self._trace.append((time, pitch))
+            case PhaseBegan():
                 self._phase = event
-                return None if event["phase"] == "done" else self._prompt()
-            case "device":
-                self._microphone = event["input"]
+                return None if event.phase == "done" else self._prompt()
+            case DevicesOpened():
+                self._microphone = str(event.device["input"])
                 return f"Microphone: {self._microphone}"
-            case "progress":
+            case ScoreUpdated():
                 self._progress = event
-            case "note":
-                self._notes[event["index"]] = event
+            case NoteHeard():
+                self._notes[event.index] = event
                 self._warnings.pop("no_signal", None)
-                return self._describe(event) if event["final"] else None
-            case "verdict":
-                self._notes[event["index"]] = self._notes[event["index"]] | event
-            case "withdrawn":
-                self._notes.pop(event["index"], None)
-            case "missed":
-                return f"{'':16}missed note {event['index'] + 1}"
-            case "warning":
-                self._warnings[event["code"]] = event["message"]
-                return str(event["message"])
+                return self._describe(event) if event.final else None
+            case VerdictRevised(index=index, verdict=verdict, target=target, cents=cents):
+                self._notes[index] = replace(self._notes[index], verdict=verdict, target=target, cents=cents)
+            case NoteWithdrawn():
+                self._notes.pop(event.index, None)
+            case NoteMissed():
+                return f"{'':16}missed note {event.index + 1}"
+            case FlagRaised():
+                self._warnings[event.code] = event.message
+                return event.message
         return None
 
     def draw(self, width: int, height: int) -> list[Line]:
-        done = self._phase["phase"] == "done"
+        done = self._phase.phase == "done"
         heading = [
             (f" {self._prompt()} ", "bold reverse"),
             (f"  {self._title}", "bold"),
@@ -95,19 +110,19 @@ class TakeView:
         return [heading, *body, gauges, *([(line, "yellow")] for text in warnings for line in wrap(text, width))]
 
     def _prompt(self) -> str:
-        phase = self._phase["phase"]
-        if phase == "count_in":
-            return f"Count-in {self._phase['beat']} of {self._phase['beats']}"
+        phase = self._phase.phase
+        if isinstance(self._phase, BeatCounted):
+            return f"Count-in {self._phase.beat} of {self._phase.beats}"
         sing = {"recall": "Sing", "along": "Sing along", "long_note": "Hold the note"}[self._mode]
         return {"listen": "Listen", "sing": sing, "done": "Done"}.get(phase, "Getting ready")
 
-    def _describe(self, note: Event) -> str:
-        what = "extra" if note["target"] is None else f"note {note['target'] + 1}: {note['verdict'].replace('_', ' ')}"
-        cents = "" if note["cents"] is None else f" ({round(note['cents']):+d} cents)"
-        return f"{note['onset']:7.2f} s  {midi_to_name(note['pitch']):<4} {what}{cents}"
+    def _describe(self, note: NoteHeard) -> str:
+        what = "extra" if note.target is None else f"note {note.target + 1}: {note.verdict.replace('_', ' ')}"
+        cents = "" if note.cents is None else f" ({round(note.cents):+d} cents)"
+        return f"{note.onset:7.2f} s  {midi_to_name(note.pitch):<4} {what}{cents}"
 
     def _score(self) -> Line:
-        hits, sung, missed = (self._progress[name] for name in ("hits", "sung", "missed"))
+        hits, sung, missed = self._progress.hits, self._progress.sung, self._progress.missed
         share = f"{hits / (sung + missed):.0%}" if sung else "-"
         counts = f"  {hits} right of {sung} sung, {missed} missed, {len(self._target)} in the melody"
         return [("Score ", "dim"), (share, "bold"), (counts, "none")]
@@ -118,15 +133,13 @@ class TakeView:
         due = None
         for index in range(max(len(self._notes) - width // 5, 0), len(self._notes)):
             note = self._notes[index]
-            if note["target"] is not None:
-                if due is not None and note["target"] > due:
+            if note.target is not None:
+                if due is not None and note.target > due:
                     runs.append(("missed  ", "dim"))
-                due = note["target"] + 1
-            mark, colour = MARKS[note["verdict"]]
-            word = {"wrong_pitch": " sharp" if (note["cents"] or 0) > 0 else " flat", "hit": ""}.get(note["verdict"])
-            runs.append(
-                (f"{mark}{midi_to_name(note['pitch'])}{' ' + note['verdict'] if word is None else word}  ", colour)
-            )
+                due = note.target + 1
+            mark, colour = MARKS[note.verdict]
+            word = {"wrong_pitch": " sharp" if (note.cents or 0) > 0 else " flat", "hit": ""}.get(note.verdict)
+            runs.append((f"{mark}{midi_to_name(note.pitch)}{' ' + note.verdict if word is None else word}  ", colour))
         while sum(len(text) for text, _ in runs) > width - 6:
             del runs[0]
         return [("Notes ", "dim"), *runs]
@@ -134,27 +147,27 @@ class TakeView:
     def _placed_target(self) -> Notes:
         """On the singer's clock and in their key. Until they begin, it waits at the present."""
         progress = self._progress
-        start = progress["start_offset"]
+        start = progress.start_offset
         if not self._notes and self._mode != "along":
             start = self._now + 0.2 - self._target[0, 0]
-        ratio = progress["tempo_ratio"]
-        return np.asarray(self._target * [ratio, ratio, 1] + [start, start, progress["shift"]])
+        ratio = progress.tempo_ratio
+        return np.asarray(self._target * [ratio, ratio, 1] + [start, start, progress.shift])
 
     def _roll(self, columns: int, most_rows: int) -> list[Line]:
         target = self._placed_target()
         span = max(1.3 * float(self._target[-1, 1] - self._target[0, 0]) + 1, 4)
         span = span if span <= WIDEST_SPAN else SPAN
-        now = self._trace[-1][0] if self._phase["phase"] == "done" and self._trace else self._now
+        now = self._trace[-1][0] if self._phase.phase == "done" and self._trace else self._now
         # The picture stays still for as long as the singer is on it, and then scrolls.
-        ahead = 0.05 if self._phase["phase"] == "done" else 0.25
-        began = self._notes[0]["onset"] if self._notes else target[0, 0]
+        ahead = 0.05 if self._phase.phase == "done" else 0.25
+        began = self._notes[0].onset if self._notes else target[0, 0]
         left = max(min(began - 0.4, now - 0.2), now - (1 - ahead) * span)
         scale = columns / span
 
         low, high = self._target[:, 2].min(), self._target[:, 2].max()
         step: int = math.ceil((high - low + 5) / most_rows)
         rows = min(math.ceil((high - low + 5) / step), most_rows)
-        top = round(float(high + self._progress["shift"])) + 2
+        top = round(float(high + self._progress.shift)) + 2
         grid = [[(" ", "none")] * columns for _ in range(rows)]
 
         def row_of(pitch: float) -> int:
@@ -167,13 +180,13 @@ class TakeView:
 
         index = len(self._notes) - 1
         for time, pitch in reversed(self._trace):
-            while index >= 0 and self._notes[index]["onset"] > time:
+            while index >= 0 and self._notes[index].onset > time:
                 index -= 1
             column, row = int((time - left) * scale), row_of(pitch)
             if time >= left and column < columns and 0 <= row < rows:
                 note = self._notes.get(index)
-                within = note and (time <= note["offset"] or not note["final"])
-                grid[row][column] = ("●", MARKS[note["verdict"]][1] if note and within else "dim")
+                within = note and (time <= note.offset or not note.final)
+                grid[row][column] = ("●", MARKS[note.verdict][1] if note and within else "dim")
 
         return [
             [

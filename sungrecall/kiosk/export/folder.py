@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tomli_w
 
 from scoring.errors import InputError
 from sungrecall import __version__
@@ -95,7 +96,7 @@ def _draft(folder: DataFolder, db: Database, sessions: list[Session], output: Ou
     output.write(MARKER, json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
     for number, plan in plans.items():
         output.write(f"study-{number}.toml", plan.text)
-        output.write(f"profile-{number}.toml", _toml(plan.profile.model_dump(mode="json")))
+        output.write(f"profile-{number}.toml", tomli_w.dumps(plan.profile.model_dump(exclude_none=True)))
     if audio:
         _copy_recordings(folder, [row for row in rows if row.take.version is not None], output)
     write_session_tables(db, sessions, plans, output)
@@ -154,13 +155,3 @@ def _copy_recordings(folder: DataFolder, rows: list[_Row], output: Output) -> No
     header = ["target", "recall", "profile", *(name for name in COLUMNS if name != "transcription")]
     with output.open("manifest.csv") as file:
         write_csv(file, header, manifest)
-
-
-def _toml(table: dict[str, Any], separator: str = "\n") -> str:
-    """JSON's strings, numbers and lists are TOML too."""
-    pairs = []
-    for name, value in table.items():
-        if value is not None:
-            text = f"{{ {_toml(value, ', ')} }}" if isinstance(value, dict) else json.dumps(value, ensure_ascii=False)
-            pairs.append(f"{name} = {text}")
-    return separator.join(pairs)

@@ -8,10 +8,11 @@ from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, hz_to_midi, midi_to_hz
 from scoring.profile import Profile
+from sungrecall.judge import judge
 from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.store.takes import StoredTake
-from sungrecall.result import Result, judge
+from sungrecall.result import Result
 
 OVERHANG = 0.5
 """Seconds by which a note may outlast the recording, as the engine's last one can."""

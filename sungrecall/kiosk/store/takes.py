@@ -7,9 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from realtime.hearing.transcription import Transcription
-from scoring.notes import Contour, Notes
+from scoring.notes import Notes
 from sungrecall.conditions import Conditions
 from sungrecall.flags import technical_faults
+from sungrecall.formats import transcriptions
 from sungrecall.kiosk.steps import Trial, trial_item
 from sungrecall.kiosk.store.folder import Database, now
 from sungrecall.kiosk.store.sessions import add_fault
@@ -75,18 +76,8 @@ def get_take(db: Database, take: int) -> StoredTake | None:
 
 def add_transcription(db: Database, take: int, change: str, result: Result) -> int:
     (version,) = db.execute("SELECT count(*) FROM transcriptions WHERE take = ?", [take]).fetchone()
-    heard = result.heard
-    described = {
-        "notes": heard.notes.tolist(),
-        "confidence": None if heard.confidence is None else heard.confidence.tolist(),
-        "duration": heard.duration,
-        "flags": heard.flags,
-        "provenance": heard.provenance,
-    }
-    contour = None
-    if version == 0 and heard.contour is not None:
-        contour = np.column_stack([heard.contour.time, heard.contour.hz]).astype("<f8").tobytes()
-    row = [take, version, change, now(), json.dumps(described), json.dumps(result.to_dict()), contour]
+    described, contour = transcriptions.encode(result.heard)
+    row = [take, version, change, now(), described, json.dumps(result.to_dict()), contour if version == 0 else None]
     db.execute("INSERT INTO transcriptions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     return int(version)
 
@@ -104,16 +95,7 @@ def stored_result(db: Database, take: int, version: int) -> dict[str, Any]:
 
 def stored_transcription(db: Database, take: int, version: int) -> Transcription:
     query = "SELECT heard, contour FROM transcriptions WHERE take = ? AND version = ?"
-    described, contour = db.execute(query, [take, version]).fetchone()
-    heard = json.loads(described)
-    return Transcription(
-        notes=np.array(heard["notes"], dtype=float).reshape(-1, 3),
-        confidence=None if heard["confidence"] is None else np.array(heard["confidence"], dtype=float),
-        contour=None if contour is None else Contour(*np.frombuffer(contour, "<f8").reshape(-1, 2).T.copy()),
-        duration=heard["duration"],
-        flags=tuple(heard["flags"]),
-        provenance=heard["provenance"],
-    )
+    return transcriptions.decode(*db.execute(query, [take, version]).fetchone())
 
 
 def changes(db: Database, take: int) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 
 from sungrecall.cli.terminal.take_view import TakeView
+from sungrecall.live.events import PitchEstimated
 from sungrecall.live.replay import Replay
 from tests.sungrecall.live.takes import COMMAND, PROFILE, TARGET, take, voice, written
 
@@ -16,9 +17,12 @@ def text(view, width=80, height=24):
 def test_the_voice_is_drawn_on_the_target_in_the_singers_octave(tmp_path):
     notes = TARGET - np.outer([12, 12, 13, 12], [0, 0, 1])
     view = TakeView("tune", TARGET, PROFILE, "recall")
-    for event in take(Replay(written(tmp_path / "take.wav", voice(notes)), fast=True))[1]:
+
+    def shown(event):
         view.update(event)
         assert len(text(view, 20, 8)) <= 8
+
+    take(Replay(written(tmp_path / "take.wav", voice(notes)), fast=True), shown=shown)
     rows = {line[:3].strip(): line for line in text(view)}
     assert all("●●●" in rows[name] for name in ("C3", "E3", "C#3", "G3"))
     assert "░░░" in rows["D3"]
@@ -29,7 +33,7 @@ def test_the_voice_is_drawn_on_the_target_in_the_singers_octave(tmp_path):
 def test_the_tuner_points_the_way():
     view = TakeView("A3", np.array([[0, 1, 57.0]]), PROFILE, "long_note")
     for frame in range(30):
-        view.update({"event": "pitch", "heard": frame / 100, "time": frame / 100, "hz": 110 * 2 ** (-30 / 1200)})
+        view.update(PitchEstimated(heard=frame / 100, time=frame / 100, hz=110 * 2 ** (-30 / 1200)))
     _, _, scale, needle, advice, _ = text(view)
     assert needle.index("▲") < scale.index("┃")
     assert advice.strip() == "-30 cents, go higher"

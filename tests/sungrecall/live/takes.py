@@ -9,7 +9,9 @@ import soundfile
 
 from realtime.synth.singer import sing
 from sungrecall.formats.targets import read_target
-from sungrecall.live.run import TakeSettings, run_take
+from sungrecall.live.events import ignore
+from sungrecall.live.plan import TakeSettings
+from sungrecall.live.run import run_take
 from sungrecall.profiles import load_profile
 
 MELODY = "bpm=150 C4 E4 D4 G4"
@@ -27,12 +29,13 @@ def written(path, samples, rate=16000):
     return path
 
 
-def take(source, *, target=TARGET, save=None, stop=None, when=None, **settings):
-    """Return the result and the events. `when` maps a test of an event to what is done the first time it is true."""
+def take(source, *, target=TARGET, save=None, stop=None, when=None, shown=ignore, **settings):
+    """The result, and the events as JSON. `when` maps a test of an event to what is done the first time it is true."""
     events, pending = [], dict(when or {})
 
-    def on_event(event):
-        events.append(event)
+    def on_event(typed):
+        shown(typed)
+        events.append(event := typed.to_dict())
         for test in [test for test in pending if test(event)]:
             pending.pop(test)()
 

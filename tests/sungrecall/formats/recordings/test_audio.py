@@ -256,7 +256,7 @@ def test_a_long_recording_is_streamed(tmp_path):
 
 def test_a_wav_loads_no_slow_package(tmp_path, voice):
     code = (
-        "import sys; from sungrecall.formats import audio, recalls, writers\n"
+        "import sys; from sungrecall.formats import recalls, writers; from sungrecall.formats.recordings import audio\n"
         "with audio.open_audio(sys.argv[1]) as file: list(file.blocks())\n"
         "assert not {'av', 'mido', 'scipy'} & set(sys.modules)"
     )

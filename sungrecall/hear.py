@@ -1,0 +1,118 @@
+"""The notes of a whole recall, whatever form it comes in: a recording, samples, a pitch track or notes."""
+
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.transcription import Transcription
+from scoring.errors import InputError
+from scoring.notes import Contour, Notes, as_notes
+from sungrecall.formats.digests import file_sha256
+from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
+from sungrecall.formats.recalls import read_recall
+from sungrecall.formats.recordings.audio import can_decode, check_span, open_audio
+
+DEFAULT_TRACKER = TrackerChoice()
+BLOCK_FRAMES = 65_536
+"""Samples are converted in blocks, so that a long array is never held twice."""
+
+
+def hear(
+    recall: str | Path | ArrayLike | Transcription,
+    *,
+    tracker: TrackerChoice = DEFAULT_TRACKER,
+    start: float | None = None,
+    end: float | None = None,
+    columns: str | None = None,
+) -> Transcription:
+    """A file, a note matrix or an earlier transcription, from `start` to `end` in seconds. Times count from `start`."""
+    if isinstance(recall, Transcription):
+        return _cut(replace(recall, notes=as_notes(recall.notes, "recall")), "The recall", start, end)
+    if not isinstance(recall, str | os.PathLike):
+        return _cut(Transcription(as_notes(recall, "recall")), "The recall", start, end)
+
+    path = Path(recall)
+    found = _read(path, columns)
+    digest = file_sha256(path)
+    if isinstance(found, np.ndarray):
+        return _cut(Transcription(found, provenance={"audio_sha256": digest}), path, start, end)
+
+    from realtime.hearing.transcriber import transcribe_blocks, transcribe_contour
+
+    if found is None:
+        with open_audio(path, start=start, end=end) as audio:
+            heard = transcribe_blocks(audio.blocks(), audio.rate, tracker)
+        heard = replace(heard, flags=(*audio.flags, *heard.flags))
+    else:
+        check_span(path, start or 0, end, found.time[-1] if start else np.inf)
+        heard = transcribe_contour(_cut_contour(found, start, end))
+    return _with_origin(heard, start, end, audio_sha256=digest)
+
+
+def hear_samples(
+    audio: ArrayLike, rate: int | None, *, tracker: TrackerChoice, start: float | None, end: float | None
+) -> Transcription:
+    """Floats from -1 to 1, or signed integers at their full scale, shaped (frames,) or (frames, channels)."""
+    from realtime.hearing.transcriber import transcribe_blocks
+
+    if rate is None or not MIN_RATE <= rate <= MAX_RATE:
+        raise InputError(f"Give the samples' rate, from {MIN_RATE:,} to {MAX_RATE:,} Hz: transcribe(samples, 44100).")
+    samples = np.asarray(audio)
+    if samples.dtype.kind not in "fi" or samples.ndim not in (1, 2) or samples[:1].size > MAX_CHANNELS:
+        raise InputError("Samples must be floats or signed integers, shaped (frames,) or (frames, channels).")
+    if not np.isfinite(samples).all():
+        raise InputError("The samples include NaN or infinity.")
+    check_span("The audio", start or 0, end, len(samples) / rate)
+    if samples.dtype == np.int64:
+        raise InputError("The scale of 64-bit integer samples is unknown. Give floats from -1 to 1.")
+    scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1
+    cut = samples[round((start or 0) * rate) : None if end is None else round(end * rate)]
+    firsts = range(0, len(cut), BLOCK_FRAMES)
+    blocks = ((cut[first : first + BLOCK_FRAMES] / scale).astype(np.float32) for first in firsts)
+    digest = hashlib.sha256(np.ascontiguousarray(samples).data).hexdigest()
+    return _with_origin(transcribe_blocks(blocks, round(rate), tracker), start, end, audio_sha256=digest)
+
+
+def _read(path: Path, columns: str | None) -> Notes | Contour | None:
+    """None for a recording."""
+    try:
+        return read_recall(path, columns=columns)
+    except InputError as error:
+        if "--track" in str(error):
+            raise InputError(f"{error} That works for a target only: save a recall's part by itself.") from None
+        if can_decode(path):  # a recording may be named like a table, or begin like text
+            return None
+        raise
+
+
+def _with_origin(heard: Transcription, start: float | None, end: float | None, **provenance: str) -> Transcription:
+    """Marked with the file and the stretch of it that it came from."""
+    span = {name: value for name, value in (("start", start), ("end", end)) if value is not None}
+    described = {"tracker": None, "audio_sha256": None} | heard.provenance | provenance | span
+    return replace(heard, provenance=described, start=heard.start + (start or 0))
+
+
+def _cut(heard: Transcription, source: object, start: float | None, end: float | None) -> Transcription:
+    """The notes that begin within the stretch."""
+    if start is not None or end is not None:
+        first, last = start or 0, np.inf if end is None else end
+        check_span(source, first, end, heard.notes[:, 1].max() if start and len(heard) else np.inf)
+        kept = (heard.notes[:, 0] >= (start or -np.inf)) & (heard.notes[:, 0] < last)  # a pickup lies before 0 s
+        heard = replace(
+            heard,
+            notes=np.minimum(heard.notes[kept], [last, last, np.inf]) - np.array([first, first, 0]),
+            confidence=None if heard.confidence is None else heard.confidence[kept],
+            contour=heard.contour and _cut_contour(heard.contour, start, end),
+            duration=None if heard.duration is None else min(heard.duration, last) - first,
+        )
+    return _with_origin(heard, start, end)
+
+
+def _cut_contour(contour: Contour, start: float | None, end: float | None) -> Contour:
+    kept = (contour.time >= (start or 0)) & (contour.time < (np.inf if end is None else end))
+    return Contour(contour.time[kept] - (start or 0), contour.hz[kept])

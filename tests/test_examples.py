@@ -1,0 +1,31 @@
+"""The examples in docstrings."""
+
+import doctest
+import importlib
+import inspect
+from pathlib import Path
+
+import pytest
+
+import sungrecall
+from tests.folders import PROJECT
+
+WITH_EXAMPLES = [
+    ".".join(Path(path).relative_to(PROJECT).with_suffix("").parts).removesuffix(".__init__")
+    for package in ("scoring", "realtime", "sungrecall")
+    for path in sorted((PROJECT / package).rglob("*.py"))
+    if ">>> " in path.read_text(encoding="utf-8")
+]
+
+
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_the_examples_give_what_they_show(module):
+    failed, tried = doctest.testmod(importlib.import_module(module))
+    assert tried and not failed
+
+
+def test_every_public_function_has_an_example():
+    functions = [item for name in sungrecall.__all__ if inspect.isfunction(item := getattr(sungrecall, name))]
+    assert [
+        item.__name__ for item in functions if f"{item.__name__}(" not in (item.__doc__ or "").partition(">>>")[2]
+    ] == []
