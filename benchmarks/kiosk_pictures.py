@@ -21,8 +21,9 @@ from playwright.sync_api import Page, sync_playwright
 from realtime.audio.sources import Microphone, Stream
 from realtime.sound import Sound
 from realtime.synth.singer import Voice, sing
+from sungrecall.kiosk.blocks.base.block import Step
+from sungrecall.kiosk.blocks.base.sung import SungBlock
 from sungrecall.kiosk.state import Kiosk
-from sungrecall.kiosk.steps import Step
 from sungrecall.kiosk.store.sessions import all_sessions
 from sungrecall.kiosk.study.plan import BUILT_IN, find_study
 from sungrecall.live.replay import Replay
@@ -99,7 +100,7 @@ class Tour:
         while screen != "goodbye":
             self.page.locator(BUSY).wait_for(state="detached")
             screen, step = self.page.locator("body").get_attribute("data-screen") or "", self.next_step()
-            self.photograph(f"{step.block_name}-{screen}" if step and screen in ("ready", "instructions") else screen)
+            self.photograph(f"{step.state.name}-{screen}" if step and screen in ("ready", "instructions") else screen)
             if step and screen in ("ready", "problem", "check", "range"):
                 self.perform(step, "Play" if screen == "ready" else "Try again" if screen == "problem" else "Start")
                 continue
@@ -119,9 +120,8 @@ class Tour:
                 [voice("C3:3"), voice("C4:3", after=2.5)] if step.item == "range" else [voice("A3:5")]
             )
         else:
-            with self.kiosk.folder.reading() as db:
-                session = max(all_sessions(db), key=lambda session: session.id)
-                shift = self.kiosk.transposition(db, session, step)
+            assert isinstance(step.block, SungBlock)
+            shift = step.block.transposition(step.state, step.trial.melody)
             notes = step.trial.melody.notes + np.array([0.2, 0.2, shift])
             notes[4:5, 2] += 2
             sung = sing(notes, AMATEUR)
@@ -130,7 +130,7 @@ class Tour:
         return len(sung) / RATE
 
     def perform(self, step: Step, button: str) -> None:
-        seconds, name = self.rehearse(step), step.block_name
+        seconds, name = self.rehearse(step), step.state.name
         size = SMALL if (f"{self.study}-{name}-sing", SMALL) not in self.seen else LARGE
         wanted = self.every_screen or f"{self.study}-{name}-sing" in IN_THE_DOCS
         self.performer.live = not step.trial or bool(wanted and (f"{self.study}-{name}-sing", size) not in self.seen)
@@ -158,8 +158,8 @@ class Tour:
             person = Participant(self.port).arrive(f"P{number:02d}")
             for _ in range(steps):
                 step = self.next_step()
-                if step and (step.question or step.block.type in ("consent", "instructions")):
-                    person.answer("3" if step.question else True)
+                if step and step.block.type in ("consent", "instructions", "questions"):
+                    person.answer("3" if step.block.type == "questions" else True)
                 elif step:
                     self.rehearse(step)
                     if step.block.type == "microphone_check":  # a replay does not wait for the quiet part

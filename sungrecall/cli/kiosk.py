@@ -32,7 +32,8 @@ def kiosk(
     texts: Annotated[bool, typer.Option("--texts", help="Print every text, to translate, and stop.")] = False,
 ) -> None:
     """Run a study unattended, in a full-screen browser page."""
-    from sungrecall.kiosk.study.plan import find_study, outline, read_plan
+    from sungrecall.kiosk.study.outline import outline
+    from sungrecall.kiosk.study.plan import find_study, read_plan
     from sungrecall.kiosk.texts import TEXTS_FILE
 
     if texts:
@@ -60,9 +61,9 @@ def kiosk(
         folder = running.enter_context(claim_folder(data or Path(f"{path.stem}-data")))
         listener = running.enter_context(listen(port))
         microphone = Microphone(device, output)
-        station = open_kiosk(folder, plan, microphone)
+        running_kiosk = open_kiosk(folder, plan, microphone)
         notes = cautions(folder, plan.study, microphone)
-        server = make_server(station, listener)
+        server = make_server(running_kiosk, listener)
         made_up = settle_passcode(folder, passcode)
         passcode_line = f"{made_up} (shown only this once)" if made_up else "as last set; --passcode sets another"
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"

@@ -4,9 +4,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from realtime.audio.devices import DeviceError
 from realtime.disk import sync_folders
@@ -14,23 +12,20 @@ from scoring.errors import InputError
 from sungrecall.conditions import Conditions, read_conditions
 from sungrecall.hear import hear
 from sungrecall.judge import judge
+from sungrecall.kiosk.blocks.base.block import Json, Step, Trial
+from sungrecall.kiosk.blocks.base.microphone import Finding, MeasuringBlock
+from sungrecall.kiosk.blocks.base.sung import SungBlock
+from sungrecall.kiosk.feedback import feedback_view
 from sungrecall.kiosk.state import Kiosk
-from sungrecall.kiosk.steps import Step, Trial
 from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.sessions import Session, add_fault, get_session, save_response
 from sungrecall.kiosk.store.sign_ins import stay_signed_in
-from sungrecall.kiosk.study.definition import Melodies, MicrophoneCheck, RangeFinding, SungBlock
-from sungrecall.kiosk.web.views import feedback_view
 from sungrecall.live.events import Event, LevelMeasured, PhaseBegan
 from sungrecall.live.plan import TakeSettings
-from sungrecall.live.room_check import check_room
 from sungrecall.live.run import run_take
 from sungrecall.live.saving import write_conditions
-from sungrecall.live.vocal_range import RangeError, find_range
-from sungrecall.result import Result
 
 log = logging.getLogger("sungrecall.kiosk")
-Json = dict[str, Any]
 WIND_DOWN_SECONDS = 10
 """How long to wait for a take whose page has just been closed."""
 
@@ -82,38 +77,31 @@ def use_microphone(kiosk: Kiosk, session: Session, key: str, cues: Cues) -> Json
 
 
 def _run(kiosk: Kiosk, session: Session, step: Step, cues: Cues) -> Json:
-    found: Json | None = None
     try:
         if step.trial and isinstance(step.block, SungBlock):
             return _sing(kiosk, session, step, step.block, step.trial, cues)
-        if isinstance(step.block, MicrophoneCheck):
-            check = check_room(kiosk.source, min_snr=step.block.min_snr, on_event=cues.show, stop=cues.stop)
-            found, problem = asdict(check), None if check.passed else check.problems[0]
-        elif isinstance(step.block, RangeFinding):
-            found, problem = asdict(find_range(kiosk.source, on_event=cues.show, stop=cues.stop)), None
-        else:
+        if not isinstance(step.block, MeasuringBlock):
             return {}
-    except RangeError as error:
-        problem = error.code
+        finding = step.block.measure(kiosk.source, cues.show, cues.stop)
     except DeviceError as error:
         log.error("%s", error)
-        problem = "no_device"
-    problem = "aborted" if cues.abandoned else problem
+        finding = Finding(problem="no_device")
+    problem = "aborted" if cues.abandoned else finding.problem
     with kiosk.folder.writing() as db:
         if problem:
-            add_fault(db, session.id, step.block_name, step.item, problem)
+            add_fault(db, session.id, step.state.name, step.item, problem)
         else:
-            save_response(db, session.id, step.block_name, step.item, found)
+            save_response(db, session.id, step.state.name, step.item, finding.response)
         stay_signed_in(db, session)
         kiosk.finish_if_done(db, session)
     return {"done": not problem}
 
 
 def _sing(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, trial: Trial, cues: Cues) -> Json:
-    folder, profile, settings = kiosk.folder, kiosk.plans[session.study].profile, kiosk.settings(session, step)
+    folder, profile, settings = kiosk.folder, kiosk.plans[session.study].profile, step.state.settings
+    planned = Conditions(mode=block.mode, transpose=block.transposition(step.state, trial.melody))
     with folder.writing() as db:
-        planned = Conditions(mode=block.mode, transpose=kiosk.transposition(db, session, step))
-        take = takes.begin_take(db, session.id, step.block_name, trial, planned)
+        take = takes.begin_take(db, session.id, step.state.name, trial, planned)
     audio = folder.audio(session.participant, take)
     audio.parent.mkdir(parents=True, exist_ok=True)
     cues.live = settings.feedback == "live"
@@ -138,16 +126,10 @@ def _sing(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, trial: T
 
     sync_folders(audio.parent, audio.parent.parent, folder.path)
     with folder.writing() as db:
-        done = takes.end_take(db, take, result, _succeeded(block, result)) == "done"
+        done = takes.end_take(db, take, result, block.is_success(result)) == "done"
         stay_signed_in(db, session)
         kiosk.finish_if_done(db, session)
     return {"done": done, "feedback": feedback_view(result) if done and settings.feedback != "none" else None}
-
-
-def _succeeded(block: SungBlock, result: Result) -> bool:
-    if isinstance(block, Melodies) and block.success:
-        return (result.scores[block.success.measure] or 0) >= block.success.at_least
-    return bool(result.scores["passed"])
 
 
 def _mark_aborted(audio: Path, conditions: Conditions) -> Conditions:

@@ -9,13 +9,12 @@ from sungrecall.kiosk.study.definition import Study
 def cautions(folder: DataFolder, study: Study, microphone: Microphone) -> list[str]:
     """None of these stops the kiosk, so the experimenter's pages work on any machine. Named devices must be usable."""
     found = [problem] if (problem := folder.room_problem()) else []
-    sings_along = any(block.type == "sing_along" for block in study.blocks)
+    duplex = any(block.plays_while_recording for block in study.blocks)
     try:
-        microphone.choose(list_devices(), plays=True, duplex=sings_along)
+        microphone.choose(list_devices(), plays=True, duplex=duplex)
     except DeviceError as error:
         if microphone.device or microphone.output:
             raise
         found.append(str(error))
-    if sings_along:
-        found.append("Sing-along needs headphones, and `sungrecall calibrate` run once for these devices.")
+    found += dict.fromkeys(block.caution for block in study.blocks if block.caution)
     return [f"Note: {caution}" for caution in found]

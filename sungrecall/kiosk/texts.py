@@ -14,6 +14,10 @@ DEFAULT_TEXTS: dict[str, str] = tomllib.loads(TEXTS_FILE)
 BLANK = re.compile(r"\{(\w+)\}")
 
 
+class Refusal(Exception):
+    """Something to tell the participant, as the name of a text."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     close = get_close_matches(name.lower(), list(known), n=1)
     return f"; did you mean `{close[0]}`?" if close else ""

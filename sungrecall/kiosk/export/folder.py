@@ -13,13 +13,15 @@ import tomli_w
 from scoring.errors import InputError
 from sungrecall import __version__
 from sungrecall.formats.writers import note_file
+from sungrecall.kiosk.blocks.base.sung import SungBlock
 from sungrecall.kiosk.export.earlier import MARKER, EarlierExport
 from sungrecall.kiosk.export.session_tables import TABLES, WHO, dictionary_entries, write_session_tables
 from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.folder import Database, DataFolder, now
+from sungrecall.kiosk.store.plans import stored_plans
 from sungrecall.kiosk.store.sessions import Session, all_sessions
 from sungrecall.kiosk.store.takes import StoredTake
-from sungrecall.kiosk.study.plan import StudyPlan, stored_plans
+from sungrecall.kiosk.study.plan import StudyPlan
 from sungrecall.messages import tell
 from sungrecall.output import Output
 from sungrecall.tables.files import write_csv
@@ -44,10 +46,11 @@ FILES = {"target_file": "The melody before transposition.", "recall_file": "The 
 
 
 @dataclass(frozen=True)
-class _Row:
+class _ExportedTake:
     take: StoredTake
     session: Session
     columns: dict[str, Any]
+    is_practice: bool
 
 
 def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally:
@@ -104,24 +107,26 @@ def _draft(folder: DataFolder, db: Database, sessions: list[Session], output: Ou
     return write_tables((_trial(db, row) for row in rows), output, columns, more_entries=dictionary_entries())
 
 
-def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) -> Iterator[_Row]:
+def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) -> Iterator[_ExportedTake]:
     for session in sessions:
         blocks = plans[session.study].study.blocks_for(session.condition, session.number)
         for (number,) in db.execute("SELECT id FROM takes WHERE session = ? ORDER BY id", [session.id]).fetchall():
             if take := takes.get_take(db, number):
+                block = blocks[take.block]
                 values = [
                     *(session.label, session.condition, session.number),
-                    *(take.block, blocks[take.block].type, take.trial, take.attempt, take.id),
+                    *(take.block, block.type, take.trial, take.attempt, take.id),
                     "done" if take.status == "done" else "spoiled",
                     None if take.version is None else "corrected" if take.version else "original",
                     *(take.melody, take.conditions.mode, take.conditions.transpose),
                     None if take.success is None else bool(take.success),
                     take.started,
                 ]
-                yield _Row(take, session, dict(zip(COLUMNS, values, strict=True)))
+                is_practice = isinstance(block, SungBlock) and block.is_practice
+                yield _ExportedTake(take, session, dict(zip(COLUMNS, values, strict=True)), is_practice)
 
 
-def _trial(db: Database, row: _Row) -> TrialRow:
+def _trial(db: Database, row: _ExportedTake) -> TrialRow:
     take = row.take
     played = take.target + np.array([0, 0, take.conditions.transpose])
     if take.version is None:
@@ -129,10 +134,10 @@ def _trial(db: Database, row: _Row) -> TrialRow:
         unfinished = "The take is still being recorded, or the kiosk was killed and has not been started again."
         return TrialRow(row.columns, None, played, unfinished if take.status == "recording" else error)
     result = takes.stored_result(db, take.id, take.version)
-    return TrialRow(row.columns, result, played, summed=row.columns["block_type"] != "practice")
+    return TrialRow(row.columns, result, played, summed=not row.is_practice)
 
 
-def _copy_recordings(folder: DataFolder, rows: list[_Row], output: Output) -> None:
+def _copy_recordings(folder: DataFolder, rows: list[_ExportedTake], output: Output) -> None:
     """Files are named by number alone, so that no ID or melody's name becomes a path."""
     copies = [(folder.audio(row.session.participant, row.take.id), f"audio/{row.take.id:06d}.wav") for row in rows]
     for source, recall in copies:

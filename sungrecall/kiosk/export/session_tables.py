@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from sungrecall.kiosk.steps import read_history, session_spans
+from sungrecall.kiosk.blocks import BLOCK_TYPES
+from sungrecall.kiosk.blocks.base.block import Columns
+from sungrecall.kiosk.steps import session_blocks
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.store.sessions import Session
 from sungrecall.kiosk.store.takes import changes
@@ -17,26 +19,15 @@ WHO = {
     "condition": "The condition that they were assigned to.",
     "session": "Their session, from 1.",
 }
-TABLES: dict[str, dict[str, tuple[str, str]]] = {
+TABLES: dict[str, Columns] = {
     "sessions": {
         "study_file": ("text", "The version of the study that this session ran."),
         "seed": ("int", "The seed of the session's shuffled orders."),
         "started": ("text", "In UTC."),
         "finished": ("text", "In UTC; empty if the session is unfinished."),
-        "consented": ("bool", "True if they agreed in this session; empty if they were not asked."),
-        "snr_db": ("float", "Signal-to-noise ratio in the last microphone check passed; empty if none was."),
-        "range_low": ("float", "The low note of range finding, in MIDI pitch; empty if not found in this session."),
-        "range_high": ("float", "The high note."),
+        **{name: column for block_type in BLOCK_TYPES for name, column in block_type.session_columns.items()},
     },
-    "answers": {
-        "question": ("text", "The question's name."),
-        "answer": ("text", "Empty if an optional question was skipped."),
-    },
-    "spans": {
-        "block": ("text", "An adaptive block that was sung to its end."),
-        "span": ("float", "The melody length, in notes, that is recalled half of the time."),
-        "span_kind": ("text", "estimate, or at_least or at_most where the trials only bound it."),
-    },
+    **{name: columns for block_type in BLOCK_TYPES for name, columns in block_type.tables.items()},
     "corrections": {
         "take": ("int", "As in trials.csv."),
         "version": ("int", "0 is what the engine heard. The highest is the one in trials.csv."),
@@ -65,21 +56,13 @@ def write_session_tables(db: Database, sessions: list[Session], plans: dict[int,
 
 
 def _rows(db: Database, session: Session, plan: StudyPlan) -> Iterator[tuple[str, list[Any]]]:
-    history = read_history(db, session)
-    given = {item: value for (_, item), value in history.responses.items() if value is not None}
-    found = given.get("range", {})
-    yield (
-        "sessions",
-        [
-            *(f"study-{session.study}.toml", session.seed, session.started, session.finished, given.get("consent")),
-            *(given.get("microphone_check", {}).get("snr_db"), found.get("low"), found.get("high")),
-        ],
-    )
-    for (_, item), value in history.responses.items():
-        if item.startswith("answer:"):
-            yield "answers", [item.removeprefix("answer:"), value]
-    for block, span in session_spans(plan, session, history).items():
-        yield "spans", [block, span.notes, span.kind]
+    cells: dict[str, Any] = {"study_file": f"study-{session.study}.toml", "seed": session.seed}
+    cells |= {"started": session.started, "finished": session.finished}
+    for block, state in session_blocks(db, plan, session):
+        cells |= block.session_cells(state)
+        yield from block.table_rows(state)
+    yield "sessions", [cells.get(column) for column in TABLES["sessions"]]
+
     query = "SELECT id FROM takes JOIN transcriptions ON take = id AND transcriptions.version = 1 WHERE session = ?"
     for (take,) in db.execute(query, [session.id]).fetchall():
         for each in changes(db, take):

@@ -5,33 +5,58 @@ import os
 import re
 from itertools import islice
 from pathlib import Path
+from typing import Annotated, Literal, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from scoring.errors import InputError
 from sungrecall.formats.recalls import TARGET_SUFFIXES
 from sungrecall.formats.tabular.records import read_records
 from sungrecall.formats.targets import names_file, read_target
-from sungrecall.kiosk.melodies.generated import Melody, generate_melodies, in_even_notes
-from sungrecall.kiosk.study.definition import Melodies
+from sungrecall.kiosk.melodies.generated import Generate, Melody, generate_melodies, in_even_notes
+from sungrecall.kiosk.setting_types import ONE_OR_MORE, TomlTable
 from sungrecall.kiosk.texts import suggestion
 
 MOST_MELODIES = 5000
 MOST_NOTES = 300
 MOST_SECONDS = 120
 LOWEST, HIGHEST = 36, 88
+"""C2 and E6."""
 TABLE_COLUMNS = ("melody", "name")
 
 
-def block_melodies(block: Melodies, home: Path) -> list[Melody]:
-    """Paths start from `home`. An error's message begins with the setting that it is about."""
-    setting = next(name for name in ("melodies", "folder", "table", "generate") if getattr(block, name) is not None)
+class MelodySource(TomlTable):
+    """The settings of a block that say what its melodies are."""
+
+    melodies: Annotated[list[str], Field(min_length=1), ONE_OR_MORE] | None = None
+    folder: str | None = None
+    table: str | None = None
+    generate: Generate | None = None
+    rhythm: Literal["original", "even"] = "original"
+    note_seconds: float = Field(default=0.5, ge=0.15, le=3)
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if sum(given is not None for given in (self.melodies, self.folder, self.table, self.generate)) != 1:
+            raise ValueError("give exactly one of `melodies`, `folder`, `table` and `generate`")
+        if self.rhythm != "even" and "note_seconds" in self.model_fields_set:
+            raise ValueError('`note_seconds` needs rhythm = "even"')
+        return self
+
+
+def read_melodies(source: MelodySource, home: Path, wanted: int | None) -> list[Melody]:
+    """Paths start from `home`. An error's message begins with the setting that it is about.
+
+    `wanted` is how many of each length are made from a seed, unless the recipe says.
+    """
+    setting = next(name for name in ("melodies", "folder", "table", "generate") if getattr(source, name) is not None)
     try:
-        melodies = _read(block, home)
+        melodies = _read(source, home, wanted)
     except (InputError, OSError) as error:
         raise InputError(f"{setting}: {error}") from None
-    if block.rhythm == "even":
-        melodies = [in_even_notes(melody, block.note_seconds) for melody in melodies]
+    if source.rhythm == "even":
+        melodies = [in_even_notes(melody, source.note_seconds) for melody in melodies]
     named = {melody.name: melody for melody in melodies}
     for melody in melodies:
         if not np.array_equal(melody.notes, named[melody.name].notes):
@@ -40,28 +65,20 @@ def block_melodies(block: Melodies, home: Path) -> list[Melody]:
             raise InputError(f"{setting}: {melody.name} is over the limit of {MOST_NOTES} notes or {MOST_SECONDS} s")
         if not LOWEST <= (melody.notes[:, 2].min() + melody.notes[:, 2].max()) / 2 <= HIGHEST:
             raise InputError(f"{setting}: {melody.name} lies outside the singing range, C2 to E6")
-
-    lengths = sorted({len(melody.notes) for melody in melodies})
-    if block.order == "adaptive" and len(lengths) < 2:
-        raise InputError("order: an adaptive block needs melodies of two or more lengths")
-    if block.start_length and block.start_length not in lengths:
-        raise InputError(f"start_length: no melody has {block.start_length} notes; the lengths are {lengths}")
-    if block.order != "adaptive" and (block.trials or 0) > len(melodies):
-        raise InputError(f"trials: {block.trials} are asked for, but there are only {len(melodies)} melodies")
     return melodies
 
 
-def ignored_columns(block: Melodies, home: Path) -> list[str]:
+def ignored_columns(source: MelodySource, home: Path) -> list[str]:
     """A line for each column of the block's table that does nothing. Released studies have them, so none is refused."""
-    if block.table is None:
+    if source.table is None:
         return []
-    _, first_row = _table_rows(from_home(home, block.table))[0]
+    _, first_row = _table_rows(from_home(home, source.table))[0]
     absent = [column for column in TABLE_COLUMNS if column not in first_row]
     lines = []
     for column in first_row:
         if column not in TABLE_COLUMNS:
             advice = suggestion(column, absent) or "; only `melody` and `name` are read."
-            lines.append(f"table: the column `{column}` of {block.table} is ignored{advice}")
+            lines.append(f"table: the column `{column}` of {source.table} is ignored{advice}")
     return lines
 
 
@@ -72,16 +89,16 @@ def from_home(home: Path, typed: str) -> Path:
     return home / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (Path's raises for an unknown user)
 
 
-def _read(block: Melodies, home: Path) -> list[Melody]:
-    if block.generate:
-        count = block.generate.count or block.trials or 1
-        _check_count(count * (block.generate.length[1] - block.generate.length[0] + 1))
-        return generate_melodies(block.generate, count)
-    if block.table is not None:
-        return _read_table(from_home(home, block.table))
-    if block.folder is not None:
-        return _read_folder(from_home(home, block.folder))
-    specs = block.melodies or []
+def _read(source: MelodySource, home: Path, wanted: int | None) -> list[Melody]:
+    if source.generate:
+        count = source.generate.count or wanted or 1
+        _check_count(count * (source.generate.length[1] - source.generate.length[0] + 1))
+        return generate_melodies(source.generate, count)
+    if source.table is not None:
+        return _read_table(from_home(home, source.table))
+    if source.folder is not None:
+        return _read_folder(from_home(home, source.folder))
+    specs = source.melodies or []
     _check_count(len(specs))
     return [_read_melody(spec, home) for spec in specs]
 

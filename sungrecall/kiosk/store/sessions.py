@@ -11,17 +11,17 @@ from typing import Any
 
 from sungrecall.kiosk.store.folder import Database, DataFolder, now
 from sungrecall.kiosk.study.definition import Study
+from sungrecall.kiosk.texts import Refusal
 
 LONGEST_ID = 64
 ID_LETTERS = "ACDEFHJKMNPRTUVWXY"
 """Hard to mistake for each other or for digits, and never read as a number by a spreadsheet."""
+FAULTS_PREFIX = "faults:"
+ByBlock = dict[str, dict[str, Any]]
+"""Values by their block's name, and then by their item."""
 
 SESSIONS = """SELECT sessions.id, participant, label, condition, number, study, seed, started, finished
     FROM sessions JOIN participants ON participants.id = participant"""
-
-
-class Refusal(Exception):
-    """Something to tell the participant, as the name of a text."""
 
 
 @dataclass(frozen=True)
@@ -101,20 +101,21 @@ def save_response(db: Database, session: int, block: str, item: str, value: Any)
     db.execute("INSERT OR REPLACE INTO responses VALUES (?, ?, ?, ?, ?)", row)
 
 
-def responses(db: Database, session: Session) -> dict[tuple[str, str], Any]:
+def responses_and_faults(db: Database, session: Session) -> tuple[ByBlock, ByBlock]:
+    """What was given at each step, and what went wrong each time that it was tried."""
+    responses: ByBlock = {}
+    faults: ByBlock = {}
     rows = db.execute("SELECT block, item, value FROM responses WHERE session = ? ORDER BY rowid", [session.id])
-    return {(block, item): json.loads(value) for block, item, value in rows}
-
-
-def faults(db: Database, session: int, block: str, item: str) -> list[str]:
-    """What went wrong each time that this step was tried."""
-    query = "SELECT value FROM responses WHERE session = ? AND block = ? AND item = ?"
-    row = db.execute(query, [session, block, f"faults:{item}"]).fetchone()
-    return json.loads(row["value"]) if row else []
+    for block, item, value in rows:
+        found = faults if item.startswith(FAULTS_PREFIX) else responses
+        found.setdefault(block, {})[item.removeprefix(FAULTS_PREFIX)] = json.loads(value)
+    return responses, faults
 
 
 def add_fault(db: Database, session: int, block: str, item: str, code: str) -> None:
-    save_response(db, session, block, f"faults:{item}", [*faults(db, session, block, item), code])
+    query = "SELECT value FROM responses WHERE session = ? AND block = ? AND item = ?"
+    earlier = db.execute(query, [session, block, FAULTS_PREFIX + item]).fetchone()
+    save_response(db, session, block, FAULTS_PREFIX + item, [*(json.loads(earlier["value"]) if earlier else []), code])
 
 
 def latest_range(db: Database, session: Session) -> tuple[float, float] | None:

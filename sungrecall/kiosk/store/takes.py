@@ -11,7 +11,8 @@ from scoring.notes import Notes
 from sungrecall.conditions import Conditions
 from sungrecall.flags import technical_faults
 from sungrecall.formats import transcriptions
-from sungrecall.kiosk.steps import Trial, trial_item
+from sungrecall.kiosk.blocks.base.block import Trial
+from sungrecall.kiosk.blocks.base.sung import trial_item
 from sungrecall.kiosk.store.folder import Database, now
 from sungrecall.kiosk.store.sessions import add_fault
 from sungrecall.result import Result
@@ -72,6 +73,15 @@ def get_take(db: Database, take: int) -> StoredTake | None:
         target=np.array(json.loads(row["target"])), conditions=Conditions.model_validate_json(row["conditions"])
     )
     return StoredTake(**values)
+
+
+def successes(db: Database, session: int) -> dict[str, dict[tuple[int, int], bool]]:
+    """Whether each finished take was a success, by its block's name, and then by its trial and attempt."""
+    found: dict[str, dict[tuple[int, int], bool]] = {}
+    query = "SELECT block, trial, attempt, success FROM takes WHERE session = ? AND status = 'done'"
+    for block, trial, attempt, success in db.execute(query, [session]):
+        found.setdefault(block, {})[trial, attempt] = bool(success)
+    return found
 
 
 def add_transcription(db: Database, take: int, change: str, result: Result) -> int:

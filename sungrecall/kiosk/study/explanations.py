@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from sungrecall.kiosk.study import definition as tables
+from sungrecall.kiosk.setting_types import TomlTable
+from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.texts import suggestion
 
 SYNTAX_HINTS = {
@@ -45,12 +46,12 @@ def explain_setting(invalid: Mapping[str, Any]) -> str:
 def _what(invalid: Mapping[str, Any]) -> str:
     name = invalid["loc"][-1] if invalid["loc"] else ""
     match invalid["type"]:
-        case "extra_forbidden" if name in tables.Study.model_fields:
+        case "extra_forbidden" if name in Study.model_fields:
             return f"this setting does not belong here. {AT_THE_TOP}"
         case "extra_forbidden":
-            known = {name for table in vars(tables).values() for name in getattr(table, "model_fields", ())}
+            known = _setting_names(TomlTable)
             return "this setting does not belong here" if name in known else f"no such setting{suggestion(name, known)}"
-        case "string_type" if "texts" in invalid["loc"] and name in tables.Study.model_fields:
+        case "string_type" if "texts" in invalid["loc"] and name in Study.model_fields:
             return f"this is not a text. {AT_THE_TOP}"
         case "list_type" if isinstance(invalid["input"], dict) and name in ("blocks", "questions"):
             return f"begin each with [[{'blocks' if name == 'blocks' else 'blocks.questions'}]], in double brackets"
@@ -69,3 +70,8 @@ def _what(invalid: Mapping[str, Any]) -> str:
     if invalid["type"] in ("int_type", "float_type", "bool_type") and isinstance(given, str):
         what += ", without quotes"
     return f"{what}, not {json.dumps(given, ensure_ascii=False)[:60]}" if isinstance(given, str | int | float) else what
+
+
+def _setting_names(table: type[TomlTable]) -> set[str]:
+    """Of this table and of every kind that is built on it."""
+    return set(table.model_fields).union(*map(_setting_names, table.__subclasses__()))

@@ -3,20 +3,20 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, HTTPException, WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, ValidationError
 
-from sungrecall.kiosk.blocks.questions import check_answer
+from sungrecall.kiosk.blocks.base.block import Declined, Json, NotAnAnswer
 from sungrecall.kiosk.microphone_steps import Cues, use_microphone
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store import sessions, sign_ins
-from sungrecall.kiosk.store.sessions import Refusal, Session
-from sungrecall.kiosk.web.views import kiosk_view, may_skip, step_view
+from sungrecall.kiosk.store.sessions import Session
+from sungrecall.kiosk.texts import Refusal
+from sungrecall.kiosk.web.views import kiosk_view, step_view
 
 log = logging.getLogger("sungrecall.kiosk")
-Json = dict[str, Any]
 
 
 class Arrival(BaseModel):
@@ -111,27 +111,19 @@ def participant_routes(kiosk: Kiosk) -> APIRouter:
 
 def _answer(kiosk: Kiosk, session: Session, answer: Answer) -> Json:
     """An answer that comes twice, or for another step, changes nothing."""
-    with kiosk.folder.writing() as db:
-        step = kiosk.next_step(db, session)
-        if step is None or step.key != answer.key:
-            return {}
-        if step.block.type != "consent" or answer.value is not False:
-            value: str | float | None
-            if step.question:
-                value = check_answer(step.question, str(answer.value))
-            elif step.block.type in ("consent", "instructions") and answer.value is True:
-                value = True
-            elif answer.value == "skip" and may_skip(db, session, step, kiosk.settings(session, step)):
-                value = None
-            else:
-                return {}
-            sessions.save_response(db, session.id, step.block_name, step.item, value)
-            sign_ins.stay_signed_in(db, session)
-            kiosk.finish_if_done(db, session)
-            return {}
-    with kiosk.microphone:
-        sessions.delete_session(kiosk.folder, session)
-    return {"declined": True}
+    try:
+        with suppress(NotAnAnswer), kiosk.folder.writing() as db:
+            step = kiosk.next_step(db, session)
+            if step and step.key == answer.key:
+                response = step.block.accept(step, answer.value)
+                sessions.save_response(db, session.id, step.state.name, step.item, response)
+                sign_ins.stay_signed_in(db, session)
+                kiosk.finish_if_done(db, session)
+    except Declined:
+        with kiosk.microphone:
+            sessions.delete_session(kiosk.folder, session)
+        return {"declined": True}
+    return {}
 
 
 async def _relay(socket: WebSocket, kiosk: Kiosk, session: Session, key: str) -> None:

@@ -17,7 +17,7 @@ from realtime.hearing.trackers import TrackerChoice
 from scoring.errors import InputError
 from sungrecall.kiosk.microphone_steps import recover_takes
 from sungrecall.kiosk.state import Kiosk
-from sungrecall.kiosk.store.sessions import Refusal
+from sungrecall.kiosk.texts import Refusal
 from sungrecall.kiosk.web.experimenter_routes import experimenter_routes
 from sungrecall.kiosk.web.guards import LARGEST_REQUEST, OwnPagesOnly
 from sungrecall.kiosk.web.participant_routes import participant_routes

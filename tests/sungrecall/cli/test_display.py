@@ -39,7 +39,8 @@ def test_the_tuner_points_the_way():
     assert advice.strip() == "-30 cents, go higher"
 
 
-def test_a_terminal_gets_the_meter_and_the_verdicts_and_a_title_stays_text(sung, tmp_path):
+def test_a_terminal_gets_the_meter_and_the_verdicts_and_a_title_stays_text(tmp_path):
+    sung = written(tmp_path / "sung.wav", voice())
     target = tmp_path / "[bold]tune.csv"
     np.savetxt(target, TARGET, delimiter=",", header="onset,offset,pitch", comments="")
     ours, theirs = os.openpty()

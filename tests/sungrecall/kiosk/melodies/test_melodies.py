@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sungrecall.kiosk.blocks.base.staircase import MemorySpan, estimate_span, lengths_given
-from sungrecall.kiosk.melodies.generated import generate_melodies
-from sungrecall.kiosk.study.definition import SCALES, Generate
+from sungrecall.kiosk.melodies.generated import SCALES, Generate, generate_melodies
 
 
 @given(st.integers(), st.integers(2, 40), st.integers(3, 12), st.sampled_from(list(SCALES)))

@@ -6,8 +6,12 @@ from typer.testing import CliRunner
 
 from scoring.errors import InputError
 from sungrecall.cli.main import app
-from sungrecall.kiosk.study.definition import AnyBlock, Generate, Question, Study
-from sungrecall.kiosk.study.plan import BUILT_IN, find_study, outline, read_plan
+from sungrecall.kiosk.blocks import BLOCK_TYPES
+from sungrecall.kiosk.blocks.questions import Question
+from sungrecall.kiosk.melodies.generated import Generate
+from sungrecall.kiosk.study.definition import Study
+from sungrecall.kiosk.study.outline import outline
+from sungrecall.kiosk.study.plan import BUILT_IN, find_study, read_plan
 from sungrecall.kiosk.texts import DEFAULT_TEXTS
 from sungrecall.kiosk.web.server import PAGES
 from sungrecall.live.room_check import ADVICE
@@ -169,8 +173,9 @@ def test_a_study_with_ignored_columns_starts_and_names_them(write_study, tmp_pat
 
 
 def test_every_text_that_a_page_or_the_engine_asks_for_exists():
-    scripts = "".join(path.read_text("utf-8") for path in (PAGES / "participant").glob("*.js"))
+    scripts = "".join(path.read_text("utf-8") for path in (PAGES / "participant").rglob("*.js"))
     asked = set(re.findall(r'\btext\("(\w+)"', scripts))
+    asked |= set(re.findall(r'(?:introduction|success): "(\w+)"', scripts))
     assert len(asked) > 20
     assert {*asked, *ADVICE, *PROBLEMS} <= set(DEFAULT_TEXTS)
 
@@ -187,5 +192,5 @@ def test_the_manual_names_every_setting_and_its_examples_work(tmp_path):
             example if example.startswith("title") else f'title = "x"\n{TUNE}{example}', "utf-8"
         )
         assert read_plan(tmp_path / "a.toml").melodies
-    names = {name for table in (Study, Question, Generate, *AnyBlock.__args__) for name in table.model_fields}
+    names = {name for table in (Study, Question, Generate, *BLOCK_TYPES) for name in table.model_fields}
     assert {name for name in names if f"`{name}`" not in manual} == set()

@@ -5,10 +5,11 @@ import { idleSpell } from "./idle.js";
 import { ask, closeNotice, experimenterLink, showProgress } from "./screen.js";
 import { call, request, seat, SeatLost } from "./server.js";
 import { signIn } from "./sign-in.js";
-import { runSteps } from "./steps.js";
+import { loadPages, runSteps } from "./steps.js";
 import { text, useTexts } from "./texts.js";
 
 let kiosk = await (await request("GET", "kiosk")).json();
+await loadPages(kiosk.pages);
 
 function welcome() {
   return ask("welcome", {

@@ -65,3 +65,5 @@ addEventListener("keydown", (event) => {
   const buttons = [...main.querySelectorAll("button:not([tabindex]):not([hidden])")];
   buttons.at((buttons.indexOf(document.activeElement) + move) % buttons.length)?.focus();
 });
+
+export const documentPage = (step) => [heading(step.title), html("div", { class: "document", tabindex: 0 }, paragraphs(step.text))];

@@ -9,21 +9,23 @@ import { openMicrophone } from "./server.js";
 import { problemText, text } from "./texts.js";
 import { Trace } from "./trace.js";
 
-const INTRODUCTIONS = { microphone_check: ["check", "sing"], range: ["range", "range"] };
-const SUCCESSES = { microphone_check: "check_passed", range: "range_found" };
 const SINGING = ["sing", "low", "high"];
 
-export async function singStep(step, answer, signal) {
-  if (!(await introduce(step))) return answer("skip");
-  const outcome = await record(step, signal);
-  if (outcome.feedback) await feedback(outcome.feedback);
-  if (outcome.done && SUCCESSES[step.type]) {
-    await ask("passed", { picture: "done", title: text(SUCCESSES[step.type]), action: text("continue") });
-  }
-  return outcome;
-}
+/**
+ * A block's page. `introduction` and `success` name texts, and the first is the block's type unless it is given.
+ * With `along`, the singer follows the melody as it plays.
+ */
+export const microphoneStep =
+  ({ introduction, picture = "melody", success, along = false }) =>
+  async (step, answer, signal) => {
+    if (!(await introduce(step, introduction ?? step.type, picture))) return answer("skip");
+    const outcome = await record(step, signal, along);
+    if (outcome.feedback) await feedback(outcome.feedback);
+    if (outcome.done && success) await ask("passed", { picture: "done", title: text(success), action: text("continue") });
+    return outcome;
+  };
 
-function introduce(step) {
+function introduce(step, name, picture) {
   if (step.problem) {
     return ask("problem", {
       picture: "again",
@@ -34,7 +36,6 @@ function introduce(step) {
       other: step.may_skip && text("skip"),
     });
   }
-  const [name, picture] = INTRODUCTIONS[step.type] ?? [step.type, "melody"];
   return ask(step.trial ? "ready" : name, {
     picture,
     title: text(name, step),
@@ -45,8 +46,8 @@ function introduce(step) {
 }
 
 /** Colour, picture and words all change together, so that any one of them says when to sing. */
-async function record(step, signal) {
-  const trace = step.target && new Trace(step.target, step.type === "sing_along");
+async function record(step, signal, along) {
+  const trace = step.target && new Trace(step.target, along);
   const halo = html("div", { class: "halo" });
   const [title, hint] = [heading(""), html("p", { class: "lead" })];
   const finish = quietButton(text("finished_singing"), () => microphone.finish());
@@ -57,7 +58,7 @@ async function record(step, signal) {
     halo.replaceChildren(picture ?? icon(phase));
     title.textContent = text(name);
     hint.textContent = phase === "wait" ? "\u00a0" : text(`${name}_text`);
-    finish.disabled = phase !== "sing" || !step.trial || step.type === "sing_along";
+    finish.disabled = phase !== "sing" || !step.trial || along;
     if (!finish.disabled) finish.focus();
   };
 

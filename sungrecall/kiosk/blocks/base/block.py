@@ -1,0 +1,152 @@
+"""What the kiosk asks of every block. A type overrides only the parts that it needs.
+
+A block sees no database and no server. It is told what has happened so far, and says what comes of that.
+Stored studies are parsed again by later versions, so a block's settings may only be added to.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from sungrecall.kiosk.melodies.generated import Melody
+from sungrecall.kiosk.setting_types import ONE_OR_MORE, Name, TomlTable
+from sungrecall.kiosk.texts import Texts
+
+Json = dict[str, Any]
+Columns = dict[str, tuple[str, str]]
+"""The columns of a table in an export, each with its type (bool, int, float or text) and its meaning."""
+
+
+class TrialSettings(TomlTable):
+    """Set for the study, a condition or a block. The later of these wins."""
+
+    attempts: int = Field(default=1, ge=1, le=50)
+    timbre: Literal["piano", "doo", "tone"] = "piano"
+    feedback: Literal["none", "after", "live"] = "after"
+    time_limit: float | None = Field(default=None, ge=1, le=300)
+    silence: float = Field(default=2.0, ge=0.3, le=30)
+    fit_range: bool = True
+    retakes: int = Field(default=2, ge=0, le=20)
+    texts: Texts = Field(default={})
+
+
+@dataclass(frozen=True)
+class BlockState:
+    """One block as it stands in one participant's session."""
+
+    name: str
+    settings: TrialSettings
+    melodies: list[Melody]
+    """What `read_melodies` gave when the study was read."""
+    seed: int
+    """The session's."""
+    responses: dict[str, Any]
+    """By item, in the order in which they were given. A skipped step has None."""
+    faults: dict[str, list[str]]
+    """By item: what went wrong each time that it was tried."""
+    successes: dict[tuple[int, int], bool]
+    """For each trial and attempt that has a finished take."""
+    vocal_range: tuple[float, float] | None
+    """In MIDI pitch, as last found in this session or an earlier one."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    of: int
+    attempt: int
+    melody: Melody
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing for the participant to do: a page, a question, a check or an attempt at a melody."""
+
+    block: "Block"
+    state: BlockState
+    item: str
+    """Names the step within its block, and its response in the database."""
+    done: bool
+    trial: Trial | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.state.name}/{self.item}"
+
+
+class NotAnAnswer(Exception):
+    """What the page sent does not answer the step, and changes nothing."""
+
+
+class Declined(Exception):
+    """The participant does not want to take part, so nothing of the session is kept."""
+
+
+class Block(TomlTable):
+    type: str
+    name: Name | None = None
+    conditions: Annotated[list[Name], Field(min_length=1), ONE_OR_MORE] | None = None
+    sessions: list[Annotated[int, Field(ge=1)]] | None = Field(default=None, min_length=1)
+    """Never a bare number, which may be the study's own `sessions` typed at the end of the file."""
+    texts: Texts = Field(default={})
+
+    page: ClassVar[str]
+    """The script in `web/pages/participant/blocks/` that shows its steps, without `.js`."""
+    finds_range: ClassVar[bool] = False
+    plays_while_recording: ClassVar[bool] = False
+    caution: ClassVar[str | None] = None
+    """What the experimenter is told when the kiosk starts."""
+    session_columns: ClassVar[Columns] = {}
+    """What it adds to sessions.csv."""
+    tables: ClassVar[dict[str, Columns]] = {}
+    """The tables that it adds to an export, by name."""
+
+    # When the study is read. `settings` has an item for each condition that is given the block.
+
+    def names_in_study(self) -> list[tuple[str, str]]:
+        """Names that no other block may use, each after what it names in the plural: `("questions", "age")`."""
+        return []
+
+    def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[Melody]:
+        """Read from the study's folder, and kept with the data. An error's message begins with its setting's name."""
+        return []
+
+    def warnings(self, home: Path) -> list[str]:
+        """What its files say that has no effect."""
+        return []
+
+    def outline(self, melodies: list[Melody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+        """Phrases for `kiosk --check`."""
+        return []
+
+    # During a session.
+
+    def steps(self, state: BlockState) -> Iterator[Step]:
+        """All of them, done or not. By default there is one, named after the type."""
+        yield Step(self, state, self.type, done=self.type in state.responses)
+
+    def view(self, step: Step) -> Json:
+        """What the page needs to show a step. It must hold nothing that the study withholds."""
+        return {}
+
+    def accept(self, step: Step, answer: bool | str) -> Any:
+        """The response to store for what the page sent. It may raise `Refusal`, `NotAnAnswer` or `Declined`."""
+        raise NotAnAnswer
+
+    # In an export.
+
+    def session_cells(self, state: BlockState) -> Json:
+        """Values for its `session_columns`. Those that it leaves out are empty."""
+        return {}
+
+    def table_rows(self, state: BlockState) -> Iterable[tuple[str, list[Any]]]:
+        """Rows for its `tables`, each with its table's name."""
+        return ()
+
+
+def either(values: Iterable[object]) -> str:
+    """As in "1 or 2", for a setting that differs between conditions."""
+    return " or ".join(dict.fromkeys(map(str, values)))

@@ -1,0 +1,46 @@
+"""Each version of the study that was run, with the melodies and the profile that it referred to."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from scoring.errors import InputError
+from scoring.profile import Profile
+from sungrecall.kiosk.melodies.generated import Melody
+from sungrecall.kiosk.store.folder import Database
+from sungrecall.kiosk.study.plan import StudyPlan, parse_study
+
+
+def store_plan(db: Database, plan: StudyPlan) -> int:
+    """Keep this version of the study, and give its number. Sessions that began under another finish under that."""
+    for (title,) in db.execute("SELECT title FROM studies WHERE id IN (SELECT study FROM sessions)"):
+        if title != plan.study.title:
+            raise InputError(f"This data folder belongs to the study titled {title!r}. Choose another with --data.")
+    for (condition,) in db.execute("SELECT DISTINCT condition FROM participants"):
+        if condition not in (plan.study.conditions or [None]):
+            group = f"in the condition {condition!r}, which the study now lacks" if condition else "with no condition"
+            raise InputError(f"conditions: this data folder has participants {group}. Choose another with --data.")
+    melodies = {
+        block: [{"name": melody.name, "notes": melody.notes.tolist()} for melody in pool]
+        for block, pool in plan.melodies.items()
+    }
+    parts = [plan.study.title, plan.text, json.dumps(melodies), plan.profile.model_dump_json()]
+    digest = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    db.execute("INSERT OR IGNORE INTO studies VALUES (NULL, ?, ?, ?, ?, ?)", [digest, *parts])
+    return int(db.execute("SELECT id FROM studies WHERE sha256 = ?", [digest]).fetchone()[0])
+
+
+def stored_plans(db: Database) -> dict[int, StudyPlan]:
+    return {
+        row["id"]: StudyPlan(
+            row["text"],
+            parse_study(row["text"]),
+            {
+                block: [Melody(melody["name"], np.array(melody["notes"])) for melody in pool]
+                for block, pool in json.loads(row["melodies"]).items()
+            },
+            Profile.model_validate_json(row["profile"]),
+        )
+        for row in db.execute("SELECT * FROM studies").fetchall()
+    }
