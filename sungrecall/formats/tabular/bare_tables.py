@@ -48,7 +48,7 @@ def check_no_unknown_header(table: Table, columns: int) -> None:
         return  # a title that happens to have as many words as there are columns
     raise InputError(
         f"{table.path}, line {line}: the column names {', '.join(names)} are not understood. "
-        f"Name them onset,offset,pitch or time,hz. Or else: {ADVICE}"
+        f"Name them onset,offset,pitch or time,hz, with times in seconds, not beats or samples. Or else: {ADVICE}"
     )
 
 

@@ -13,8 +13,8 @@ ROLES = {
     "hz": "hz hertz freq frequency frequencies f0",
     "midi": "midi",
     "pitch": "pitch pitches note notes",
-    "confidence": "confidence conf",
-    "voiced": "voiced voicing",
+    "confidence": "confidence conf periodicity",
+    "voiced": "voiced voicing vuv",
 }
 WORDS = {word: role for role, words in ROLES.items() for word in words.split()}
 START_ROLES = ("onset", "time")
@@ -33,7 +33,7 @@ OTHER_PITCH_UNITS = {
     "erb": "ERB",
     "bark": "Bark",
 }
-FILLERS = {"in", "number", "num", "name", "value", "flag"}
+FILLERS = {"in", "is", "number", "num", "name", "value", "flag"}
 ORDERS = {
     "midi": "onset,offset,midi",
     "hz": "onset,offset,hz",

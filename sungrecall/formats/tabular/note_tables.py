@@ -1,5 +1,6 @@
 """Note files and pitch tracks: tables of numbers, with or without a header."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from scoring.errors import InputError
@@ -13,7 +14,7 @@ from sungrecall.formats.tabular.bare_tables import (
 )
 from sungrecall.formats.tabular.columns import ADVICE, Layout, columns_needed, given_layout, holds_notes
 from sungrecall.formats.tabular.delimited import find_row
-from sungrecall.formats.tabular.table_cells import Table, read_values
+from sungrecall.formats.tabular.table_cells import FILE_NAME, Table, read_values
 from sungrecall.formats.tabular.table_headers import find_headed_table, header_layout, is_plain_header
 from sungrecall.formats.tabular.table_notes import check_not_midi, to_notes, unnamed_to_notes
 from sungrecall.formats.tabular.table_tracks import LONGEST_FRAME, are_frames, to_contour
@@ -61,8 +62,9 @@ def _read_headed(table: Table, given: Layout | None) -> Notes | Contour:
 def _read_bare(table: Table, given: Layout | None) -> Notes | Contour:
     filled = data_columns(table)
     if given and (len(filled) > 2 or not holds_notes(given)):
-        return _read(table, given, check_hz=True)
+        return _read(table, _past_file_names(table, given), check_hz=True)
     if len(filled) > 3:
+        check_no_unknown_header(table, len(table.top_row))
         raise InputError(f"{table.path} has {len(filled)} columns and no header. {ADVICE}")
     check_no_unknown_header(table, len(filled))
     skipped = "skip," * min(filled, default=0)
@@ -70,6 +72,13 @@ def _read_bare(table: Table, given: Layout | None) -> Notes | Contour:
         return to_contour(read_values(table, given_layout(skipped + "time,pitch")))
     layout = given_layout(skipped + "onset,offset,midi")
     return unnamed_to_notes(read_values(table, layout), pitches_are_names=has_note_names(table, layout["midi"].index))
+
+
+def _past_file_names(table: Table, given: Layout) -> Layout:
+    """Sonic Annotator puts the recording's name in a first column, unless it writes a file for each recording."""
+    if FILE_NAME.fullmatch(table.top_row[0]) and any(column.index == 0 for column in given.values()):
+        return {role: replace(column, index=column.index + 1) for role, column in given.items()}
+    return given
 
 
 def _read(table: Table, layout: Layout, *, check_hz: bool) -> Notes | Contour:

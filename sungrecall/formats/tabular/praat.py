@@ -23,6 +23,7 @@ OBJECT_CLASS = re.compile(r'"ooTextFile[^"]*"[^"]*"(\w{1,40})')
 TIER_COUNT = re.compile(r"<exists>\s*(?:size\s*=\s*)?(\d{1,9})")
 POINT_COUNT = re.compile(r'"PitchTier"\s+(?:xmin = )?\S+\s+(?:xmax = )?\S+\s+(?:points: size = )?(\d{1,9})')
 NEGATIVE_TIME = re.compile(r"^[ \t]*(?:xmin ?= ?)?-[0.]*[1-9]", re.MULTILINE)
+TINY_TIME = re.compile(r"^([ \t]*(?:xmin|xmax|number) ?= ?)(\d(?:\.\d{1,30})?e-\d{1,3})\b", re.MULTILINE)
 SPREADSHEET_HEADER_LINES = 3
 ROUNDING = 0.001
 RESTS = {"", "-", "_", "r", "rest", "sil", "silence", "silent", "sp", "ap", "pau", "pause", "br", "breath"}
@@ -118,13 +119,17 @@ def _read_pitch_tier(text: str, path: Path) -> Contour:
 
 
 def _read_tiers(text: str, path: Path) -> list[Tier]:
-    """praatio drops minus signs and stops quietly where a file is cut, so both are checked here."""
+    """praatio drops minus signs and stops quietly where a file is cut, so both are checked here.
+
+    It also can't read a time such as 5e-05, which is how Praat writes a very small one.
+    """
     from praatio.utilities.textgrid_io import parseTextgridStr  # type: ignore[import-untyped]
 
     if NEGATIVE_TIME.search(text):
         raise InputError(
             f'{path} has times before 0 s, which are not read from a TextGrid. Use Praat\'s "Shift times".'
         )
+    text = TINY_TIME.sub(lambda found: f"{found[1]}{float(found[2]):.20f}", text)
     tiers = []
     try:
         for number, tier in enumerate(parseTextgridStr(text + "\n", includeEmptyIntervals=True)["tiers"], 1):

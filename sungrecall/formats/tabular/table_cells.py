@@ -23,7 +23,8 @@ AUDACITY_FREQUENCY_LINE = "\\"
 OCTAVE_VARIABLE = ["#", "name:"]
 THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 TAKE_COLUMN = re.compile(
-    r"(file|audio|audiofile|recording|take|trial|attempt|session|participant|subject|singer|melody|mel|p(?=id))"
+    r"(file|audio|audiofile|recording|take|trial|attempt|rep|repeat|repetition|session"
+    r"|participant|subject|singer|melody|mel|p(?=id))"
     r"(name|path|id|no|nr|num|number)?"
 )
 FILE_NAME = re.compile(r".+\.(wav|aiff?|flac|mp3|ogg|opus|m4a|webm|csv|mid)", re.IGNORECASE)

@@ -1,7 +1,7 @@
 """Finding the header of a note file or pitch track, and the columns that it offers."""
 
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from scoring.errors import InputError
@@ -35,7 +35,15 @@ def find_headed_table(path: Path) -> Table | None:
         names = _spaced_names(names, columns=len(next_row))
     if any(next_row) and all(_is_unit(cell) for cell in next_row):
         line, names = next_line, [" ".join(pair) for pair in zip_longest(names, next_row, fillvalue="")]
-    return Table(path, separator, line + 1, names, has_header=True)
+    table = Table(path, separator, line + 1, names, has_header=True)
+    return replace(table, top_row=["", *names]) if _has_row_names(table) else table
+
+
+def _has_row_names(table: Table) -> bool:
+    """R's write.table numbers the rows, in a column that it gives no name. With commas, it could be half a decimal."""
+    opening = [cells for _, cells in islice(table.rows(), 2)]
+    is_one_longer = all(len(cells) == len(table.top_row) + 1 and cells[-1] for cells in opening)
+    return table.separator != "," and is_one_longer and [cells[0] for cells in opening] == ["1", "2"]
 
 
 def header_layout(table: Table, given: Layout | None) -> Layout:

@@ -89,3 +89,37 @@ def test_a_pickup_keeps_its_clock_in_a_file_and_in_a_matrix():
     np.testing.assert_allclose(sungrecall.melody(early), early)
     assert sungrecall.score(CASES / "pickup.csv", SCALE).overall == sungrecall.score(SCALE, SCALE).overall
     assert sungrecall.score(early, CASES / "pickup.csv").scores == pytest.approx(sungrecall.score(SCALE, SCALE).scores)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ('"onset" "offset" "pitch"\n"1" 0.5 1 57\n"2" 1 2 69\n', None),
+        ("onset\toffset\tpitch\n1\t0.5\t1\t57\n2\t1\t2\t69\n", None),
+        ('"a.wav",0.5,0.5,220.0\n,1.0,1.0,440.0\n', "sonic-annotator"),
+        ('"a.wav",0.5,0.5,220.0\n,1.0,1.0,440.0\n', "skip,onset,duration,hz"),
+    ],
+)
+def test_a_first_column_of_row_or_file_names_is_passed_over(tmp_path, text, columns):
+    (tmp_path / "a.txt").write_text(text)
+    assert read_recall(tmp_path / "a.txt", columns=columns).tolist() == [[0.5, 1, 57], [1, 2, 69]]
+
+
+@pytest.mark.parametrize(("name", "no", "yes"), [("periodicity", 0.01, 0.9), ("is_voiced", False, True), ("vuv", 0, 1)])
+def test_a_tracker_s_own_word_for_voicing_is_heeded(tmp_path, name, no, yes):
+    (tmp_path / "a.csv").write_text(f"time,f0,{name}\n0,200,{no}\n0.01,220,{yes}\n0.02,200,{no}\n")
+    assert read_recall(tmp_path / "a.csv").hz.tolist() == [0, 220, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("FRAME,VALUE,DURATION,LEVEL,LABEL\n17640,261.63,19845,0.8,\n", "FRAME.*not beats or samples"),
+        ("onset_beat,duration_beat,onset_quarter,duration_quarter,pitch\n0,1,0,1,60\n", "not beats or samples"),
+        ("rep,onset,offset,pitch\n1,0.4,0.8,60\n2,0.5,0.9,60\n", "more than one take"),
+    ],
+)
+def test_a_table_in_other_units_or_of_several_takes_is_named(tmp_path, text, cause):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_recall(tmp_path / "a.csv")

@@ -109,3 +109,8 @@ def test_a_pitch_tier_s_gaps_are_silent():
     track = read_recall(CASES / "take.PitchTier")
     assert isinstance(track, Contour)
     assert np.interp([0.6, 0.9, 1.2], track.time, track.hz).round().tolist() == [262, 0, 294]
+
+
+def test_a_tiny_time_is_read_as_praat_writes_it(read):
+    text = note_file(np.array([[0.00005, 1, 57]]), "textgrid").decode().replace("0.000050", "5e-05")
+    assert read(text).tolist() == [[0.00005, 1, 57]]
