@@ -4,7 +4,7 @@ import errno
 import io
 import os
 import secrets
-import shutil
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -57,7 +57,7 @@ def open_draft(draft: Path, path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
         raise
     with suppress(OSError):  # a file that its owner made private stays so
-        shutil.copymode(path, draft)
+        draft.chmod(stat.S_IMODE(path.stat().st_mode) | stat.S_IWUSR)
 
 
 class _Draft(io.FileIO):

@@ -131,9 +131,8 @@ class _Batch:
         # What an earlier run wrote may stay only while it is still true.
         true_keys = {_report_name(job): job.report_key for job in scored.values()}
         true_keys |= {_track_name(job): job.heard_key for job in scored.values()}
-        stale = [
-            name for name, key in self.store.files().items() if not output.has(name) and true_keys.get(name) != key
-        ]
+        earlier = dict.fromkeys(output.earlier_names(), UNKNOWN) | self.store.files()  # either may have been deleted
+        stale = [name for name, key in earlier.items() if not output.has(name) and true_keys.get(name) != key]
         for name in stale:
             output.retire(name)
         for name in [*_summary_names(self.manifest, options), *self.waiting]:

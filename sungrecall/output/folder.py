@@ -3,13 +3,14 @@
 What happens to a file that is in the way:
 
     we wrote it and it is unchanged, or it is empty, or it equals the new one    replaced
-    we wrote it and it was changed, or it only looks like ours                   set aside, with a message
+    we wrote it and it was changed or write-protected, or it looks like ours     set aside, with a message
     anything else, and any input of the command                                  the command is refused
 """
 
 import os
 import re
 import shutil
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -33,6 +34,11 @@ def begins_like(path: Path, pattern: bytes) -> bool:
     """Whether the regular expression is found near the top of the file."""
     with path.open("rb") as file:
         return bool(re.search(pattern, file.read(OPENING_BYTES)))
+
+
+def _is_protected(path: Path) -> bool:
+    """Someone who makes a file read-only means to keep it."""
+    return not path.stat().st_mode & stat.S_IWUSR
 
 
 class Output:
@@ -94,6 +100,14 @@ class Output:
     def once_wrote(self, name: str) -> bool:
         return bool(self._ledger.digests(name))
 
+    def earlier_names(self) -> list[str]:
+        """Of every file that this command has written here, whether or not it is still there."""
+        return self._ledger.names()
+
+    def ever_held(self, name: str, digest: str) -> bool:
+        """Whether this command has written that content under that name."""
+        return digest in self._ledger.digests(name)
+
     def is_unchanged(self, name: str) -> bool:
         """Whether the file is exactly as this command wrote it."""
         path = self.folder / name
@@ -121,8 +135,7 @@ class Output:
             return
         with source.open("rb") as original, self.open(name) as file:
             shutil.copyfileobj(original, file)
-        if path.is_file():
-            self._to_set_aside.add(name)
+        self.set_aside(name)
 
     def keep(self, name: str) -> None:
         """Leave a file of an earlier run as it is, and count it as this run's."""
@@ -134,15 +147,23 @@ class Output:
         is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts  # the name may be stored text
         if not is_inside or not path.is_file() or os.path.realpath(path) in self._inputs:
             return
-        if self.is_unchanged(name):
+        if self.is_unchanged(name) and not _is_protected(path):
             self._to_delete.add(name)
         elif self._looks_ours(path):
+            self._to_set_aside.add(name)
+
+    def set_aside(self, name: str) -> None:
+        """Move a file out of the way on publishing, even if it is ours and unchanged."""
+        if (self.folder / name).is_file():
             self._to_set_aside.add(name)
 
     def erase(self, name: str) -> None:
         """Delete a file on publishing, with no questions asked."""
         if (self.folder / name).is_file():
             self._to_delete.add(name)
+
+    def drafted_names(self) -> list[str]:
+        return list(self._drafts)
 
     def has(self, name: str) -> bool:
         """Whether the name is part of what is about to be published."""
@@ -183,7 +204,9 @@ class Output:
 
     def _is_spare(self, name: str, new_digest: str) -> bool:
         path = self.folder / name
-        return not path.stat().st_size or file_sha256(path) in {new_digest, *self._ledger.digests(name)}
+        present = file_sha256(path)
+        is_ours = self.ever_held(name, present) and not _is_protected(path)
+        return is_ours or present == new_digest or not path.stat().st_size
 
     def _swap(self) -> None:
         """All the old files leave before a new one arrives, so that even a kill never leaves tables of two runs."""

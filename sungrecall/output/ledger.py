@@ -30,6 +30,9 @@ class Ledger:
         """Of every version of the file that this command has written."""
         return self._digests.get(name, set())
 
+    def names(self) -> list[str]:
+        return list(self._digests)
+
     def add(self, digests: Mapping[str, str]) -> None:
         new = {name: digest for name, digest in digests.items() if digest not in self.digests(name)}
         if not new:

@@ -22,7 +22,6 @@ from sungrecall.kiosk.store.plans import stored_plans
 from sungrecall.kiosk.store.sessions import Session, all_sessions
 from sungrecall.kiosk.store.takes import StoredTake
 from sungrecall.kiosk.study.plan import StudyPlan
-from sungrecall.messages import tell
 from sungrecall.output import Output
 from sungrecall.tables.files import write_csv
 from sungrecall.tables.trials import Tally, TrialRow, table_names, write_tables
@@ -67,6 +66,7 @@ def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally
                     output.discard()
         except sqlite3.DatabaseError as error:
             raise InputError(f"{folder.database} can't be read, or copied to the temporary folder: {error}.") from None
+    earlier.remind_of_tables_aside()
     return tally
 
 
@@ -88,8 +88,7 @@ def _try_export(folder: DataFolder, output: Output, earlier: EarlierExport, audi
         earlier.clear_away(folder, db, output)
     if someone_withdrew():
         return None
-    if output.publish():
-        tell("No export touches what is set aside. Delete it once checked: it may hold data of people who withdrew.")
+    output.publish()
     return None if someone_withdrew() else tally
 
 

@@ -118,3 +118,11 @@ def test_whatever_a_user_saved_last_under_a_name_survives(steps):
             after = contents(folder)
             assert users <= set(after.values())
             assert all(content.startswith(b"user") for file, content in after.items() if file not in NAMES)
+
+
+def test_a_write_protected_file_is_kept(tmp_path):
+    publish(tmp_path, {"a.csv": b"frozen"})
+    (tmp_path / "a.csv").chmod(0o444)
+    for content in (b"1", b"2"):
+        publish(tmp_path, {"a.csv": content})
+    assert contents(tmp_path) == {"a.csv": b"2", "set-aside-1/a.csv": b"frozen"}

@@ -125,3 +125,11 @@ def test_a_change_of_ours_redoes_only_what_it_bears_on(tmp_path, monkeypatch, ed
         assert outcome in batch(*arguments)[1]
     finally:
         program.program_digest.cache_clear()
+
+
+def test_batch_clears_away_stale_files_even_after_its_cache_was_deleted(released):
+    folder = released("batch_v1").parent / "new"
+    batch("manifest.csv", "--out", folder, "--jobs", 1, "--reports", "--pitch-tracks", "--parquet")
+    shutil.rmtree(folder / ".sungrecall")
+    batch("manifest.csv", "--out", folder, "--jobs", 1, "--profile", "vignette")
+    assert set(contents(folder)) == {"trials.csv", "notes.csv", "participants.csv", "dictionary.csv"}

@@ -108,3 +108,25 @@ def test_an_export_waits_out_a_deletion_that_is_half_done(folder, tmp_path, monk
     audio_is_gone.wait()
     assert export_folder(folder, tmp_path / "out").rows == 1
     deletion.join()
+
+
+def test_the_export_of_another_data_folder_is_set_aside_whole(folder, out):
+    before = contents(out)
+    for recording in folder.path.rglob("*.wav"):  # a second station, whose takes have the same numbers
+        recording.write_bytes(recording.read_bytes() + bytes(3))
+    delete_participant(folder, LEAVER)
+    for _ in range(2):
+        export_folder(folder, out)
+        assert contents(out / "set-aside-1") == before
+    assert [path.name for path in out.glob("audio/*.wav")] == ["000003.wav"]
+
+
+def test_a_withdrawal_reaches_a_recording_that_was_set_aside_and_names_the_tables_there(folder, out, capsys):
+    fill(out, {"audio/000001.wav": b"RIFF, trimmed", "answers.csv": b"coded by hand"})
+    export_folder(folder, out)
+    assert "set-aside-1/audio/000001.wav" in voices(out)
+    delete_participant(folder, LEAVER)
+    capsys.readouterr()
+    export_folder(folder, out)
+    assert voices(out) == {"audio/000003.wav"}
+    assert f"Check and delete {out / 'set-aside-1'}" in capsys.readouterr().err
