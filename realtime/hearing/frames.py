@@ -44,7 +44,10 @@ class FrameLog:
 
     @property
     def rows(self) -> NDArray[np.float64]:
-        return self._store[self._skip : self._length]
+        """A read-only view, shaped (frames, width)."""
+        view = self._store[self._skip : self._length]
+        view.flags.writeable = False
+        return view
 
     def extend(self, rows: NDArray[Any]) -> None:
         end = self._length + len(rows)

@@ -31,6 +31,7 @@ class Segmenter:
         self._tracked = FrameLog(2)
         self._sounding = FrameLog(1)
         self._sent: list[SungNote] = []
+        self._refined: list[tuple[slice, Floats]] = []  # each final note's frames, and their (pitch, confidence) rows
 
     def push_features(self, features: Features, pitch: Floats, periodicity: Floats) -> None:
         self._quick.extend(np.column_stack([pitch, periodicity]))
@@ -73,7 +74,11 @@ class Segmenter:
         return changed, sorted(sent, reverse=True)
 
     def contour(self, seconds: float) -> Contour:
-        pitch, confidence = self._tracked.rows[: int(np.ceil(seconds / FRAME_SECONDS))].T
+        """The first `seconds` of the tracker's pitch, sharpened and in the note's octave within each final note."""
+        rows = self._tracked.rows.copy()
+        for frames, refined in self._refined:
+            rows[frames] = refined
+        pitch, confidence = rows[: int(np.ceil(seconds / FRAME_SECONDS))].T
         return Contour(np.arange(len(pitch), dtype=float) * FRAME_SECONDS, midi_to_hz(pitch) * (confidence >= 0.5))
 
     def _provisional_note(self, span: NoteSpan, index: int) -> SungNote | None:
@@ -108,7 +113,8 @@ class Segmenter:
             return None
         folded = fold(pitch, centre)
         steady = np.abs(folded - centre) < 1.3
-        self._tracked.rows[frames] = np.column_stack([np.where(np.abs(folded - centre) < 3, folded, pitch), confidence])
+        in_octave = np.where(np.abs(folded - centre) < 3, folded, pitch)
+        self._refined.append((frames, np.column_stack([in_octave, confidence])))
         clarity = np.mean(steady * np.sqrt(weights) * sounding)
         trust = float(np.sqrt(clarity * np.clip(span.strength / 0.9, 0.2, 1)))
         return SungNote(
