@@ -21,7 +21,7 @@ class NoteSpan:
 
 
 class Boundaries:
-    """Appends to `spans`. Only the last can be open, and a closed one never changes."""
+    """Collects each note's onset and offset in `spans`. Only the last can be open, and a closed one never changes."""
 
     def __init__(self) -> None:
         self.spans: list[NoteSpan] = []

@@ -53,7 +53,7 @@ class ContourFeatures:
 
 
 class AudioFeatures:
-    """All the inputs."""
+    """Turns spectra into the network's inputs, shaped (frames, WIDTH): those of the audio, then those of its pitch."""
 
     def __init__(self) -> None:
         self._contour = ContourFeatures()

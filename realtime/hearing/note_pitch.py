@@ -9,7 +9,7 @@ _VIBRATO_WINDOW = np.hanning(22)[1:-1]  # cancels swings of 5 Hz and faster
 
 
 def weighted_median(values: Floats, weights: Floats) -> float:
-    """Interpolated, so that a tiny change in the weights can't make it jump."""
+    """The weighted median, interpolated so that a tiny change in the weights can't make it jump."""
     order = np.argsort(values)
     order = order[weights[order] > 0]
     total = np.cumsum(weights[order])
@@ -22,14 +22,14 @@ def fold(pitch: Floats, centre: float) -> Floats:
 
 
 def sharpen(tracked: Floats, confidence: Floats, quick: Floats, periodicity: Floats) -> tuple[Floats, Floats]:
-    """Where the waveform repeats almost exactly, its period is finer and surer than the tracker's nearby pitch."""
+    """Each frame's pitch and confidence, moved towards the first estimate where the waveform repeats almost exactly."""
     difference = fold(quick - tracked, 0)
     share = np.clip(25 * periodicity - 23, 0, 1) * np.clip(3 - np.abs(difference), 0, 1)
     return tracked + share * difference, np.maximum(confidence, share)
 
 
 def right_octave(centre: float, quick: Floats, periodicity: Floats) -> float:
-    """Where the waveform plainly repeats at another octave, the tracker slipped.
+    """Return the note's pitch `centre`, corrected if the waveform plainly repeats at another octave or a twelfth below.
 
     The evidence lies within the note, so a real leap is never flattened towards its neighbours.
     """

@@ -1,4 +1,4 @@
-"""Slow slides between two notes, which the network can take for one note that drifts, or for three."""
+"""Finds slow slides from one note to the next, which the network can mistake for one drifting note or for three."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
