@@ -1,4 +1,4 @@
-"""Three pitch trackers behind one interface, which is here. `stream.py` feeds them."""
+"""The interface of the three pitch trackers, and how one is chosen and loaded. `stream.py` feeds them audio."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -14,24 +14,32 @@ CREPE_SIZES = ("tiny", "small", "medium", "large", "full")
 
 
 class Tracker(Protocol):
-    """A function of a window of audio. All counts are in frames."""
+    """Estimates pitch in a window of audio, and remembers nothing between windows. All counts are in frames."""
 
     past: int
+    """The context that it needs before the first frame that it reports."""
     future: int
-    """How far it looks ahead."""
+    """The context that it needs after the last, which is how far it looks ahead."""
     live_step: int
+    """How many frames it reports for each window while someone is singing. Fewer come sooner, and cost more."""
     file_step: int
-    """Frames in a run. The two steps may differ only if the results don't depend on where a window starts."""
+    """The same for a file. The two steps may differ only if the results don't depend on where a window starts."""
 
     def track(self, audio: Samples) -> tuple[Floats, Floats]:
-        """Hz and a confidence, voiced from 0.5, for each frame of `audio` less its past and its future."""
+        """Return the pitch in Hz and a confidence from 0 to 1, each shaped (frames,). A frame is voiced from 0.5.
+
+        `audio` is mono at 16 kHz. Its first `past` frames and its last `future` frames get no result.
+        """
 
 
 @dataclass(frozen=True)
 class TrackerChoice:
+    """Which tracker to use. Making one checks the names, and loads nothing."""
+
     name: str = "swiftf0"
     crepe_size: str = "tiny"
     crepe_weights: Path | None = None
+    """CREPE's weights, or their folder. With None they are looked for, and downloaded if need be."""
 
     def __post_init__(self) -> None:
         if self.name not in TRACKERS:
@@ -42,6 +50,7 @@ class TrackerChoice:
 
 @cache
 def load_tracker(choice: TrackerChoice) -> Tracker:
+    """Load the tracker, once in each process. Its libraries are imported only now, as they are slow to import."""
     if choice.name == "crepe":
         from realtime.hearing.trackers.crepe import Crepe
         from realtime.hearing.trackers.crepe_weights import find_weights

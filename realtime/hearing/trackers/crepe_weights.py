@@ -22,9 +22,15 @@ _SHA256 = {
     "full": "b6fd2758b03a8625a16fe86cd474ff0d8f30ad9a05e4bee2244e13e98664f860",
 }
 _MOST_BYTES = 128 * 2**20  # the full model has 89 MB
+_DOWNLOAD_TIMEOUT = 30  # seconds without an answer; our choice
 
 
 def find_weights(size: str, folder: Path | None = None) -> Path:
+    """The path of the weights of this size, checked against their SHA-256.
+
+    If `folder` is given, which may also be the file itself, nowhere else is tried. Otherwise they come from an
+    installed `crepe` package or the user's cache, and failing those are downloaded into the cache.
+    """
     name = f"model-{size}.h5"
     if folder is not None:
         path = folder if folder.is_file() else folder / name
@@ -34,8 +40,9 @@ def find_weights(size: str, folder: Path | None = None) -> Path:
             raise InputError(f"{path} is not the authors' {size} model: its checksum differs. Download it again.")
         return path
     package = find_spec("crepe")  # found but not imported, as that needs TensorFlow
+    package_folders = (package and package.submodule_search_locations) or []
     cached = user_cache_path("sungrecall") / name
-    for path in [*(Path(place) / name for place in (package and package.submodule_search_locations) or []), cached]:
+    for path in [*(Path(place) / name for place in package_folders), cached]:
         if path.is_file() and _is_genuine(path.read_bytes(), size):
             return path
     _download(size, cached)
@@ -51,7 +58,7 @@ def _download(size: str, path: Path) -> None:
     advice = "Download and unpack it yourself, then name its folder with --crepe-weights."
     logging.getLogger(__name__).warning("Downloading CREPE's %s weights from %s", size, url)
     try:
-        with urlopen(url, timeout=30) as response, bz2.open(response) as unpacked:
+        with urlopen(url, timeout=_DOWNLOAD_TIMEOUT) as response, bz2.open(response) as unpacked:
             content = unpacked.read(_MOST_BYTES)
     except (OSError, EOFError, HTTPException) as error:
         raise InputError(f"Could not download {url} ({error}). {advice}") from None

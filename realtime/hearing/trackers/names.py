@@ -1,4 +1,4 @@
-"""A tracker as users and provenance name it."""
+"""Reads a tracker's name as users type it and as provenance records it."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from realtime.hearing.trackers import TrackerChoice
 
 
 def choose_tracker(name: str, crepe_size: str = "tiny", crepe_weights: Path | None = None) -> TrackerChoice:
-    """A size in the name, as in `crepe-small`, comes before `crepe_size`."""
+    """The choice that `name` stands for. A size in the name, as in `crepe-small`, overrules `crepe_size`."""
     family, _, size = name.partition("-")
     if family == "crepe":
         return TrackerChoice(family, size or crepe_size, crepe_weights)

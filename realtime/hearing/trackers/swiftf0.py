@@ -1,4 +1,4 @@
-"""SwiftF0 (Nieradzik, 2025)."""
+"""SwiftF0 (Nieradzik, 2025), the default tracker, from the `swift-f0` package."""
 
 from swift_f0 import SwiftF0
 
@@ -8,7 +8,7 @@ from scoring.notes import Floats
 
 
 class Swift:
-    past, future = 11, 10
+    past, future = 11, 10  # LEFT_FRAMES and LOOKAHEAD_FRAMES in swift_f0
     # Each run repeats 21 frames of context, so live runs are as long as a note's 400 ms deadline allows.
     live_step, file_step = 12, 384
 
