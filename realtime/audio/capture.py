@@ -1,4 +1,4 @@
-"""The capture thread: every sample goes to disk first, and then waits its turn with the engine."""
+"""Reads a stream on a thread of its own, saving each block before queueing it, so a slow engine loses no audio."""
 
 import wave
 from collections.abc import Generator, Iterator
@@ -13,8 +13,11 @@ from realtime.audio.sources import Stream
 from realtime.disk import sync_file
 from realtime.sound import Samples
 
+SAMPLE_BYTES = 3
 FULL_SCALE = 2**23
+"""The magnitude of the lowest 24-bit sample."""
 LARGEST_WAV = 2**32 - 2**24
+"""The most bytes of audio that are saved. A WAV header counts bytes in 32 bits, and we keep 16 MiB clear of that."""
 
 
 class WavWriter:
@@ -23,12 +26,13 @@ class WavWriter:
     def __init__(self, path: Path, rate: int, channels: int) -> None:
         self._file = path.open("wb")
         self._wav = wave.open(self._file, "wb")  # noqa: SIM115
-        self._wav.setparams((channels, 3, rate, 0, "NONE", ""))
+        self._wav.setparams((channels, SAMPLE_BYTES, rate, 0, "NONE", ""))
 
     def write(self, block: Samples) -> Samples:
-        """Return the samples exactly as they will be read back."""
+        """Append (frames, channels), and return the samples rounded exactly as they will be read back."""
         whole = np.clip(np.rint(block * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1).astype("<i4", order="C")
-        self._wav.writeframes(whole.view(np.uint8).reshape(-1, 4)[:, :3].tobytes())
+        low_bytes = whole.view(np.uint8).reshape(-1, whole.itemsize)[:, :SAMPLE_BYTES]
+        self._wav.writeframes(low_bytes.tobytes())
         self._file.flush()
         return whole.astype(np.float32) / np.float32(FULL_SCALE)
 
@@ -45,10 +49,11 @@ class Capture:
         self._stream = stream
         self._save = save
         self._stop = stop or Event()
-        most = LARGEST_WAV // (3 * stream.channels) if save else np.inf
-        self._limit = min(limit * stream.rate, most)
+        most_frames = LARGEST_WAV // (SAMPLE_BYTES * stream.channels) if save else np.inf
+        self._limit = min(limit * stream.rate, most_frames)
         self._frames = 0
         self.end = Event()
+        """Set this when the take has come to its natural end. `stop` is for someone cutting it short."""
         self.stopped = False
         """Whether it was `stop` that ended it."""
         self.reached_limit = False
@@ -57,6 +62,7 @@ class Capture:
 
     @property
     def seconds(self) -> float:
+        """The length of the audio captured so far, which may be ahead of what has been taken from `running`."""
         return self._frames / self._stream.rate
 
     @contextmanager
@@ -111,6 +117,7 @@ class Capture:
 
 
 def _fill(queue: SimpleQueue[Samples | BaseException | None], blocks: Iterator[Samples]) -> None:
+    """Queue every block, and then None for the end or the exception that cut the blocks short."""
     try:
         for block in blocks:
             queue.put(block)
@@ -120,6 +127,7 @@ def _fill(queue: SimpleQueue[Samples | BaseException | None], blocks: Iterator[S
 
 
 def _drain(queue: SimpleQueue[Samples | BaseException | None]) -> Iterator[Samples]:
+    """Yield what `_fill` queued, and raise its exception in the reader's thread."""
     while (item := queue.get()) is not None:
         if isinstance(item, BaseException):
             raise item

@@ -1,4 +1,4 @@
-"""The sound devices, and the line to the process that drives them."""
+"""Describes the sound devices, and talks to the child process (`portaudio.py`) that drives them."""
 
 import contextlib
 import pickle
@@ -12,8 +12,15 @@ from typing import Any, Self
 
 from scoring.errors import InputError
 
-TICK = 0.05
+# Times are in seconds, and are our own choices.
+POLL = 0.05
+"""The length of each short wait for a message."""
 STARTUP = 10.0
+"""How long the child process gets to list the devices, and again to open one."""
+EXIT_WAIT = 1
+"""How long a killed child process is waited for."""
+ALSA_PLUGIN_INPUTS = 32
+"""A sound server that is reached through ALSA claims at least this many channels, whatever its devices have."""
 INSTALL_PORTAUDIO = (
     "Install it with `sudo apt install libportaudio2` (Debian, Ubuntu), `sudo dnf install portaudio` (Fedora), "
     "`sudo pacman -S portaudio` (Arch) or `brew install portaudio` (macOS). Recordings and the demo work without it."
@@ -26,13 +33,17 @@ class DeviceError(InputError):
 
 @dataclass(frozen=True)
 class Device:
+    """A device as one host API, such as ALSA or WASAPI, lists it. The same hardware may be listed under several."""
+
     index: int
     """Valid only for the `Driver` that listed it."""
     name: str
     host_api: str
     inputs: int
+    """The most channels that it can record, as `outputs` is the most that it can play."""
     outputs: int
     rate: int
+    """Its default sample rate, in Hz."""
     default_input: bool
     default_output: bool
 
@@ -47,12 +58,15 @@ class Device:
 
     @property
     def is_alsa_plugin(self) -> bool:
-        """A sound server that is reached through ALSA claims 32 channels or more, whatever its devices have."""
-        return self.host_api == "ALSA" and self.inputs >= 32 and "(hw:" not in self.name
+        """Whether this is a sound server that is reached through ALSA. Real cards have "(hw:" in their names."""
+        return self.host_api == "ALSA" and self.inputs >= ALSA_PLUGIN_INPUTS and "(hw:" not in self.name
 
 
 class Driver:
-    """One run of `portaudio.py`. Nothing here can block for ever, whatever the sound system does."""
+    """Starts `portaudio.py` as a child process, exchanges messages with it, and kills it on leaving the `with` block.
+
+    Nothing here can block for ever, whatever the sound system does.
+    """
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
@@ -75,7 +89,7 @@ class Driver:
         self._process.kill()
         # A process stuck in a kernel driver outlives even this.
         with contextlib.suppress(subprocess.TimeoutExpired, OSError):
-            self._process.wait(1)
+            self._process.wait(EXIT_WAIT)
             assert self._process.stdin
             self._process.stdin.close()
 
@@ -87,20 +101,24 @@ class Driver:
         self.fail("the sound driver crashed")
 
     def fail(self, reason: str) -> None:
+        """Report a fault from any thread. It is received like one that the child process reported."""
         self._inbox.put(("failed", reason))
 
     @property
     def waiting(self) -> int:
+        """How many messages have come and not yet been received."""
         return self._inbox.qsize()
 
     def receive(self, patience: float) -> tuple[Any, ...]:
+        """The next `(kind, *details)` message, or a "failed" one if none comes within `patience` seconds."""
         # Short waits are counted, not the clock: time in which this process was not running is no fault of the device.
-        for _ in range(round(patience / TICK)):
+        for _ in range(round(patience / POLL)):
             with contextlib.suppress(Empty):
-                return self._inbox.get(timeout=TICK)
+                return self._inbox.get(timeout=POLL)
         return ("failed", "the sound system stopped answering")
 
     def devices(self) -> list[Device]:
+        """Read the list of devices, which is the child process's first message."""
         kind, detail = self.receive(STARTUP)
         if kind == "missing":
             raise DeviceError(f"A microphone needs the PortAudio library, which is missing. {INSTALL_PORTAUDIO}")
@@ -109,6 +127,7 @@ class Driver:
         return [Device(**device) for device in detail]
 
     def request(self, **request: Any) -> None:
+        """Tell the child process what to open and play. It takes one request in its life."""
         assert self._process.stdin
         with contextlib.suppress(OSError):  # if it has died, the next message says so
             pickle.dump(request, self._process.stdin)

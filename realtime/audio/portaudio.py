@@ -24,11 +24,19 @@ from typing import Any
 
 import numpy as np
 
+# The numbers are our own choices.
 RATES = (48000, 44100, 32000, 24000, 22050, 16000, 8000, 96000)
-# Generous, so that a busy machine loses nothing. Blocks still arrive several times in each.
+"""The sample rates to try, in order, if a device refuses its own default."""
+# In seconds. Generous, so that a busy machine loses nothing. Blocks still arrive several times in each.
 INPUT_BUFFER = 0.1
 OUTPUT_BUFFER = 0.25
 RUN_IN = 0.8
+"""Seconds for which a duplex stream plays silence. The output's lead over the input is measured in the second half."""
+LEAST_LEADS = 8
+"""The run-in goes on until the lead has been measured this many times since the last glitch."""
+DUPLEX_ATTEMPTS = 3
+"""A stream whose first blocks are late can die at once, and is then opened again."""
+STEREO = 2
 
 inbox: SimpleQueue[dict[str, Any]] = SimpleQueue()
 outbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
@@ -47,6 +55,7 @@ class Player:
         self.samples = soxr.resample(samples, rate, device_rate)
 
     def fill(self, output: Any, frames: int, *_: Any) -> None:
+        """PortAudio's output callback: write the next `frames` samples to every channel of `output`."""
         piece = self.samples[self.position : self.position + frames]
         output[: len(piece)] = piece[:, None]
         output[len(piece) :] = 0
@@ -56,6 +65,7 @@ class Player:
 
 
 def record(block: Any, _frames: int, _times: Any, status: Any) -> None:
+    """PortAudio's input callback. It must not block, so it only queues a copy of the block."""
     lost = status.input_overflow or status.input_underflow or status.output_underflow
     outbox.put(("audio", block.copy(), time.perf_counter(), bool(lost)))
 
@@ -88,13 +98,15 @@ class Duplex:
         self._frames += frames
         if self._frames > RUN_IN * self.rate / 2:
             self._leads.append(times.outputBufferDacTime - times.inputBufferAdcTime)
-        if self._frames > RUN_IN * self.rate and len(self._leads) >= 8:
+        if self._frames > RUN_IN * self.rate and len(self._leads) >= LEAST_LEADS:
             self._begin(block.shape[1])
 
     def _begin(self, channels: int) -> None:
+        """End the run-in. The measured lead is skipped, and `OUTPUT_BUFFER` seconds of silence take its place."""
         outbox.put(("opened", round(self.rate), channels, OUTPUT_BUFFER))
         if self.timestamped:
-            lead = sorted(self._leads)[len(self._leads) // 4]  # the odd scraps between full blocks read too long
+            # The lower quartile, since the odd scraps between full blocks read too long.
+            lead = sorted(self._leads)[len(self._leads) // 4]
             self._skip = max(round(lead * self.rate), 0)
             silence = np.zeros((round(OUTPUT_BUFFER * self.rate), channels), dtype=np.float32)
             outbox.put(("audio", silence, time.perf_counter(), False))
@@ -108,6 +120,7 @@ class Duplex:
 
 
 def describe_devices(sd: Any) -> list[dict[str, Any]]:
+    """The fields of a `devices.Device` for each device. `sd`, here and below, is the sounddevice module."""
     default_input, default_output = sd.default.device
     return [
         {
@@ -125,7 +138,10 @@ def describe_devices(sd: Any) -> list[dict[str, Any]]:
 
 
 def open_stream(sd: Any, kind: Any, rate: int, channels: list[Any], **options: Any) -> Any:
-    """PortAudio converts neither rate nor channels, so try the device's own rate first and then the usual ones."""
+    """Open a stream of class `kind` with the first channel count and rate that the device accepts.
+
+    PortAudio converts neither. Each count is tried at the device's own `rate`, and then at the usual ones.
+    """
     refusals = []
     for count in dict.fromkeys(channels):
         for candidate in dict.fromkeys((rate, *RATES)):
@@ -141,14 +157,15 @@ def ended() -> None:
 
 
 def start_duplex(sd: Any, request: dict[str, Any]) -> list[Any]:
+    """Start one stream that both plays and records, and return it in a list once it has run in."""
     microphone, speaker = request["input"], request["output"]
-    for _ in range(3):  # a stream whose first blocks are late can die at once
+    for _ in range(DUPLEX_ATTEMPTS):
         duplex = Duplex(Player(), timestamped=microphone["host_api"] == "ALSA")
         stream = open_stream(
             sd,
             sd.Stream,
             microphone["rate"],
-            [(count, min(2, speaker["outputs"])) for count in request["channels"]],
+            [(count, min(STEREO, speaker["outputs"])) for count in request["channels"]],
             device=(microphone["index"], speaker["index"]),
             latency=(INPUT_BUFFER, OUTPUT_BUFFER),
             callback=duplex,
@@ -165,14 +182,14 @@ def start_duplex(sd: Any, request: dict[str, Any]) -> list[Any]:
 
 
 def start_apart(sd: Any, request: dict[str, Any]) -> list[Any]:
-    """Two streams, so that the devices need not share a rate or a host API."""
+    """Start a stream to record and, if there is a sound, another to play. They need not share a rate or a host API."""
     microphone, speaker = request["input"], request["output"]
     options = {"device": microphone["index"], "latency": INPUT_BUFFER, "callback": record, "finished_callback": ended}
     streams = [open_stream(sd, sd.InputStream, microphone["rate"], request["channels"], **options)]
     if speaker:
         player = Player()
         options |= {"device": speaker["index"], "latency": OUTPUT_BUFFER, "callback": player.fill}
-        streams.append(open_stream(sd, sd.OutputStream, speaker["rate"], [min(2, speaker["outputs"])], **options))
+        streams.append(open_stream(sd, sd.OutputStream, speaker["rate"], [min(STEREO, speaker["outputs"])], **options))
         player.load(request["samples"], request["rate"], streams[1].samplerate)
     outbox.put(("opened", round(streams[0].samplerate), streams[0].channels, sum(each.latency for each in streams)))
     for stream in streams:
@@ -193,6 +210,7 @@ def serve() -> list[Any]:
 
 
 def send(descriptor: int) -> None:
+    """Write the outbox to the parent's pipe, and end the process if the pipe breaks."""
     try:
         with os.fdopen(descriptor, "wb") as pipe:
             while True:
@@ -203,6 +221,7 @@ def send(descriptor: int) -> None:
 
 
 def receive() -> None:
+    """Read the parent's one request, and end the process when the parent goes."""
     try:
         inbox.put(pickle.load(sys.stdin.buffer))
         sys.stdin.buffer.read()  # returns when the parent has gone, so the microphone is never left on

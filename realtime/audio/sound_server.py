@@ -12,8 +12,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
+# Our own choices: a new stream gets about a second to show up, and `pactl` two to answer.
 LOOKS_FOR_STREAM = 10
 BETWEEN_LOOKS = 0.1  # seconds
+ANSWER_WITHIN = 2  # seconds
 
 
 @contextmanager
@@ -33,6 +35,10 @@ def watch_routing(pid: int, on_fault: Callable[[str], None]) -> Iterator[None]:
 
 
 def _follow(events: IO[str], pid: int, on_fault: Callable[[str], None], over: threading.Event) -> None:
+    """Read the lines of `pactl subscribe` until one shows that the microphone was changed, removed or muted.
+
+    To the sound server, a "source" is a microphone and a "source-output" is a stream that records from one.
+    """
     source = _first_source_of(pid, over)
     try:
         for event in events:
@@ -51,7 +57,10 @@ def _follow(events: IO[str], pid: int, on_fault: Callable[[str], None], over: th
 
 
 def _first_source_of(pid: int, over: threading.Event) -> str | None:
-    """PortAudio's PulseAudio host API connects only as a stream starts, and the subscription can miss that."""
+    """Wait briefly for process `pid` to start recording, and return its microphone's number.
+
+    PortAudio's PulseAudio host API connects only as a stream starts, and the subscription can miss that.
+    """
     for _ in range(LOOKS_FOR_STREAM):
         if source := _source_of(pid):
             return source
@@ -61,7 +70,10 @@ def _first_source_of(pid: int, over: threading.Event) -> str | None:
 
 
 def _source_of(pid: int) -> str | None:
-    """libpulse labels each stream with its process, whichever host API opened it."""
+    """The server's number for the microphone that process `pid` is recording, or None.
+
+    libpulse labels each stream with its process, whichever host API opened it.
+    """
     for stream in _ask("list", "source-outputs").split("Source Output #"):
         if f'application.process.id = "{pid}"' in stream and (found := re.search(r"\tSource: (\d+)", stream)):
             return found[1]
@@ -69,9 +81,10 @@ def _source_of(pid: int) -> str | None:
 
 
 def _ask(*arguments: str) -> str:
+    """What `pactl` prints, or nothing if it hangs."""
     with _pactl(*arguments) as process:
         try:
-            return process.communicate(timeout=2)[0]
+            return process.communicate(timeout=ANSWER_WITHIN)[0]
         except subprocess.TimeoutExpired:
             process.kill()
             return ""

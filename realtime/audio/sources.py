@@ -1,4 +1,8 @@
-"""Where a take's audio comes from."""
+"""Where a take's audio comes from: the `Source` and `Stream` interfaces, and the microphone that implements them.
+
+A source is opened once for each take, which gives a stream of blocks. In this package a frame is one sample of every
+channel, as it is in PortAudio.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -15,9 +19,15 @@ from realtime.audio.leak import StimulusGate
 from realtime.audio.sound_server import watch_routing
 from realtime.sound import Samples, Sound
 
+# A frozen sound server reports nothing: its blocks just stop. The limits, in seconds, are our own choices.
 FROZEN_AFTER = 0.7
-FIRST_BLOCK = 4.0  # a Bluetooth headset takes seconds to switch its microphone on
-MOST_CHANNELS = 8
+"""A running stream that sends nothing for this long has a fault."""
+FIRST_BLOCK = 4.0
+"""The same for a stream that is starting. A Bluetooth headset takes seconds to switch its microphone on."""
+STARTING = 0.5
+"""A stream counts as starting until it has sent this much audio."""
+
+MOST_CHANNELS = 8  # our choice of how many inputs to record, unless the user gives a number
 MOST_PULSEAUDIO_CHANNELS = 6  # that host API accepts more, and then fails to start: libpulse has no layout for them
 
 
@@ -43,6 +53,8 @@ class Stream(Protocol):
 
 
 class Source(Protocol):
+    """Something that can play a sound and give a take's audio, such as a microphone or a replayed recording."""
+
     @property
     def plays_sound(self) -> bool:
         """Whether anyone will hear what `open` is given."""
@@ -52,7 +64,10 @@ class Source(Protocol):
         """The file that already holds its audio, if one does."""
 
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> AbstractContextManager[Stream]:
-        """Play `sound` and give the audio that follows it or, with `duplex`, the audio on its clock from its start."""
+        """Play `sound`, and give a stream of the audio that follows it.
+
+        With `duplex`, the stream starts together with the sound and shares its clock, as singing along needs.
+        """
 
 
 @dataclass(frozen=True)
@@ -89,7 +104,7 @@ class Microphone:
         return choose(devices, self.device, "microphone"), choose(devices, self.output, "speaker") if plays else None
 
     def _channel_counts(self, microphone: Device) -> list[int]:
-        """The counts to try, best first. The voice may be on any input."""
+        """The numbers of channels to try, best first. Several are recorded, as the voice may be on any input."""
         if self.channels:
             return [self.channels]
         if microphone.is_alsa_plugin:
@@ -100,6 +115,8 @@ class Microphone:
 
 
 class _MicrophoneStream:
+    """Turns the driver's messages into blocks of audio, and notices losses and faults."""
+
     def __init__(self, driver: Driver, microphone: Device, speaker: Device | None, stimulus: Sound | None) -> None:
         kind, *details = driver.receive(STARTUP)
         if kind != "opened":
@@ -134,27 +151,33 @@ class _MicrophoneStream:
             self._next()
 
     def _next(self) -> list[Samples]:
+        """Handle one message from the driver, and return any audio that it adds to the take."""
         if self.fault:
             return []
-        kind, *details = self._driver.receive(FROZEN_AFTER if self._frames > self.rate / 2 else FIRST_BLOCK)
+        running = self._frames > STARTING * self.rate
+        kind, *details = self._driver.receive(FROZEN_AFTER if running else FIRST_BLOCK)
         if kind == "failed":
             self.fault = details[0]
         elif kind == "played" and self._gate:
             self._gate.played()
         elif kind == "audio":
-            block, arrival, lost = details
-            self._frames += len(block)
-            late_from = self._clock.count(len(block), arrival)
-            if not np.isfinite(block).all():
-                block, lost = np.nan_to_num(block, posinf=0, neginf=0), True
-            if (lost and self._in_take(self._frames)) or (late_from is not None and self._in_take(late_from)):
-                self.dropped = True
-            if not self._gate:
-                return [block]
-            if self._gate.overdue:
-                self.fault = "the speaker stopped playing"
-            return self._gate.push(block)
+            return self._accept(*details)
         return []
 
+    def _accept(self, block: Samples, arrival: float, lost: bool) -> list[Samples]:
+        """Check a block for lost samples, and pass it through the gate. `lost` is the driver's own report."""
+        self._frames += len(block)
+        late_from = self._clock.count(len(block), arrival)
+        if not np.isfinite(block).all():
+            block, lost = np.nan_to_num(block, posinf=0, neginf=0), True
+        if (lost and self._in_take(self._frames)) or (late_from is not None and self._in_take(late_from)):
+            self.dropped = True
+        if not self._gate:
+            return [block]
+        if self._gate.overdue:
+            self.fault = "the speaker stopped playing"
+        return self._gate.push(block)
+
     def _in_take(self, frame: int) -> bool:
+        """Whether this frame came after the stimulus. Samples that were lost before then don't matter."""
         return not self._gate or (self._gate.start is not None and frame >= self._gate.start)

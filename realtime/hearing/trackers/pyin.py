@@ -7,7 +7,6 @@ from realtime.hearing.frames import HOP, RATE
 from realtime.sound import Samples
 from scoring.notes import Floats
 
-
 # These settings are our own choices.
 _LOWEST_HZ, _HIGHEST_HZ = 60, 1500
 _WINDOW = 1024  # samples: nearly four periods of the lowest pitch
