@@ -1,10 +1,17 @@
-"""The sounds that the synthetic singer can make, and how they form syllables."""
+"""The sounds that the synthetic singer can make, and how they form syllables.
+
+Sounds are keyed by their IPA letters. The numbers are our own rough choices.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 Formants = tuple[float, float, float]
+"""The vocal tract's three lowest resonances, in Hz."""
+
+NO_NOISE_DB = -80
+NEUTRAL_NOISE_HZ = 1500
 
 
 @dataclass(frozen=True)
@@ -15,8 +22,10 @@ class Phoneme:
     voice_db: float = 0
     muffle: float = 0
     """How closed the mouth is, from 0 to 1. Closing it takes away the upper harmonics."""
-    noise_db: float = -80
-    noise_hz: float = 1500
+    noise_db: float = NO_NOISE_DB
+    """The level of its hiss or burst."""
+    noise_hz: float = NEUTRAL_NOISE_HZ
+    """The centre of that noise's band."""
     seconds: float = 0.08
     """A consonant's usual length."""
     transition: float = 0.012
@@ -39,7 +48,9 @@ VOWELS = {
 }
 HUM = Phoneme((260, 1100, 2300), muffle=0.9)
 
+# Formants by where the mouth closes: at the lips, the ridge behind the teeth, or the palate.
 _LIPS, _RIDGE, _PALATE = (250, 850, 2250), (250, 1700, 2650), (250, 2000, 2400)
+# The columns are formants, voice_db, muffle, noise_db, noise_hz, seconds and transition.
 CONSONANTS = {
     "b": Phoneme(_LIPS, -20, 1, -24, 900, 0.07, stop=True),
     "d": Phoneme(_RIDGE, -22, 1, -19, 3500, 0.06, stop=True),
@@ -72,13 +83,24 @@ class Syllable:
     """What one note is sung on. The note starts with the vowel, after the `lead`."""
 
     lead: tuple[Phoneme, ...]
+    """The consonants before the vowel."""
     vowel: Phoneme
     glide: Phoneme | None = None
+    """The second vowel of a diphthong."""
     coda: Phoneme | None = None
+    """The consonant after the vowel."""
 
 
 _SPELLINGS = {"doo": "du", "dee": "di", "loo": "lu", "ah": "a", "oo": "u", "ee": "i"}
+
+# What random lyrics are drawn from. A sound that is listed twice is twice as likely.
+_GLIDES = "iuəea"
+_CODAS = "nnmlɹsstkz"
 _LEADS = [*"bdgptkfsʃhvzðmnlɹɾwjʔmnllndwj", "st", "tɹ", "bl", "pl", "gɹ", "tʃ", "kw", "nd", "mb", "sn", "lj"]
+_MELISMA_CHANCE = 0.12  # that a note carries on the vowel of the one before
+_NO_LEAD_CHANCE = 0.08
+_GLIDE_CHANCE = 0.2
+_CODA_CHANCE = 0.25
 
 
 def spell(syllables: str, previous: Syllable | None, rng: np.random.Generator) -> Syllable:
@@ -92,12 +114,12 @@ def spell(syllables: str, previous: Syllable | None, rng: np.random.Generator) -
 
 
 def _random_syllable(previous: Syllable | None, rng: np.random.Generator) -> Syllable:
-    if previous and not previous.coda and rng.random() < 0.12:
+    if previous and not previous.coda and rng.random() < _MELISMA_CHANCE:
         return Syllable((), previous.glide or previous.vowel)  # a melisma
-    lead = "" if rng.random() < 0.08 else rng.choice(_LEADS)
+    lead = "" if rng.random() < _NO_LEAD_CHANCE else rng.choice(_LEADS)
     return Syllable(
         lead=tuple(CONSONANTS[letter] for letter in lead),
         vowel=VOWELS[rng.choice(list(VOWELS))],
-        glide=VOWELS[rng.choice(list("iuəea"))] if rng.random() < 0.2 else None,
-        coda=CONSONANTS[rng.choice(list("nnmlɹsstkz"))] if rng.random() < 0.25 else None,
+        glide=VOWELS[rng.choice(list(_GLIDES))] if rng.random() < _GLIDE_CHANCE else None,
+        coda=CONSONANTS[rng.choice(list(_CODAS))] if rng.random() < _CODA_CHANCE else None,
     )
