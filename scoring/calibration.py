@@ -1,4 +1,8 @@
-"""What `overall` learned from graded takes."""
+"""What `overall` learned from graded takes.
+
+`judging/jury_fitting.py` fits these numbers and `judging/overall.py` applies them. Those that ship are in
+configs/calibration.toml.
+"""
 
 from typing import Annotated, Literal, Self
 
@@ -9,19 +13,26 @@ PARTS = {
     "rhythm": ("onsets", "traced_lengths"),
     "completeness": ("missed", "unsung", "extra"),
 }
-"""The mistakes that count against each part."""
+"""The mistakes that count against each part of `overall`. `judging/mistakes.py` measures them."""
 MISTAKES = tuple(mistake for mistakes in PARTS.values() for mistake in mistakes)
+
+MAX_INTERCEPT = 100
+"""In log odds, either way. Our bound on a file edited by hand: far beyond what a fit gives."""
 
 
 class Validated(BaseModel):
+    """Settings that can't be changed once read. An unknown name, NaN or infinity is an error."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class JuryModel(Validated):
     """A part's log odds of passing are its intercept, less each of its mistakes times that mistake's weight."""
 
-    intercepts: dict[str, Annotated[float, Field(ge=-100, le=100)]]
+    intercepts: dict[str, Annotated[float, Field(ge=-MAX_INTERCEPT, le=MAX_INTERCEPT)]]
+    """By part: the log odds that a take with no mistakes passes it."""
     weights: dict[str, Annotated[float, Field(ge=0)]]
+    """By mistake: the log odds lost for each unit of it. Never negative, so a mistake can't raise a score."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -31,13 +42,17 @@ class JuryModel(Validated):
 
 
 class Calibration(Validated):
+    """The fitted models, and a description of the takes that they were fitted on."""
+
     format_version: Literal[1] = 1
     source: str
+    """Where the takes came from, in words. Each result's provenance repeats it."""
     takes: int
     target_notes: tuple[int, int]
     """The fewest and the most in a target of those takes."""
     target_seconds: tuple[float, float]
+    """The shortest and the longest target."""
     notes: JuryModel
     """For a recall of notes alone."""
     contour: JuryModel | None = None
-    """For a recall with a pitch contour."""
+    """For a recall with a pitch contour. If there is no such model, `notes` serves for both."""
