@@ -1,4 +1,20 @@
-"""The singing measures of Pfordresher et al. (2010), on aligned notes. Sharp is positive."""
+"""Accuracy and precision of sung pitch, after Pfordresher et al. (2010).
+
+A note's error is its sung less its target pitch, in the singer's octave. An interval's error is its second note's error
+less its first's, for two notes that are neighbours in the target. Errors are in cents, and sharp is positive. Every
+aligned note counts, wrong ones included, but no missed or extra note does.
+
+    note_bias, interval_bias            the mean error
+    note_error, interval_error          the mean absolute error
+    note_precision, interval_precision  the sample standard deviation of the errors on each pitch class, or signed
+                                        interval, that occurs twice or more, averaged over them: 0 is best
+    interval_stretch                    the mean error in size: too wide is positive, and unisons are left out
+    within_50_cents                     the share of notes whose error is at most 50 cents either way
+    relative_*                          the same, with errors taken in the singer's own key and tuning
+
+What the paper calls accuracy is our bias and error. We follow its distinctions, but have not checked our numbers
+against its own.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,88 +22,70 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from scoring.judging.diagnosis import Diagnosis, NoteVerdict
-from scoring.notes import Floats, Measures, Notes
-from scoring.robust import median_slope
+from scoring.measures.contour_accuracy import contour_accuracy
+from scoring.measures.rhythm_error import rhythm_error
+from scoring.notes import CENTS_PER_SEMITONE, OCTAVE, ONSET, PITCH, Measures, Notes
+from scoring.rounding import DECIMALS, tidy
+from scoring.scores import take_measures as take_measures
 
-SAME_PITCH = 0.5
-"""A step of up to this many semitones counts as staying on the note."""
+IN_TUNE = 50
+"""Cents: half way to the next semitone. The fields are named after it, so it does not follow `pitch_tolerance`."""
 
 Errors = list[tuple[int, float]]
-"""Errors in cents, each with the target pitch class or signed interval that it was made on."""
-
-
-def take_measures(target: Notes, recall: Notes, diagnosis: Diagnosis) -> Measures:
-    """The key, tempo and extent of the attempt."""
-    fit, pairs = diagnosis.fit, diagnosis.alignment
-    counts: Measures = {
-        "sung_notes": len(recall),
-        "correct_notes": sum(note.verdict == "hit" for note in diagnosis.notes),
-        "wrong_notes": sum(note.verdict == "wrong_pitch" for note in diagnosis.notes),
-        "mistimed_notes": sum(note.verdict in ("early", "late") for note in diagnosis.notes),
-        "extra_notes": len(recall) - len(pairs.recall),
-        "missed_notes": len(diagnosis.missed),
-    }
-    if fit is None:
-        return counts | {"attempted": 0.0}
-    sung = recall[pairs.recall]
-    return counts | {
-        "attempted": int(pairs.target[-1] - pairs.target[0] + 1) / len(target),
-        "alignment_strength": round(pairs.strength, 4),
-        "start_offset": fit.start_offset,
-        "tempo_ratio": fit.tempo_ratio,
-        "octave_shift": fit.octave_shift,
-        "transposition": fit.transposition,
-        "tuning_offset": _tidy(100 * (fit.key - fit.transposition)),
-        "drift": _drift(sung[:, 0], sung[:, 2] - target[pairs.target, 2]),
-    }
+"""Pairs of what was to be sung, a pitch class or a signed interval in semitones, and the error on it in cents."""
 
 
 def singing_measures(target: Notes, recall: Notes, diagnosis: Diagnosis) -> Measures:
-    if diagnosis.fit is None:
+    """The measures above for one take, with its contour accuracy and rhythm error. Empty if nothing was sung."""
+    fit, pairs = diagnosis.fit, diagnosis.alignment
+    if fit is None:
         return {}
-    pairs = diagnosis.alignment
     wanted, sung = target[pairs.target], recall[pairs.recall]
     notes, intervals = pitch_errors(target, diagnosis.notes)
-    in_own_key = np.round(100 * np.abs(sung[:, 2] - wanted[:, 2] - diagnosis.fit.key), 4)
     measures = error_summary(notes, intervals)
-    if len(sung) > 1:
-        measures["relative_note_error"] = _tidy(in_own_key.mean())
-        measures["relative_within_50_cents"] = float(np.mean(in_own_key <= 50))
+    if len(sung) > 1:  # a single note is always right in its own key
+        semitones_off = np.abs(sung[:, PITCH] - wanted[:, PITCH] - fit.key)
+        cents_off = np.round(CENTS_PER_SEMITONE * semitones_off, DECIMALS)
+        measures["relative_note_error"] = tidy(cents_off.mean())
+        measures["relative_within_50_cents"] = float(np.mean(cents_off <= IN_TUNE))
     if intervals:
-        adjacent = np.diff(pairs.target) == 1
-        same = _direction(np.diff(sung[:, 2])) == _direction(np.diff(wanted[:, 2]))
-        measures["contour_accuracy"] = float(same[adjacent].mean())
-    if len(sung) > 2:
-        slips = np.diff(sung[:, 0]) - diagnosis.fit.tempo_ratio * np.diff(wanted[:, 0])
-        measures["rhythm_error"] = _tidy(1000 * np.abs(slips).mean())
+        measures["contour_accuracy"] = contour_accuracy(wanted[:, PITCH], sung[:, PITCH], pairs.target)
+    measures["rhythm_error"] = rhythm_error(wanted[:, ONSET], sung[:, ONSET], fit.tempo_ratio)
     return measures
 
 
 def pitch_errors(target: Notes, verdicts: Iterable[NoteVerdict]) -> tuple[Errors, Errors]:
-    """The errors of the notes, and of the intervals between notes that are neighbours in the target."""
+    """The errors of a take's notes, and those of its intervals."""
     cents = {
         note.target_index: note.cents_from_target
         for note in verdicts
         if note.target_index is not None and note.cents_from_target is not None
     }
-    pitches = target[:, 2].tolist()
-    notes = [(round(pitches[i]) % 12, error) for i, error in cents.items()]
+    pitches = target[:, PITCH].tolist()
+    notes = [(round(pitches[i]) % OCTAVE, error) for i, error in cents.items()]
     intervals = [(round(pitches[i] - pitches[i - 1]), cents[i] - cents[i - 1]) for i in cents if i - 1 in cents]
     return notes, intervals
 
 
 def error_summary(notes: Errors, intervals: Errors) -> Measures:
-    """Accuracy and precision, over one take or over many."""
+    """Accuracy and precision, over one take or over many. A measure with no errors to rest on is None.
+
+    A C sung three times, 10 cents flat, 20 sharp and 50 sharp:
+
+    >>> summary = error_summary(notes=[(0, -10.0), (0, 20.0), (0, 50.0)], intervals=[])
+    >>> summary["note_bias"], summary["note_error"], summary["note_precision"]
+    (20.0, 26.6667, 30.0)
+    """
     measures: Measures = {}
     for name, errors in (("note", notes), ("interval", intervals)):
         cents = np.array([error for _, error in errors])
-        measures[f"{name}_bias"] = _tidy(cents.mean()) if errors else None
-        measures[f"{name}_error"] = _tidy(np.abs(cents).mean()) if errors else None
+        measures[f"{name}_bias"] = tidy(cents.mean()) if errors else None
+        measures[f"{name}_error"] = tidy(np.abs(cents).mean()) if errors else None
         measures[f"{name}_precision"] = _precision(errors)
     # Upward and downward errors cancel in the bias, so shrunken intervals need a measure of their own.
-    widened = [error if size > 0 else -error for size, error in intervals if size]
-    measures["interval_stretch"] = _tidy(sum(widened) / len(widened)) if widened else None
-    measures["within_50_cents"] = sum(abs(error) <= 50 for _, error in notes) / len(notes) if notes else None
+    widenings = [error if interval > 0 else -error for interval, error in intervals if interval != 0]
+    measures["interval_stretch"] = tidy(sum(widenings) / len(widenings)) if widenings else None
+    measures["within_50_cents"] = sum(abs(error) <= IN_TUNE for _, error in notes) / len(notes) if notes else None
     return measures
 
 
@@ -102,29 +100,14 @@ def singer_measures(takes: Iterable[tuple[Errors, Errors]]) -> Measures:
 
 
 def _precision(errors: Errors) -> float | None:
-    """The sample standard deviation within each pitch class or interval that recurs, averaged over them."""
     groups = defaultdict(list)
-    for kind, error in errors:
-        groups[kind].append(error)
-    spreads = [_deviation(group) for group in groups.values() if len(group) > 1]
-    return _tidy(sum(spreads) / len(spreads)) if spreads else None
+    for class_or_interval, error in errors:
+        groups[class_or_interval].append(error)
+    deviations = [_sample_deviation(group) for group in groups.values() if len(group) > 1]
+    return tidy(sum(deviations) / len(deviations)) if deviations else None
 
 
-def _deviation(values: Sequence[float]) -> float:
+def _sample_deviation(values: Sequence[float]) -> float:
     mean = sum(values) / len(values)
-    return float((sum((value - mean) ** 2 for value in values) / (len(values) - 1)) ** 0.5)
-
-
-def _drift(times: Floats, shifts: Floats) -> float | None:
-    """Cents from the first note to the last, along a line that a few wrong notes don't tilt."""
-    rate = median_slope(times, shifts) if len(times) > 3 else None
-    return None if rate is None else _tidy(100 * rate * (times[-1] - times[0]))
-
-
-def _direction(steps: Floats) -> Floats:
-    return np.asarray(np.sign(steps) * (np.abs(steps) > SAME_PITCH))
-
-
-def _tidy(value: float | np.floating) -> float:
-    """Without float dust, so that a perfect copy scores exactly 0."""
-    return round(float(value), 4) + 0.0
+    variance = sum((value - mean) ** 2 for value in values) / (len(values) - 1)
+    return float(variance**0.5)
