@@ -1,88 +1,69 @@
-"""How one long note was held."""
+"""How one long note was held. The definitions and every number in them are our own choices.
+
+The note's centre is its pitch curve with any vibrato smoothed away. It has settled once the centre stays near the
+note's own opening pitch, whether or not that is the right pitch.
+
+    long_note_error        cents         how sharp the note was, in the singer's octave
+    long_note_duration     seconds       how long it was held, with any notes joined to it
+    long_note_settle_time  seconds       the time until it settled, or None if it never did
+    long_note_drift        cents/second  the slope of a least-squares line through the centre, from then on
+    long_note_steadiness   cents         the standard deviation of the centre about that line: 0 is best
+
+If the note never settled, drift and steadiness cover all of it. `vibrato.py` defines the vibrato's rate and extent.
+"""
 
 import numpy as np
 
+from scoring.held_pitch import STEP, held_curve, smooth
 from scoring.judging.diagnosis import Diagnosis
-from scoring.notes import Contour, Floats, Measures, Notes, hz_to_midi
+from scoring.measures.vibrato import find_vibrato
+from scoring.notes import Contour, Floats, Measures, Notes
 from scoring.robust import slope
+from scoring.rounding import tidy
 
-STEP = 0.01
-SHORTEST = 0.5
-VIBRATO_HZ = (3.5, 9.0)
-LEAST_VIBRATO = 10
-"""Cents either side of the centre."""
-SETTLED, SETTLED_FOR = 50, 0.3
-"""A note has settled once it stays within this many cents of its own centre for this many seconds."""
-BREATH = 0.25
-"""Notes nearer than this many seconds to the aligned one are pieces of the same held sound."""
+JITTER_SECONDS = 0.05
+"""The centre is the mean over one cycle of the vibrato, or over this long if there is none."""
+OPENING_SECONDS = 2
+"""The opening pitch is the median over this long. The whole note's would make a slow drift look like a slow start."""
+SETTLED_CENTS, SETTLED_SECONDS = 50, 0.3
+"""The centre must stay this near to the opening pitch for this long."""
+DECIMALS = 3
 
 
 def long_note_measures(target: Notes, recall: Notes, contour: Contour | None, diagnosis: Diagnosis) -> Measures:
-    """For a target of one note. All but the error need a pitch contour and half a second of voice."""
+    """Empty unless the target is one note and something was sung.
+
+    If several notes were sung, the one aligned with the target is measured. All but the error need a pitch contour with
+    half a second of voice.
+    """
     if len(target) != 1 or diagnosis.fit is None:
         return {}
     index = int(diagnosis.alignment.recall[0])
     measures: Measures = {"long_note_error": diagnosis.notes[index].cents_from_target}
-    cents = None if contour is None else _held_sound(recall, index, contour)
-    if cents is None:
+    curve = None if contour is None else held_curve(recall, index, contour)
+    if curve is None:
         return measures
 
-    vibrato = _vibrato(cents)
-    centre = _smooth(cents, 1 / vibrato[0] if vibrato else 0.05)
-    settled = _settled_at(centre)
-    held = centre[settled or 0 :]
+    vibrato = find_vibrato(curve)
+    centre = smooth(curve, 1 / vibrato.rate if vibrato else JITTER_SECONDS)
+    settled_frame = _settled_frame(centre)
+    held = centre[settled_frame or 0 :]
     time = STEP * np.arange(len(held), dtype=np.float64)
     drift = slope(time, held)
-    found: Measures = {
-        "long_note_duration": STEP * len(cents),
+    from_curve: Measures = {
+        "long_note_duration": STEP * len(curve),
         "long_note_steadiness": float(np.std(held - drift * time)),
         "long_note_drift": drift,
-        "long_note_settle_time": None if settled is None else STEP * settled,
-        "vibrato_rate": vibrato[0] if vibrato else None,
-        "vibrato_extent": vibrato[1] if vibrato else 0.0,
+        "long_note_settle_time": None if settled_frame is None else STEP * settled_frame,
+        "vibrato_rate": vibrato.rate if vibrato else None,
+        "vibrato_extent": vibrato.extent if vibrato else 0.0,
     }
-    return measures | {name: None if value is None else round(value, 3) + 0.0 for name, value in found.items()}
+    return measures | {name: None if value is None else tidy(value, DECIMALS) for name, value in from_curve.items()}
 
 
-def _held_sound(recall: Notes, index: int, contour: Contour) -> Floats | None:
-    """Cents from the note's pitch, every `STEP`, with the tracker's octave slips folded back."""
-    sounds = np.concatenate([[0], np.cumsum(recall[1:, 0] - recall[:-1, 1] > BREATH)])
-    pieces = recall[sounds == sounds[index]]
-    voiced = (contour.hz > 0) & (contour.time >= pieces[0, 0]) & (contour.time <= pieces[:, 1].max())
-    time = contour.time[voiced]
-    if len(time) < 5 or time[-1] - time[0] < SHORTEST:
-        return None
-    cents = (100 * (hz_to_midi(contour.hz[voiced]) - recall[index, 2]) + 600) % 1200 - 600
-    return np.asarray(np.interp(np.arange(time[0], time[-1], STEP), time, cents))
-
-
-def _smooth(cents: Floats, seconds: float) -> Floats:
-    """The mean over a window of exactly this length, which is kept inside the note."""
-    width = seconds / STEP
-    edges = np.arange(len(cents) + 1)
-    total = np.concatenate([[0], np.cumsum(cents)])
-    first = np.clip(edges[:-1] + 0.5 - width / 2, 0, len(cents) - width)
-    return np.asarray((np.interp(first + width, edges, total) - np.interp(first, edges, total)) / width)
-
-
-def _vibrato(cents: Floats) -> tuple[float, float] | None:
-    """Rate in Hz and extent in cents either side, if one narrow band holds most of the quick movement."""
-    window = np.hanning(len(cents))
-    wobble = (cents - _smooth(cents, 0.45)) * window
-    size = max(4096, len(cents))
-    power, hz = np.abs(np.fft.rfft(wobble, size)) ** 2, np.fft.rfftfreq(size, STEP)
-    band = (hz >= VIBRATO_HZ[0]) & (hz <= VIBRATO_HZ[1])
-    rate = float(hz[band][power[band].argmax()])
-    near = np.abs(hz - rate) <= max(1.0, 1.5 / (STEP * len(cents)))
-    if power[near].sum() <= 0.5 * power[hz >= 2].sum() or rate * STEP * len(cents) < 3:
-        return None
-    swing = np.abs(np.fft.rfft((cents - _smooth(cents, 1 / rate)) * window, size)) ** 2
-    extent = float(np.sqrt(4 * swing[near].sum() / (size * (window @ window))))
-    return (rate, extent) if extent >= LEAST_VIBRATO else None
-
-
-def _settled_at(centre: Floats) -> int | None:
-    frames = round(SETTLED_FOR / STEP)
-    home = np.median(centre[: round(2 / STEP)])  # of the opening, so that a slow drift is not a slow start
-    steady = np.convolve(np.abs(centre - home) <= SETTLED, np.ones(frames), "valid") == frames
-    return int(steady.argmax()) if steady.any() else None
+def _settled_frame(centre: Floats) -> int | None:
+    opening_pitch = np.median(centre[: round(OPENING_SECONDS / STEP)])
+    near = np.abs(centre - opening_pitch) <= SETTLED_CENTS
+    frames = round(SETTLED_SECONDS / STEP)
+    stays_near = np.convolve(near, np.ones(frames), "valid") == frames
+    return int(stays_near.argmax()) if stays_near.any() else None
