@@ -3,6 +3,9 @@
 import numpy as np
 from hypothesis import strategies as st
 
+from scoring.notes import Contour, midi_to_hz
+from sungrecall import Transcription, score
+
 PITCHES = [60, 62, 64, 65, 67, 64, 69, 67, 65, 62, 59, 60]
 SECONDS = [0.5, 0.25, 0.25, 0.5, 0.5, 0.25, 0.25, 0.5, 0.25, 0.25, 0.5, 1]
 
@@ -35,6 +38,16 @@ def with_extra(notes, index, semitones):
     onset, offset, pitch = notes[index]
     middle = (onset + offset) / 2
     return np.vstack([notes[:index], [onset, middle, pitch], [middle, offset, pitch + semitones], notes[index + 1 :]])
+
+
+TIME = np.arange(0, 3, 0.016)
+
+
+def held(cents, notes=None):
+    """The result for a long note sung an octave down, this many cents sharp at each `TIME`."""
+    contour = Contour(TIME + 0.5, midi_to_hz(57 + cents / 100))
+    notes = [[0.5, 3.5, 57 + np.median(cents) / 100]] if notes is None else notes
+    return score([[0, 3, 69]], Transcription(np.array(notes), contour=contour), mode="long_note")
 
 
 def melodies(least=1, most=24):

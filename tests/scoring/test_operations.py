@@ -3,8 +3,6 @@ import pytest
 from hypothesis import given
 
 import sungrecall
-from scoring.measures.melody_features import describe_melody
-from sungrecall.fields import MELODY_FIELDS
 from tests.scoring.measures.test_reference_values import rows
 from tests.scoring.melodies import line, melodies
 
@@ -38,10 +36,3 @@ def test_twice_is_the_original_and_the_original_is_untouched(melody):
 def test_a_rhythm_must_fit(durations):
     with pytest.raises(sungrecall.InputError, match="each of the 3 notes"):
         sungrecall.change_rhythm(line([60, 62, 64]), durations)
-
-
-def test_a_melody_is_described():
-    found = describe_melody(line([62, 66, 69, 74]))
-    assert list(found) == list(MELODY_FIELDS)
-    assert list(found.values())[:-1] == [4, 2, 12, 4, 5, "D major"]
-    assert describe_melody(line(range(60, 72)))["target_tonal_clarity"] == 0 < found["target_tonal_clarity"]

@@ -22,7 +22,7 @@ def places(result):
     return [note["target_index"] for note in result.notes]
 
 
-def faults(result):
+def mistakes(result):
     return {index: verdict for index, verdict in enumerate(verdicts(result)) if verdict != "hit"}
 
 
@@ -34,13 +34,13 @@ def fit(result):
 def test_a_copy_is_fitted_exactly(target, start, tempo, octave):
     result = score(target, sung(target, start, tempo, 12 * octave))
     assert fit(result) == (start, tempo, octave)
-    assert (result.fitted_onset_f, result.fitted_offset_f, faults(result), result.missed) == (1, 1, {}, [])
+    assert (result.fitted_onset_f, result.fitted_offset_f, mistakes(result), result.missed) == (1, 1, {}, [])
 
 
 @pytest.mark.parametrize("index", EVERY_NOTE)
 def test_a_missed_note_leaves_the_fit_alone(index):
     result = score(TUNE, sung(without(TUNE, index), 1.7, 1.3, -12))
-    assert (result.missed, faults(result), fit(result)) == ([index], {}, (1.7, 1.3, -1))
+    assert (result.missed, mistakes(result), fit(result)) == ([index], {}, (1.7, 1.3, -1))
     assert (result.fitted_onset_precision, result.fitted_onset_recall) == (1, 11 / 12)
 
 
@@ -55,7 +55,7 @@ def test_a_note_skipped_without_leaving_a_gap(index):
 @pytest.mark.parametrize("semitones", [-12, -2, -1, 0.6, 1, 2, 5])
 def test_a_wrong_note_is_named_with_its_error(index, semitones):
     result = score(TUNE, sung(with_wrong(TUNE, index, semitones), 1, 0.8, -2.7))
-    assert (faults(result), result.missed, places(result)) == ({index: "wrong_pitch"}, [], list(EVERY_NOTE))
+    assert (mistakes(result), result.missed, places(result)) == ({index: "wrong_pitch"}, [], list(EVERY_NOTE))
     assert result.notes[index]["cents"] == pytest.approx(100 * semitones)
     assert (result.transposition, result.tuning_offset, result.drift) == (-3, 30, 0)
 
@@ -64,7 +64,7 @@ def test_a_wrong_note_is_named_with_its_error(index, semitones):
 @pytest.mark.parametrize("semitones", [-3, 0, 1, 2])
 def test_an_extra_note(index, semitones):
     result = score(TUNE, sung(with_extra(TUNE, index, semitones), 2, 1.2))
-    assert (faults(result), result.missed, fit(result)) == ({index + 1: "extra"}, [], (2, 1.2, 0))
+    assert (mistakes(result), result.missed, fit(result)) == ({index + 1: "extra"}, [], (2, 1.2, 0))
     assert (result.fitted_onset_precision, result.fitted_onset_recall) == (12 / 13, 1)
 
 
@@ -92,7 +92,7 @@ def test_a_pause_leaves_the_tempo_alone_and_the_longer_side_fits(index, pause):
 @pytest.mark.parametrize("index", range(1, 12))
 def test_a_pause_is_charged_once_to_the_note_after_it(index):
     result = score(TUNE, np.vstack([TUNE[:index], sung(TUNE[index:], 1.5)]))
-    assert (places(result), faults(result)) == (list(EVERY_NOTE), {index: "late"})
+    assert (places(result), mistakes(result)) == (list(EVERY_NOTE), {index: "late"})
     assert result.notes[index]["timing_ms"] == pytest.approx(1500)
 
 
@@ -113,7 +113,7 @@ def test_going_back_after_a_stumble():
 @pytest.mark.parametrize("shift", [0, -5])
 def test_part_of_the_melody(first, last, shift):
     result = score(TUNE, sung(TUNE[first:last], 3, 1.1, shift))
-    assert (places(result), faults(result), fit(result)) == (list(range(first, last)), {}, (3, 1.1, 0))
+    assert (places(result), mistakes(result), fit(result)) == (list(range(first, last)), {}, (3, 1.1, 0))
     assert result.attempted == (last - first) / 12
     assert result.missed == [*range(first), *range(last, 12)]
 
@@ -129,7 +129,7 @@ def test_a_whole_phrase_left_out():
 def test_rhythm_tells_repeated_pitches_apart(index):
     target = line([60] * 7, [0.5, 0.25, 0.75, 0.5, 1, 0.25, 0.5])
     result = score(target, sung(without(target, index), 1, 1.2))
-    assert (result.missed, faults(result)) == ([index], {})
+    assert (result.missed, mistakes(result)) == ([index], {})
 
 
 def test_a_drifting_tempo_is_followed():
@@ -167,7 +167,7 @@ def test_slipping_into_another_key_makes_the_later_notes_wrong():
         ({"allow_other_key": False, "allow_other_octave": False}, -10, -1000),
     ],
 )
-def test_the_profile_says_whether_another_key_or_octave_is_a_fault(settings, shift, cents):
+def test_the_profile_says_whether_another_key_or_octave_is_a_mistake(settings, shift, cents):
     result = score(TUNE, sung(TUNE, shift=shift), **settings)
     assert {note["cents"] for note in result.notes} == {cents}
     assert result.passed == (cents == 0)
@@ -236,7 +236,7 @@ def test_a_long_take():
     random = np.random.default_rng(1)
     target = line(random.integers(55, 72, 611), random.choice([0.25, 0.5], 611))
     result = score(target, sung(with_extra(without(with_wrong(target, 100, 1), 300), 500, 3), 4, 1.2, -7))
-    assert (faults(result), result.missed) == ({100: "wrong_pitch", 501: "extra"}, [300])
+    assert (mistakes(result), result.missed) == ({100: "wrong_pitch", 501: "extra"}, [300])
 
 
 def test_too_many_notes_are_refused():
