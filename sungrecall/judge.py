@@ -10,10 +10,10 @@ from scoring.errors import InputError
 from scoring.judging.diagnosis import Diagnosis, diagnose
 from scoring.judging.overall import far_from_calibration, overall_measures
 from scoring.measures.long_note import long_note_measures
-from scoring.measures.singing import singing_measures, take_measures
+from scoring.measures.singing import singing_measures
 from scoring.notes import Contour, Notes
 from scoring.profile import Profile
-from scoring.scores import fitted_measures, published_measures
+from scoring.scores import fitted_measures, published_measures, take_measures
 from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, recording_delay
 from sungrecall.fields import FIELDS
 from sungrecall.flags import FLAGS

@@ -26,7 +26,6 @@ from scoring.measures.contour_accuracy import contour_accuracy
 from scoring.measures.rhythm_error import rhythm_error
 from scoring.notes import CENTS_PER_SEMITONE, OCTAVE, ONSET, PITCH, Measures, Notes
 from scoring.rounding import DECIMALS, tidy
-from scoring.scores import take_measures as take_measures
 
 IN_TUNE = 50
 """Cents: half way to the next semitone. The fields are named after it, so it does not follow `pitch_tolerance`."""

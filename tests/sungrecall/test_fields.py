@@ -10,8 +10,7 @@ import sungrecall
 from scoring.calibration import MISTAKES
 from sungrecall.fields import FIELDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS
 from sungrecall.flags import FLAGS
-from tests.scoring.measures.test_singing import TIME, held
-from tests.scoring.melodies import TUNE
+from tests.scoring.melodies import TIME, TUNE, held
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "fields.md").read_text(encoding="utf-8")

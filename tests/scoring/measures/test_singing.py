@@ -7,9 +7,7 @@ from hypothesis import strategies as st
 
 from sungrecall import score, summarise_singer
 from sungrecall.fields import FIELDS
-from tests.scoring.melodies import TIME as TIME
 from tests.scoring.melodies import TUNE, line, melodies, sung, with_wrong, without
-from tests.scoring.melodies import held as held
 
 
 @given(melodies(), st.floats(0, 9), st.floats(0.5, 2), st.integers(-1, 1))

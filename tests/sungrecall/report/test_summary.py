@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from sungrecall import score
-from tests.scoring.measures.test_singing import TIME, held
-from tests.scoring.melodies import TUNE, line, sung, with_extra, with_wrong, without
+from tests.scoring.melodies import TIME, TUNE, held, line, sung, with_extra, with_wrong, without
 
 
 @pytest.mark.parametrize(
