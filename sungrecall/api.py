@@ -22,13 +22,13 @@ from sungrecall.judge import judge
 from sungrecall.profiles import load_profile
 from sungrecall.result import Result
 
-Source = str | Path | ArrayLike
-Tracker = str | TrackerChoice
+NotesOrFile = str | Path | ArrayLike
+TrackerName = str | TrackerChoice
 
 
 def score(
-    target: Source,
-    recall: Source | Transcription,
+    target: NotesOrFile,
+    recall: NotesOrFile | Transcription,
     profile: str | Path | Profile = "standard",
     *,
     transpose: float | None = None,
@@ -38,7 +38,7 @@ def score(
     end: float | None = None,
     columns: str | None = None,
     track: int | str | None = None,
-    tracker: Tracker = "swiftf0",
+    tracker: TrackerName = "swiftf0",
     **settings: Any,
 ) -> Result:
     """Score a recall against a target.
@@ -64,10 +64,10 @@ def score(
 
 
 def transcribe(
-    audio: Source,
+    audio: NotesOrFile,
     rate: int | None = None,
     *,
-    tracker: Tracker = "swiftf0",
+    tracker: TrackerName = "swiftf0",
     start: float | None = None,
     end: float | None = None,
 ) -> Transcription:
@@ -109,7 +109,7 @@ def match_notes(target: ArrayLike, recall: ArrayLike, rule: Rule = "one-to-one",
     return note_scores(wanted, as_notes(recall, "recall"), settings)
 
 
-def melody(source: Source, *, columns: str | None = None, track: int | str | None = None) -> Notes:
+def melody(source: NotesOrFile, *, columns: str | None = None, track: int | str | None = None) -> Notes:
     """The (n, 3) note matrix of anything that can be a target: a built-in name, typed notes, a file or a matrix.
 
     >>> import sungrecall
@@ -131,7 +131,7 @@ def summarise_singer(results: Iterable[Result]) -> Measures:
     return singer_measures(pitch_errors(result.target, result.diagnosis.notes) for result in results)
 
 
-def _choice(tracker: Tracker) -> TrackerChoice:
+def _choice(tracker: TrackerName) -> TrackerChoice:
     if isinstance(tracker, TrackerChoice):
         return tracker
     weights = os.environ.get("SUNGRECALL_CREPE_WEIGHTS")

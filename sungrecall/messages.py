@@ -7,13 +7,13 @@ CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 """What a terminal would obey and not show, and the marks that reorder a line. Tabs and line ends are harmless."""
 
 
-def printable(text: str) -> str:
+def without_controls(text: str) -> str:
     return CONTROL.sub("?", text)
 
 
 def tell(message: str) -> None:
     """Print to standard error."""
-    print(printable(message), file=sys.stderr, flush=True)
+    print(without_controls(message), file=sys.stderr, flush=True)
 
 
 def explain_failure(error: OSError) -> str:

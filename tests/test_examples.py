@@ -1,8 +1,9 @@
-"""The examples in docstrings."""
+"""The examples in docstrings, and the files that the docs point to."""
 
 import doctest
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,11 @@ def test_every_public_function_has_an_example():
     assert [
         item.__name__ for item in functions if f"{item.__name__}(" not in (item.__doc__ or "").partition(">>>")[2]
     ] == []
+
+
+def test_every_source_file_that_the_docs_name_is_there():
+    pages = [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]
+    paths = r"\b(?:scoring|realtime|sungrecall|training|benchmarks)/[\w/]*(?:\.(?:py|sql|toml|npz)|/)"
+    named = {path for page in pages for path in re.findall(paths, page.read_text(encoding="utf-8"))}
+    assert len(named) > 20
+    assert {path for path in named if "NAME" not in path and not (PROJECT / path).exists()} == set()

@@ -47,7 +47,7 @@ def work(task: Task) -> Outcome:
         return Outcome(task.row, "", fresh, result.to_dict(), report)
     except (InputError, OSError) as error:
         return Outcome(task.row, str(error), fresh)
-    except Exception as error:  # a fault of ours must not cost the other rows either
+    except Exception as error:  # a bug of ours must not cost the other rows either
         return Outcome(task.row, f"sungrecall failed on {job.recall}: {type(error).__name__}: {error}", fresh)
 
 

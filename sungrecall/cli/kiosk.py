@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sungrecall.messages import printable, tell
+from sungrecall.messages import tell, without_controls
 
 
 def kiosk(
@@ -45,7 +45,7 @@ def kiosk(
         typer.echo(plan.text.rstrip().encode())  # TOML is UTF-8 on any system
         return
     if check:
-        typer.echo(printable("\n".join(outline(plan))))
+        typer.echo(without_controls("\n".join(outline(plan))))
         return
 
     from realtime.audio.sources import Microphone

@@ -51,7 +51,7 @@ class Written:
     text: str = ""
 
 
-Column = tuple[Written | None, Written | None]
+StaffColumn = tuple[Written | None, Written | None]
 
 
 def engrave(target: ArrayLike, recall: ArrayLike) -> str:
@@ -82,7 +82,7 @@ def engrave_result(result: Result) -> list[str]:
     moved = result.heard.notes - np.array([0, 0, result.diagnosis.reference])
     below = _written(moved, beat * (result.diagnosis.fit.tempo_ratio if result.diagnosis.fit else 1), "sung")
 
-    columns: list[Column] = []
+    columns: list[StaffColumn] = []
     shown = shown_target(result)
     due = shown.start
     for index, (note, verdict) in enumerate(zip(below, verdicts, strict=True)):
@@ -143,7 +143,7 @@ def _centre(notes: Notes) -> int:
     return (7 * (key.tonic + 3 * key.minor) + 5) % 12 - 5 + 2
 
 
-def _mei(columns: list[Column], target: Notes, recall_key: Notes) -> str:
+def _mei(columns: list[StaffColumn], target: Notes, recall_key: Notes) -> str:
     """The lower staff is spelt in the key of the melody `recall_key`."""
     centres = _centre(target), _centre(recall_key)
     clef = 'clef.shape="G" clef.line="2"' if np.median(target[:, 2]) >= 58 else 'clef.shape="F" clef.line="4"'

@@ -26,10 +26,10 @@ ORDER_OF_PARTS = re.compile(r"[A-Z(][A-Z\d().\s]*")
 
 
 def abc_parts(path: Path) -> list[Part]:
-    """Every voice of every tune. A tune is played only when asked for, so a fault in one spoils no other."""
+    """Every voice of every tune. A tune is played only when asked for, so an error in one spoils no other."""
     tunes = [_Tune(text, path) for text in read_book(path)]
     if len(tunes) == 1 and not tunes[0].sounding_voices:
-        tunes[0].play()  # its own fault says more than "no notes"
+        tunes[0].play()  # its own error says more than "no notes"
     tunes = [tune for tune in tunes if tune.sounding_voices]
     return [_TuneVoice(tune, voice, in_book=len(tunes) > 1) for tune in tunes for voice in tune.sounding_voices]
 
@@ -102,8 +102,8 @@ class _Tune:
     def _check_layout(self) -> None:
         """Refuse what makes the tune other than its lines, played in the order written."""
         text = self.text
-        if text.fault:
-            raise InputError(f"{self.path}, line {text.fault.line}: {text.fault.text}.")
+        if text.error:
+            raise InputError(f"{self.path}, line {text.error.line}: {text.error.text}.")
         own_fields = {statement.kind for statement in text.header}
         for line, kind, value in text.strays.values():
             if kind == "I" or not {kind, "L"} & own_fields:

@@ -10,7 +10,7 @@ from scoring.errors import InputError
 from sungrecall.formats.limits import MAX_ABC_BYTES, MAX_ABC_LINES, MAX_PARTS, check_file, check_limit
 from sungrecall.formats.quoting import printable
 
-MUSIC, BLANK, FAULT = "music", "blank", "fault"
+MUSIC, BLANK, ERROR = "music", "blank", "error"
 LONGEST_TITLE = 1_000
 """Every voice of a tune carries a copy."""
 FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:]|X:\|)([A-Za-z+]):(.*)")
@@ -26,7 +26,7 @@ PLAYBACK_DIRECTIVE = re.compile(r"propagate-accidentals|transpose|MIDI[\s=]+(r?t
 class Statement(NamedTuple):
     line: int
     kind: str
-    """A field's letter, MUSIC, BLANK or FAULT. A `%%` directive is an I: field."""
+    """A field's letter, MUSIC, BLANK or ERROR. A `%%` directive is an I: field."""
     text: str
 
 
@@ -50,7 +50,7 @@ class TuneText:
     has_key: bool = False
     has_music: bool = False
     ended: bool = False
-    fault: Statement | None = None
+    error: Statement | None = None
     """Where the tune's layout goes wrong, and how."""
 
     def add(self, statement: Statement) -> None:
@@ -97,14 +97,14 @@ def read_book(path: Path) -> list[TuneText]:
             tune.ended = tune.has_music
         elif tune.ended and kind == MUSIC and "|" in text:
             cause = "music follows a blank line, which ends a tune. Remove the blank line"
-            tune.fault = tune.fault or Statement(line, FAULT, cause)
+            tune.error = tune.error or Statement(line, ERROR, cause)
             strays = tune.strays  # the fields before it were this tune's
         elif tune.ended:
             if kind in "LM" or (kind == "I" and PLAYBACK_DIRECTIVE.match(text)):
                 strays = strays | {kind: statement}
-        elif kind == FAULT:
+        elif kind == ERROR:
             if tune.has_key:
-                tune.fault = tune.fault or statement
+                tune.error = tune.error or statement
         else:
             for piece in _split_at_fields(statement) if kind == MUSIC and tune.has_key else [statement]:
                 tune.add(piece)
@@ -136,7 +136,7 @@ def _statements(path: Path) -> list[Statement]:
             before = statements[-1] if statements else None
             if before and before.kind in "wWNHT" and before.text.endswith("\\") and not music_continues:
                 cause = f"this may be music, or more of the {before.kind}: line above. Remove that line's backslash"
-                statements.append(Statement(number, FAULT, cause))
+                statements.append(Statement(number, ERROR, cause))
             statements.append(Statement(number, MUSIC, line))
             music_continues = line.endswith("\\")
     for index, texts in continuations.items():

@@ -18,13 +18,13 @@ MAX_TEMPO = 10_000
 DECIMALS = 9
 """Rounding to these makes three thirds of a beat end where the next beat starts."""
 TIE_GAP = 1e-6
-Voice = tuple[str, str]
+VoiceKey = tuple[str, str]
 """A part, and a voice within it."""
 
 
 @dataclass(slots=True)
 class WrittenNote:
-    voice: Voice
+    voice: VoiceKey
     position: float
     """Quarter notes from the bar line."""
     length: float
@@ -48,7 +48,7 @@ class Bar:
     """Directions to the player, with signs spelt out, and where in the file each one is."""
 
 
-def play(staves: list[list[Bar]], source: object) -> dict[Voice, Notes]:
+def play(staves: list[list[Bar]], source: object) -> dict[VoiceKey, Notes]:
     """The sounding notes of each voice. Staves start together, and a tempo mark on one holds for all."""
     size = 0
     timelines: list[list[tuple[float, Bar]]] = []
@@ -63,7 +63,7 @@ def play(staves: list[list[Bar]], source: object) -> dict[Voice, Notes]:
                 start += bar.length
     seconds = _clock(timelines, source)
 
-    voices: dict[Voice, list[list[float]]] = defaultdict(list)
+    voices: dict[VoiceKey, list[list[float]]] = defaultdict(list)
     held: dict[tuple[str, float], list[float]] = {}
     for start, bar in (entry for timeline in timelines for entry in timeline):
         for note in sorted(bar.notes, key=attrgetter("position")):

@@ -12,7 +12,16 @@ import numpy as np
 
 from scoring.errors import InputError
 from sungrecall.formats.limits import MAX_PARTS, check_limit
-from sungrecall.formats.notation.midi_file import BEND, CONTROL, META, NOTE_OFF, NOTE_ON, SYSEX, Event, read_midi_file
+from sungrecall.formats.notation.midi_file import (
+    BEND,
+    CONTROL,
+    META,
+    NOTE_OFF,
+    NOTE_ON,
+    SYSEX,
+    MidiEvent,
+    read_midi_file,
+)
 from sungrecall.formats.notation.midi_tuning import Tuning
 from sungrecall.formats.notation.parts import Part, PlayedPart, has_chords
 from sungrecall.formats.quoting import printable
@@ -84,11 +93,11 @@ def midi_parts(path: Path) -> list[Part]:
     return parts
 
 
-def _meta_events(track: list[Event], kind: int) -> Iterator[tuple[int, bytes]]:
+def _meta_events(track: list[MidiEvent], kind: int) -> Iterator[tuple[int, bytes]]:
     return ((tick, data[1:]) for tick, status, data in track if status == META and data[0] == kind)
 
 
-def _clock(tracks: list[list[Event]], division: int) -> Clock:
+def _clock(tracks: list[list[MidiEvent]], division: int) -> Clock:
     if division < 0:  # SMPTE: frames a second in the high byte, ticks a frame in the low one
         frames = -(division >> 8)
         ticks_per_second = (DROP_FRAME_RATE if frames == 29 else frames) * (division & 0xFF)
@@ -106,7 +115,7 @@ def _clock(tracks: list[list[Event]], division: int) -> Clock:
     return seconds
 
 
-def _play(tracks: list[list[Event]]) -> list[list[_Note]]:
+def _play(tracks: list[list[MidiEvent]]) -> list[list[_Note]]:
     """Each track's notes. Bends and controllers belong to a port's channel, so the tracks are played together."""
     notes: list[list[_Note]] = [[] for _ in tracks]
     track_ports = [b"\0" for _ in tracks]
@@ -138,7 +147,7 @@ def _play(tracks: list[list[Event]]) -> list[list[_Note]]:
     return notes
 
 
-def _track_parts(track: list[Event], notes: list[_Note], seconds: Clock, path: Path) -> list[Part]:
+def _track_parts(track: list[MidiEvent], notes: list[_Note], seconds: Clock, path: Path) -> list[Part]:
     lines: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
     for note in notes:
         end = track[-1][0] if note.end is None else note.end

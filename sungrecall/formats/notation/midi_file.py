@@ -20,7 +20,7 @@ SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1, 0xF6: 0, 0xF8: 0, 0xFA: 0, 0xFB:
 SEVEN_BITS = bytes(min(byte, 127) for byte in range(256))
 """Some programs write a velocity over 127."""
 
-Event = tuple[int, int, bytes]
+MidiEvent = tuple[int, int, bytes]
 """Tick, status and data. A meta event's data begins with its type, and a SysEx message has no F0 or F7."""
 
 
@@ -29,7 +29,7 @@ class MidiFile:
     independent_tracks: bool
     """Format 2, in which each track is a piece of its own."""
     division: int
-    tracks: list[list[Event]]
+    tracks: list[list[MidiEvent]]
 
 
 def read_midi_file(path: Path) -> MidiFile:
@@ -74,7 +74,7 @@ def _chunks(data: bytes, byte_order: Literal["big", "little"]) -> Iterator[tuple
         at = end + (size % 2 if byte_order == "little" else 0)  # RIFF pads a chunk to an even size
 
 
-def _events(track: bytes, path: Path) -> Iterator[Event]:
+def _events(track: bytes, path: Path) -> Iterator[MidiEvent]:
     at = tick = running_status = 0
     sysex = bytearray()
     notes_by_channel = [0] * 16

@@ -31,7 +31,7 @@ XG_PART = {0x08: "400800", 0x23: "42", 0x41: "40" * 12}  # note shift and detune
 
 
 @dataclass
-class _Channel:
+class _ChannelTuning:
     bend: float = 0.0
     """From -1 to 1."""
     parameter: tuple[int, int] = NO_PARAMETER
@@ -52,7 +52,7 @@ class Tuning:
     """The sixteen channels of one port. It is told of messages in time order, whichever track they are in."""
 
     def __init__(self) -> None:
-        self._channels: dict[int, _Channel] = defaultdict(_Channel)
+        self._channels: dict[int, _ChannelTuning] = defaultdict(_ChannelTuning)
         self._master_fine = self._master_coarse = 0.0
         self._changes: dict[int, list[tuple[int, float]]] = defaultdict(lambda: [(0, 0.0)])
         self._unfollowed: dict[int, str] = {}

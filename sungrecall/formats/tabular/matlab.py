@@ -35,7 +35,7 @@ def read_matlab(path: Path, columns: str | None = None, track: int | str | None 
     # A matrix may lie on its side, and its shape does not always tell: 3x7 is three notes or seven.
     errors: list[InputError] = []
     for rows, place_name in ((matrix, "row"), (matrix.T, "column")):
-        # After a fault, only a usual width earns a second reading, which could otherwise hide that fault.
+        # After an error, only a usual width earns a second reading, which could otherwise hide that error.
         if rows.shape[1] in _widths(None if errors else given):
             try:
                 return _read_rows(rows, given, f"{path} ({variable.name})", place_name)

@@ -45,7 +45,7 @@ class Values:
         columns = {role: column[rows] for role, column in self.columns.items()}
         return type(self)(self.source, columns, self.places[rows], self.place_name)
 
-    def refuse(self, faulty: NDArray[np.bool_], cause: str) -> None:
-        """Raise for the first faulty row, if there is one."""
-        if faulty.any():
-            raise InputError(f"{self.source}, {self.place(int(faulty.argmax()))}: {cause}")
+    def refuse(self, wrong: NDArray[np.bool_], cause: str) -> None:
+        """Raise for the first wrong row, if there is one."""
+        if wrong.any():
+            raise InputError(f"{self.source}, {self.place(int(wrong.argmax()))}: {cause}")

@@ -23,7 +23,7 @@ AT_THE_TOP = "The study's own settings go at the top, before the first line in [
 
 
 def explain_syntax(error: Exception, text: str) -> str:
-    """TOML's parser names only a place, so show the line and its likely fault."""
+    """TOML's parser names only a place, so show the line and its likely cause."""
     place = re.search(r"at line (\d+)|at end of document", str(error))
     if not place:
         return f"not valid TOML: {error}"

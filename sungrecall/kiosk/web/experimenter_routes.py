@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import soundfile
@@ -17,6 +17,7 @@ from starlette.background import BackgroundTask
 
 from realtime.synth.stimuli import render
 from sungrecall.formats.matrix import as_melody
+from sungrecall.kiosk.blocks.base.block import Json
 from sungrecall.kiosk.export.folder import export_folder
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store import takes
@@ -31,7 +32,6 @@ from sungrecall.report.page import report_html
 from sungrecall.report.summary import summarise
 from sungrecall.result import Result
 
-Json = dict[str, Any]
 Token = Annotated[str, Depends(bearer)]
 RowNumber = Annotated[int, InPath(ge=1, lt=2**63)]
 REPORT_POLICY = (

@@ -1,7 +1,7 @@
 // Notices that the participant has walked away.
 
 import { button, closeNotice, showNotice } from "./screen.js";
-import { request, seat } from "./server.js";
+import { request, token } from "./server.js";
 import { text } from "./texts.js";
 
 const WARNING_SECONDS = 30;
@@ -13,7 +13,7 @@ let limit = Infinity;
 
 export function noteActivity() {
   active = performance.now();
-  if (seat.get() && active - reported > REPORT_SECONDS * 1000) {
+  if (token.get() && active - reported > REPORT_SECONDS * 1000) {
     reported = active;
     request("PUT", "seat").catch(() => {});
   }

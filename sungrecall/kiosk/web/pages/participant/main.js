@@ -3,7 +3,7 @@
 import { html } from "../common/dom.js";
 import { idleSpell } from "./idle.js";
 import { ask, closeNotice, experimenterLink, showProgress } from "./screen.js";
-import { call, request, seat, SeatLost } from "./server.js";
+import { call, request, token, SignedOut } from "./server.js";
 import { signIn } from "./sign-in.js";
 import { loadPages, runSteps } from "./steps.js";
 import { text, useTexts } from "./texts.js";
@@ -23,7 +23,7 @@ function welcome() {
 }
 
 async function visit(signal, isNew) {
-  if (!seat.get()) {
+  if (!token.get()) {
     kiosk = await call(signal, "GET", "kiosk");
     if (!(await signIn(signal, kiosk, isNew))) return;
   }
@@ -31,8 +31,8 @@ async function visit(signal, isNew) {
 }
 
 function clearAway() {
-  if (seat.get()) request("DELETE", "seat").catch(() => {});
-  seat.clear();
+  if (token.get()) request("DELETE", "seat").catch(() => {});
+  token.clear();
   closeNotice();
   showProgress(null);
 }
@@ -46,10 +46,10 @@ for (;;) {
   document.title = kiosk.title;
   Object.assign(document.documentElement, { lang: kiosk.language, dir: kiosk.direction });
   useTexts(kiosk.texts);
-  const isNew = !seat.get() && (await welcome());
+  const isNew = !token.get() && (await welcome());
   const over = new AbortController();
   await Promise.race([visit(over.signal, isNew), idleSpell(over.signal, kiosk.idle_seconds)]).catch((error) => {
-    if (!(error instanceof SeatLost)) console.error(error);
+    if (!(error instanceof SignedOut)) console.error(error);
   });
   over.abort();
   clearAway();

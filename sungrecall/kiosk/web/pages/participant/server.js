@@ -1,20 +1,20 @@
-// The seat token outlives the tab and the server, so that either can be restarted in the middle of a session.
+// The sign-in token outlives the tab and the server, so that either can be restarted in the middle of a session.
 
 import { closeNotice, showNotice } from "./screen.js";
 import { text } from "./texts.js";
 
-export const seat = {
+export const token = {
   get: () => localStorage.getItem("seat"),
-  set: (token) => localStorage.setItem("seat", token),
+  set: (value) => localStorage.setItem("seat", value),
   clear: () => localStorage.removeItem("seat"),
 };
 
-export class SeatLost extends Error {}
+export class SignedOut extends Error {}
 
 export const request = (method, path, body) =>
   fetch(`/api/${path}`, {
     method,
-    headers: { "Content-Type": "application/json", Authorization: `Bearer ${seat.get()}` },
+    headers: { "Content-Type": "application/json", Authorization: `Bearer ${token.get()}` },
     body: body && JSON.stringify(body),
   });
 
@@ -27,7 +27,7 @@ export async function call(signal, method, path, body) {
     signal.throwIfAborted();
     if (reply) {
       if (waiting) closeNotice();
-      if (reply.status === 401) throw new SeatLost();
+      if (reply.status === 401) throw new SignedOut();
       return reply.status < 400 ? reply.body : { refusal: reply.body.refusal ?? "fault" };
     }
     showNotice(text("wait"), text("reconnecting"));
@@ -39,7 +39,7 @@ export async function call(signal, method, path, body) {
 /** Runs one step that needs the microphone, which is on only while this socket is open. */
 export function openMicrophone(signal, key, onEvent) {
   const socket = new WebSocket(`ws://${location.host}/api/microphone`);
-  socket.onopen = () => socket.send(JSON.stringify({ token: seat.get(), key }));
+  socket.onopen = () => socket.send(JSON.stringify({ token: token.get(), key }));
   const close = () => socket.close();
   signal.addEventListener("abort", close);
   const outcome = new Promise((resolve, reject) => {

@@ -1,5 +1,5 @@
 import { ask } from "./screen.js";
-import { call, seat } from "./server.js";
+import { call, token } from "./server.js";
 import { askForHelp, needsHelp } from "./steps.js";
 import { text } from "./texts.js";
 import { askTyped } from "./typing.js";
@@ -17,7 +17,7 @@ export async function signIn(signal, kiosk, isNew) {
     reply = await call(signal, "POST", "sessions", { id, returning: issued });
     if (reply.known && (await isReturning(id))) reply = await call(signal, "POST", "sessions", { id, returning: true });
   }
-  seat.set(reply.token);
+  token.set(reply.token);
   if (reply.id) {
     await ask("issued", { title: text("id_issued", reply), body: text("id_issued_text"), action: text("continue") });
   }
