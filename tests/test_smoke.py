@@ -37,7 +37,7 @@ def away_from_the_user_s_things(tmp_path, monkeypatch):
     """In an empty folder, with a sound driver that has no devices."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(TESTS / "sungrecall/live/fake_driver"), prepend=os.pathsep)
-    monkeypatch.setenv("FAKE_DRIVER", json.dumps({"names": []}))
+    monkeypatch.setenv("FAKE_DRIVER", json.dumps({"names": [], "channels": 1}))
 
 
 def run(*arguments, status=0):
