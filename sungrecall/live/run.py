@@ -10,6 +10,7 @@ from pathlib import Path
 from realtime.audio.capture import Capture
 from realtime.audio.sources import Source, Stream
 from realtime.sound import Samples
+from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.conditions import Conditions, as_played, take_conditions, with_flags
@@ -79,8 +80,11 @@ def run_take(
     }
     try:
         result = take.finish(flag for flag, raised in flags.items() if raised)
-    finally:  # a take that is too long to judge is still whole
-        failure = capture.save_error or _complete_saving(save, take.conditions)
+    except InputError:  # a take with too many notes to judge is still whole
+        if not capture.save_error:
+            _complete_saving(save, take.conditions)
+        raise
+    failure = capture.save_error or _complete_saving(save, take.conditions)
     result = _with_audio_hash(result, source.recording if failure else save or source.recording)
     _send(take.new_events(), on_event)
     if failure:

@@ -66,8 +66,8 @@ def test_the_check_ends_by_itself_on_a_microphone(fake_driver):
     fake_driver(np.column_stack([0 * audio, audio]))
     events = []
     assert check_room(Microphone(), on_event=events.append).snr_db == pytest.approx(30, abs=1)
-    assert [event["phase"] for event in events if event["event"] == "phase"] == ["quiet", "sing", "done"]
-    assert events[-1]["heard"] < 14
+    assert [event.phase for event in events if event.kind == "phase"] == ["quiet", "sing", "done"]
+    assert events[-1].heard < 14
 
 
 def test_the_range_is_where_the_singer_settles(fake_driver):

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from typer.testing import CliRunner
 
 import sungrecall
 from sungrecall.cli.main import app
-from sungrecall.conditions import Conditions
+from sungrecall.conditions import Conditions, read_conditions
 from sungrecall.live.replay import Replay, read_sound
 from sungrecall.live.saving import write_conditions
 from tests.sungrecall.formats.recordings.encoding import encode
@@ -121,6 +122,19 @@ def test_saving_overwrites_nothing(sung, tmp_path, name):
     with pytest.raises(sungrecall.InputError, match="Choose another name"):
         take(Replay(sung, fast=True), save=tmp_path / "take.wav")
     assert [path.read_text() for path in tmp_path.iterdir()] == ['{"precious": 1}']
+
+
+@pytest.mark.parametrize(
+    ("where", "failure", "flags"),
+    [("listener.Listener.flush", KeyboardInterrupt, ("aborted",)), ("take.judge", sungrecall.InputError, ())],
+)
+def test_a_saved_take_stays_marked_as_cut_off_until_it_has_been_heard_out(
+    sung, tmp_path, monkeypatch, where, failure, flags
+):
+    monkeypatch.setattr(f"sungrecall.live.{where}", Mock(side_effect=failure))
+    with pytest.raises(failure):
+        take(Replay(sung, fast=True), save=tmp_path / "take.wav")
+    assert read_conditions(tmp_path / "take.wav").flags == flags
 
 
 def test_a_recorded_stimulus_is_levelled_and_never_transposed(sung, tmp_path):

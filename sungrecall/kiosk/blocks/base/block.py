@@ -94,13 +94,17 @@ class Block(TomlTable):
     texts: Texts = Field(default={})
 
     page: ClassVar[str]
-    """The script in `web/pages/participant/blocks/` that shows its steps, without `.js`."""
+    """The script in `web/pages/participant/blocks/` that shows its steps, without `.js`.
+
+    Its default export takes `(step, answer, signal)`. `step` holds `view`'s values, and `answer` sends a boolean or a
+    string to `accept`. It returns the reply that `answer` gave.
+    """
     finds_range: ClassVar[bool] = False
     plays_while_recording: ClassVar[bool] = False
     caution: ClassVar[str | None] = None
     """What the experimenter is told when the kiosk starts."""
     session_columns: ClassVar[Columns] = {}
-    """What it adds to sessions.csv."""
+    """What it adds to sessions.csv. Of several such blocks the last counts, so give repeated values a table."""
     tables: ClassVar[dict[str, Columns]] = {}
     """The tables that it adds to an export, by name."""
 
