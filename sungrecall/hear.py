@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, as_notes
@@ -17,7 +17,6 @@ from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import read_recall
 from sungrecall.formats.recordings.audio import can_decode, check_span, open_audio
 
-DEFAULT_TRACKER = TrackerChoice()
 BLOCK_FRAMES = 65_536
 """Samples are converted in blocks, so that a long array is never held twice."""
 

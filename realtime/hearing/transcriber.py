@@ -18,7 +18,7 @@ from realtime.hearing.network import LOOKAHEAD, weights_id
 from realtime.hearing.regrid import regrid
 from realtime.hearing.segmenter import LEAD_IN, Segmenter
 from realtime.hearing.spectra import WINDOW, measure
-from realtime.hearing.trackers import TrackerChoice, load_tracker
+from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice, load_tracker
 from realtime.hearing.trackers.stream import TrackerStream
 from realtime.hearing.transcription import Heard, SungNote, Transcription
 from realtime.hearing.voice_input import VoiceInput
@@ -36,7 +36,6 @@ _CLOSING_FRAMES = LOOKAHEAD + 3  # silence after a take, so that the network rea
 _LEAST_FRAMES_AT_ONCE = 2  # the cost of a live call hardly depends on its length, so frames go in pairs at the least
 _CONTOUR_FRAMES_AT_ONCE = 1024  # bounds the memory that a long pitch track takes
 
-_DEFAULT_TRACKER = TrackerChoice()
 _RULES_VERSION = 1  # raise it when a change to the code, and not the weights, changes the notes
 _SECONDS_AT_ONCE = 1.5  # larger arrays go back to the system when freed, and are slow to get again
 
@@ -53,7 +52,7 @@ class Transcriber:
     reports provisional notes and first estimates of pitch.
     """
 
-    def __init__(self, rate: int, tracker: TrackerChoice = _DEFAULT_TRACKER, *, live: bool = False) -> None:
+    def __init__(self, rate: int, tracker: TrackerChoice = DEFAULT_TRACKER, *, live: bool = False) -> None:
         self._choice, self._live = tracker, live
         self._input = VoiceInput(rate)
         self._tracker = TrackerStream(load_tracker(tracker), live)
@@ -117,7 +116,7 @@ class Transcriber:
         return Heard(pitches, final + provisional, withdrawn)
 
 
-def transcribe_blocks(blocks: Iterable[Samples], rate: int, tracker: TrackerChoice = _DEFAULT_TRACKER) -> Transcription:
+def transcribe_blocks(blocks: Iterable[Samples], rate: int, tracker: TrackerChoice = DEFAULT_TRACKER) -> Transcription:
     """Notes from a whole recording, given as consecutive blocks at `rate` Hz."""
     transcriber = Transcriber(rate, tracker)
     for block in blocks:

@@ -65,16 +65,16 @@ def batch(
     from sungrecall.cli.terminal.progress import progress_bar
 
     if not source.is_dir():
-        study = read_manifest(source, target)
+        manifest = read_manifest(source, target)
     elif target:
-        study = read_folder(source, target, out)
+        manifest = read_folder(source, target, out)
     else:
         raise InputError(f"{source} is a folder, so say what was sung: --target MELODY or --target FOLDER.")
     crepe = TrackerChoice("crepe", crepe_size, crepe_weights and crepe_weights.absolute())
     options = Options(profile, matching, tracker, crepe, columns, track, reports, pitch_tracks, parquet)
     try:
         with progress_bar() as progress:
-            summary = run_batch(study, out, options, jobs=jobs, scheduler=scheduler, progress=progress)
+            summary = run_batch(manifest, out, options, jobs=jobs, scheduler=scheduler, progress=progress)
     except KeyboardInterrupt:
         tell("Stopped. Run the same command to carry on from here.")
         raise typer.Exit(130) from None
@@ -90,6 +90,6 @@ def batch(
         f"{tally.rows - tally.failed} of {tally.rows} rows scored "
         f"({summary.transcribed} transcribed now, {summary.reused} already done); {tally.failed} failed."
     )
-    tell("\n".join([*study.remarks, *lines]))
+    tell("\n".join([*manifest.remarks, *lines]))
     if tally.failed:
         raise typer.Exit(1)

@@ -27,15 +27,15 @@ def refit(
 
     if out.exists() and not holds_only_a_calibration(out):
         raise InputError(f"{out} holds more than an earlier calibration, and would be lost. Choose another --out.")
-    study = read_manifest(manifest)
+    graded = read_manifest(manifest)
     with progress_bar() as progress:
-        takes = read_takes(study, verdict, grade, Options(columns=columns, track=track), progress)
+        takes = read_takes(graded, verdict, grade, Options(columns=columns, track=track), progress)
     calibration, checks = calibrate(takes, source or manifest.name)
     with Output(out.parent, "refit", holds_only_a_calibration) as output:
         output.write(out.name, as_toml(calibration))
         output.publish()
 
-    if left_out := len(study.rows) - len(takes):
+    if left_out := len(graded.rows) - len(takes):
         typer.echo(f"Left out {left_out} rows with no verdict, no singing or a technical fault.", err=True)
     for name, check in checks.items():
         ranking = "" if check.spearman is None else f", Spearman {check.spearman:.3f}"

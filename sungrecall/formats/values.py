@@ -10,7 +10,7 @@ CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 GROUPED = re.compile(r"\d{1,3}(?:(?:([ '’])\d{3})+(?:[.,]\d+)?|(?:([.,])\d{3})+(?!\2)[.,]\d+)")
 STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 ALTERATIONS = {"#": 1, "♯": 1, "b": -1, "♭": -1, "♮": 0}
-FLAGS = dict.fromkeys(("true", "t", "yes", "y", "voiced", "v"), 1.0) | dict.fromkeys(
+YES_AND_NO = dict.fromkeys(("true", "t", "yes", "y", "voiced", "v"), 1.0) | dict.fromkeys(
     ("false", "f", "no", "n", "unvoiced", "u", "uv"), 0.0
 )
 
@@ -44,7 +44,7 @@ def parse_pitch(text: str) -> float:
 
 def parse_flag(text: str) -> float:
     """1 for a word that says yes, 0 for one that says no, or any number as it is. Raises ValueError."""
-    return FLAGS[text.lower()] if text.lower() in FLAGS else parse_number(text)
+    return YES_AND_NO[text.lower()] if text.lower() in YES_AND_NO else parse_number(text)
 
 
 def pitch_label(pitch: float) -> str:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from realtime.audio.leak import LEAD_SILENCE
-from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.sound import Sound
 from realtime.synth.stimuli import Timbre, count_in, render
 from scoring.errors import InputError
 from scoring.judging.alignment import MAX_NOTES
 from scoring.notes import Notes
 from sungrecall.conditions import Mode
-from sungrecall.hear import DEFAULT_TRACKER
 from sungrecall.live.ending import DEFAULT_SILENCE
 from sungrecall.live.replay import LONGEST_STIMULUS
 

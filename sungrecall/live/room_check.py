@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from realtime.audio.capture import Capture
 from realtime.audio.sources import Source
+from realtime.hearing.trackers import DEFAULT_TRACKER
 from realtime.hearing.transcription import Heard
 from realtime.sound import Samples
 from scoring.notes import Floats
-from sungrecall.hear import DEFAULT_TRACKER
 from sungrecall.live.events import OnEvent, PhaseBegan, ignore
 from sungrecall.live.listener import SILENT_DB, Listener, decibels, warm_up
 

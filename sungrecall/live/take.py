@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from realtime.audio.leak import LeakWatch
-from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.transcription import Heard, SungNote
 from realtime.live_scorer import LiveScorer, Update
 from realtime.sound import Samples
@@ -15,7 +15,6 @@ from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, with_flags
 from sungrecall.flags import explain
-from sungrecall.hear import DEFAULT_TRACKER
 from sungrecall.judge import clock_is_known, judge
 from sungrecall.live.ending import DEFAULT_SILENCE, along_deadline, recall_deadline
 from sungrecall.live.events import (

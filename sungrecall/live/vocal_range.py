@@ -7,11 +7,11 @@ from itertools import chain
 
 from realtime.audio.capture import Capture
 from realtime.audio.sources import Source
+from realtime.hearing.trackers import DEFAULT_TRACKER
 from realtime.hearing.transcription import Heard, SungNote
 from scoring.errors import InputError
 from scoring.notes import Notes, midi_to_name
 from sungrecall.formats.targets import read_target
-from sungrecall.hear import DEFAULT_TRACKER
 from sungrecall.live.events import OnEvent, PhaseBegan, ignore
 from sungrecall.live.listener import Listener, warm_up
 

@@ -48,6 +48,9 @@ class TrackerChoice:
             raise InputError(f"CREPE has no size {self.crepe_size!r}. Choose from {', '.join(CREPE_SIZES)}.")
 
 
+DEFAULT_TRACKER = TrackerChoice()
+
+
 @cache
 def load_tracker(choice: TrackerChoice) -> Tracker:
     """Load the tracker, once in each process. Its libraries are imported only now, as they are slow to import."""

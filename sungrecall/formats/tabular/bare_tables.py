@@ -10,7 +10,7 @@ from sungrecall.formats.tabular.columns import ADVICE, START_ROLES, WORDS, other
 from sungrecall.formats.tabular.delimited import find_row, read_rows
 from sungrecall.formats.tabular.table_cells import MISSING, Table, cell_at, is_remark, is_tony_label, is_value
 from sungrecall.formats.tabular.table_tracks import are_frames
-from sungrecall.formats.values import FLAGS, NOTE_NAME, parse_seconds
+from sungrecall.formats.values import NOTE_NAME, YES_AND_NO, parse_seconds
 
 OPENING_ROWS = 20
 
@@ -85,7 +85,7 @@ def _are_labelled_frames(rows: list[list[str]]) -> bool:
     numbers = [label for label, hz in labels if is_value(label) and not is_tony_label(label, hz)]
     if numbers:  # Tony's are frequencies, which a confidence can't be
         return len(labels) < len(rows) and all(_exceeds_one(number) for number in numbers)
-    return not any(NOTE_NAME.fullmatch(label) or label.lower() in FLAGS for label, _ in labels)
+    return not any(NOTE_NAME.fullmatch(label) or label.lower() in YES_AND_NO for label, _ in labels)
 
 
 def _exceeds_one(cell: str) -> bool:

@@ -21,7 +21,6 @@ START_ROLES = ("onset", "time")
 END_ROLES = ("offset", "duration")
 PITCH_ROLES = ("midi", "pitch", "hz", "note", "value")
 """In order of preference. `note` is often a counter, and `value`, Sonic Visualiser's name, could be anything."""
-VOICING_ROLES = ("confidence", "voiced")
 UNITS = dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0) | dict.fromkeys(
     ("ms", "msec", "millis", "milliseconds"), 0.001
 )

@@ -6,12 +6,13 @@ from numpy.typing import NDArray
 from scoring.errors import InputError
 from scoring.notes import Contour, Floats, midi_to_hz
 from sungrecall.formats.limits import check_seconds
+from sungrecall.formats.tabular.table_notes import HIGHEST_PITCH
 from sungrecall.formats.tabular.table_values import ONE_TAKE_A_FILE, Values
 
 LONGEST_FRAME = 0.1
 ROUNDING = 1e-6
 MIN_CONFIDENCE = 0.5
-HIGHEST_MIDI, HIGHEST_HZ = 127, 20_000
+HIGHEST_HZ = 20_000
 LOWEST_TYPICAL_HZ = 40  # well under a bass's low C
 SURELY_HZ = 90
 """As MIDI, a typical pitch of this number would lie above any voice."""
@@ -63,7 +64,7 @@ def _hz(values: Values) -> Floats:
     """Each row's frequency, or 0 where it is unvoiced."""
     role = values.pitch_role
     pitch = np.nan_to_num(values.pitch, nan=0, posinf=np.inf)
-    values.refuse(pitch > (HIGHEST_MIDI if role == "midi" else HIGHEST_HZ), "the pitch is too high to be one.")
+    values.refuse(pitch > (HIGHEST_PITCH if role == "midi" else HIGHEST_HZ), "the pitch is too high to be one.")
     voiced = _voiced(values, has_pitch=pitch > 0)
     hz = np.where(voiced, midi_to_hz(pitch) if role == "midi" else pitch, 0.0)
     typical = np.median(hz[voiced]) if voiced.any() else np.inf
