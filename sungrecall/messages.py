@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 """What a terminal would obey and not show, and the marks that reorder a line. Tabs and line ends are harmless."""
@@ -9,6 +10,16 @@ CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def without_controls(text: str) -> str:
     return CONTROL.sub("?", text)
+
+
+def first_few(items: Sequence[object], most: int) -> str:
+    """A list that stays short enough for a message.
+
+    >>> first_few(["a.wav", "b.wav", "c.wav"], 2)
+    'a.wav, b.wav and 1 more'
+    """
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more
 
 
 def tell(message: str) -> None:

@@ -12,6 +12,7 @@ from sungrecall.conditions import conditions_path
 from sungrecall.formats.kinds import is_recording
 from sungrecall.formats.recalls import ANALYSIS_SUFFIXES, MIDI_SUFFIXES, TABLE_SUFFIXES, TARGET_SUFFIXES
 from sungrecall.formats.tabular.note_tables import has_note_header
+from sungrecall.messages import first_few
 from sungrecall.output import is_folder_aside
 
 Words = tuple[str, ...]
@@ -109,9 +110,7 @@ def _left_out(files: list[Path], takes: list[Path]) -> tuple[str, ...]:
     companions = [path for path in unused if _is_companion(path, stems) and not path.is_dir()]
     lines = [f"Left out {path}: {_why_no_take(path)}." for path in sorted(set(unused) - set(companions))]
     if companions:
-        more = f" and {len(companions) - COMPANIONS_NAMED:,} more" if len(companions) > COMPANIONS_NAMED else ""
-        named = ", ".join(map(str, companions[:COMPANIONS_NAMED]))
-        lines.append(f"Left out, since a take has the same name: {named}{more}.")
+        lines.append(f"Left out, since a take has the same name: {first_few(companions, COMPANIONS_NAMED)}.")
     return tuple(lines)
 
 

@@ -5,8 +5,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from realtime.hearing.trackers import load_tracker
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job, Options, plan
@@ -14,13 +12,13 @@ from sungrecall.batch.manifest import Manifest
 from sungrecall.batch.processes import run_in_processes, usable_cores
 from sungrecall.batch.store import UNKNOWN, Store, open_store
 from sungrecall.batch.work import Outcome, Task, crashed, work
+from sungrecall.conditions import as_played
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, contour_file
 from sungrecall.output import PRIVATE, Output, begins_like
-from sungrecall.tables.files import require_parquet
+from sungrecall.tables.files import EXPORT_MARKER, require_parquet
 from sungrecall.tables.trials import Tally, TrialRow, is_our_table, table_names, write_tables
 
 REPORTS, TRACKS, INDEX = "reports", "tracks", "index.html"
-EXPORT_MARKER = "export.json"
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, its rows done and its rows in all."""
 
@@ -183,7 +181,7 @@ class _Batch:
                 yield TrialRow(row.cells, error=self.errors[number])
             else:
                 job = self.jobs[number]
-                played = job.target + np.array([0, 0, job.conditions.transpose])
+                played = as_played(job.target, job.conditions)
                 yield TrialRow(row.cells, self.store.result(job.result_key), played)
 
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from sungrecall.messages import tell
+from sungrecall.messages import first_few, tell
 
 PREFIX = "set-aside-"
 NAMES_SHOWN = 8
@@ -31,5 +31,4 @@ def set_aside(path: Path) -> None:
 
 
 def announce(names: list[str], folder: Path) -> None:
-    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-    tell(f"Set aside in {folder}, so that no change of yours is lost: {', '.join(names[:NAMES_SHOWN])}{more}.")
+    tell(f"Set aside in {folder}, so that no change of yours is lost: {first_few(names, NAMES_SHOWN)}.")

@@ -14,6 +14,8 @@ from sungrecall.output import Output
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 PARQUET_ROWS = 2000
+EXPORT_MARKER = "export.json"
+"""The file that tells an export's folder from a batch's, whose tables have the same names."""
 AddRow = Callable[[Sequence[Any]], None]
 
 

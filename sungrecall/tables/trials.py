@@ -69,7 +69,7 @@ def write_tables(
     parquet: bool = False,
     more_entries: Iterable[list[str]] = (),
 ) -> Tally:
-    """Stream the trials into drafts. `columns` names and explains the keys of `Trial.columns`.
+    """Stream the trials into drafts. `columns` names and explains the keys of `TrialRow.columns`.
 
     `more_entries` are the dictionary's rows for tables that the caller writes.
     """

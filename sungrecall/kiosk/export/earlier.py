@@ -1,14 +1,15 @@
 """What becomes of the files of an earlier export that the new one does not write again."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 from sungrecall.formats.digests import file_sha256
 from sungrecall.kiosk.store.folder import Database, DataFolder
-from sungrecall.messages import tell
+from sungrecall.messages import first_few, tell
 from sungrecall.output import Output, begins_like, is_folder_aside
+from sungrecall.tables.files import EXPORT_MARKER
 
-MARKER = "export.json"
 MARKER_CONTENT = rb'^\{"format_version": 1, "version": "[^"]+", "exported": "[^"]+"\}\s*$'
 TAKE_FILE = re.compile(r"audio/(\d{6,})\.(wav|json)")
 OTHER_FILE = re.compile(r"targets/\d{4,}\.csv|(study|profile)-\d+\.toml|manifest\.csv")
@@ -35,7 +36,7 @@ class _Originals:
 class EarlierExport:
     def __init__(self, out: Path) -> None:
         self._out = out
-        self._exists = (out / MARKER).is_file() and begins_like(out / MARKER, MARKER_CONTENT)
+        self._exists = (out / EXPORT_MARKER).is_file() and begins_like(out / EXPORT_MARKER, MARKER_CONTENT)
 
     def may_have_written(self, path: Path) -> bool:
         """Version 0.1 kept no ledger, but always left its marker."""
@@ -44,15 +45,19 @@ class EarlierExport:
     def clear_away(self, folder: DataFolder, db: Database, output: Output) -> None:
         """Call it once the new export is drafted. A recording goes only if it was withdrawn or the study has it too."""
         originals = _Originals(folder, db)
-        is_unrecorded = self._exists and not output.is_unchanged(MARKER)
+        is_unrecorded = self._exists and not output.is_unchanged(EXPORT_MARKER)
         names = [name for name in _export_files(self._out) if is_unrecorded or output.once_wrote(name)]
         if self._is_of_another_folder(names, originals, output):
             for name in {*names, *output.drafted_names()}:
                 output.set_aside(name)
             return
         if self._exists:
-            output.erase(MARKER)
+            output.erase(EXPORT_MARKER)
         self._erase_withdrawn_voices_aside(originals, output)
+
+        @cache  # a recording and its JSON both ask
+        def is_last_copy(recording: Path, take: int) -> bool:
+            return recording.is_file() and file_sha256(recording) != originals.digest(take)
 
         last_copies = []
         for name in (name for name in names if not output.has(name)):
@@ -60,7 +65,7 @@ class EarlierExport:
             recording = path.with_suffix(".wav")
             if take and originals.is_withdrawn(take):
                 output.erase(name)
-            elif take and recording.is_file() and file_sha256(recording) != originals.digest(take):
+            elif take and is_last_copy(recording, take):
                 output.keep(name)
                 last_copies += [path] if path == recording else []
             elif path == recording:
@@ -68,8 +73,8 @@ class EarlierExport:
             else:
                 output.retire(name)
         if last_copies:
-            more = f" and {len(last_copies) - 1:,} more" if len(last_copies) > 1 else ""
-            tell(f"Kept from an earlier export, since {folder.path} has no such recording: {last_copies[0]}{more}.")
+            named = first_few(last_copies, 1)
+            tell(f"Kept from an earlier export, since {folder.path} has no such recording: {named}.")
 
     def remind_of_tables_aside(self) -> None:
         if folders := [str(folder) for folder in self._folders_aside() if any(folder.glob("*.csv"))]:
@@ -88,7 +93,7 @@ class EarlierExport:
 
     def _erase_withdrawn_voices_aside(self, originals: _Originals, output: Output) -> None:
         for folder in self._folders_aside():
-            if not (folder / MARKER).exists():  # with one, it is the whole export of another data folder
+            if not (folder / EXPORT_MARKER).exists():  # with one, it is the whole export of another data folder
                 for name in _export_files(folder):
                     if (take := _take_number(name)) and originals.is_withdrawn(take):
                         output.erase(f"{folder.name}/{name}")

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tomli_w
 
 from scoring.errors import InputError
 from sungrecall import __version__
+from sungrecall.conditions import as_played
 from sungrecall.formats.writers import note_file
 from sungrecall.kiosk.blocks.base.sung import SungBlock
-from sungrecall.kiosk.export.earlier import MARKER, EarlierExport
+from sungrecall.kiosk.export.earlier import EarlierExport
 from sungrecall.kiosk.export.session_tables import TABLES, WHO, dictionary_entries, write_session_tables
 from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.folder import Database, DataFolder, now
@@ -23,7 +23,7 @@ from sungrecall.kiosk.store.sessions import Session, all_sessions
 from sungrecall.kiosk.store.takes import StoredTake
 from sungrecall.kiosk.study.plan import StudyPlan
 from sungrecall.output import Output
-from sungrecall.tables.files import write_csv
+from sungrecall.tables.files import EXPORT_MARKER, write_csv
 from sungrecall.tables.trials import Tally, TrialRow, table_names, write_tables
 
 COLUMNS = {
@@ -58,7 +58,7 @@ def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally
         raise InputError(f"{out} is a data folder. Export to a folder of its own.")
     earlier = EarlierExport(out)
     with Output(out, "export", earlier.may_have_written) as output:
-        output.check([MARKER, *(f"{table}.csv" for table in [*table_names(COLUMNS), *TABLES])])
+        output.check([EXPORT_MARKER, *(f"{table}.csv" for table in [*table_names(COLUMNS), *TABLES])])
         output.check(["manifest.csv"] if audio else [])
         try:
             with output.alone(["audio", "targets"]):
@@ -95,7 +95,7 @@ def _try_export(folder: DataFolder, output: Output, earlier: EarlierExport, audi
 def _draft(folder: DataFolder, db: Database, sessions: list[Session], output: Output, audio: bool) -> Tally:
     plans = stored_plans(db)
     rows = list(_rows(db, sessions, plans))
-    output.write(MARKER, json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
+    output.write(EXPORT_MARKER, json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
     for number, plan in plans.items():
         output.write(f"study-{number}.toml", plan.text)
         output.write(f"profile-{number}.toml", tomli_w.dumps(plan.profile.model_dump(exclude_none=True)))
@@ -127,7 +127,7 @@ def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) ->
 
 def _trial(db: Database, row: _ExportedTake) -> TrialRow:
     take = row.take
-    played = take.target + np.array([0, 0, take.conditions.transpose])
+    played = as_played(take.target, take.conditions)
     if take.version is None:
         error = "The take was cut off before anything was recorded."
         unfinished = "The take is still being recorded, or the kiosk was killed and has not been started again."
