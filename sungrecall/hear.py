@@ -13,6 +13,7 @@ from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, as_notes
 from sungrecall.formats.digests import file_sha256
+from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import read_recall
 from sungrecall.formats.recordings.audio import can_decode, check_span, open_audio
@@ -81,9 +82,9 @@ def _read(path: Path, columns: str | None) -> Notes | Contour | None:
     """None for a recording."""
     try:
         return read_recall(path, columns=columns)
-    except InputError as error:
-        if "--track" in str(error):
-            raise InputError(f"{error} That works for a target only: save a recall's part by itself.") from None
+    except TrackChoiceError as error:
+        raise InputError(f"{error} That works for a target only: save a recall's part by itself.") from None
+    except InputError:
         if can_decode(path):  # a recording may be named like a table, or begin like text
             return None
         raise

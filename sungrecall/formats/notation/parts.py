@@ -8,6 +8,7 @@ import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Notes, midi_to_name
+from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.quoting import excerpt, printable
 
@@ -68,7 +69,7 @@ def choose_melody(parts: list[Part], track: int | str | None, source: object) ->
         problem = f"has {'more than one' if found else 'no'} track '{excerpt(str(track))}'"
     if len(found) != 1:
         namesakes = found if track is not None else []
-        raise InputError(
+        raise TrackChoiceError(
             f"{source} {problem}. Its tracks are {_listing(parts, namesakes)}. "
             "Choose one with --track NUMBER or NAME, which takes the highest notes of any chords."
         )

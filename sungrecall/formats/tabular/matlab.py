@@ -6,6 +6,7 @@ import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Contour, Floats, Notes
+from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.tabular.columns import ADVICE, Layout, columns_needed, given_layout, holds_notes
 from sungrecall.formats.tabular.mat_files import Variable, list_variables, load_matrix
 from sungrecall.formats.tabular.table_notes import (
@@ -63,7 +64,7 @@ def _choose_variable(variables: list[Variable], given: Layout | None, track: int
 
     listing = ", ".join(variable.describe() for variable in variables[:20]) or "nothing"
     if found:
-        raise InputError(
+        raise TrackChoiceError(
             f"{path} has several matrices that could be the notes. It holds {listing}. "
             "Save only one, or choose a target's with --track NAME."
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, hz_to_midi
+from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.limits import MAX_TABLE_BYTES, check_count, check_file
 from sungrecall.formats.tabular.columns import given_layout
 from sungrecall.formats.tabular.table_cells import Table, read_values
@@ -150,21 +151,25 @@ def _read_tiers(text: str, path: Path) -> list[Tier]:
 
 def _choose_tier(tiers: list[Tier], track: int | str | None, path: Path) -> Tier:
     with_intervals = [tier for tier in tiers if tier.has_intervals]
-    if track is not None:
-        wanted = str(track).strip().casefold()
-        found = [tier for tier in with_intervals if wanted in (str(tier.number), tier.name.casefold())]
-        problem, advice = f"has no single interval tier '{track}'", "Choose one with --track NUMBER."
-    else:
+    if track is None:
         named = [tier for tier in with_intervals if tier.name.casefold() in NOTE_TIER_NAMES]
         with_notes = [tier for tier in with_intervals if tier.holds_notes]
         # A lone tier named "notes" is read even if it is empty, as `transcribe` writes one for a silent take.
         found = [tier for tier in named if tier.holds_notes] or with_notes or (named if len(tiers) == 1 else [])
-        problem = "has several tiers of notes" if found else "has no tier of notes"
-        advice = 'Name the right one "notes", or choose a target\'s with --track.' if found else LABEL_ADVICE
-    if len(found) != 1:
-        listing = "; ".join(tier.describe() for tier in tiers[:20])
-        raise InputError(f"{path} {problem}. Its tiers are {listing}. {advice}")
-    return found[0]
+    else:
+        wanted = str(track).strip().casefold()
+        found = [tier for tier in with_intervals if wanted in (str(tier.number), tier.name.casefold())]
+    if len(found) == 1:
+        return found[0]
+
+    listing = f"Its tiers are {'; '.join(tier.describe() for tier in tiers[:20])}."
+    if track is not None:
+        advice = "Choose one with --track NUMBER."
+        raise TrackChoiceError(f"{path} has no single interval tier '{track}'. {listing} {advice}")
+    if found:
+        advice = 'Name the right one "notes", or choose a target\'s with --track.'
+        raise TrackChoiceError(f"{path} has several tiers of notes. {listing} {advice}")
+    raise InputError(f"{path} has no tier of notes. {listing} {LABEL_ADVICE}")
 
 
 def _notes(tier: Tier, path: Path) -> Notes:
