@@ -13,6 +13,7 @@ from sungrecall.formats.tabular.table_tracks import are_frames
 from sungrecall.formats.values import NOTE_NAME, YES_AND_NO, parse_seconds
 
 OPENING_ROWS = 20
+PANDAS_SERIES_HEADER = ["", "0"]
 
 
 def find_bare_table(path: Path) -> Table:
@@ -21,7 +22,7 @@ def find_bare_table(path: Path) -> Table:
         raise InputError(f"{path} holds no table of notes (onset,offset,pitch) and no pitch track (time,hz).")
     separator, (line, cells) = found
     # A row with only one number may be data too, and must not be passed over as a title.
-    for earlier in (find_row(path, _is_unvoiced_frame), find_row(path, _is_labelled_note, spaces=False)):
+    for earlier in (find_row(path, _is_row_with_gaps), find_row(path, _is_labelled_note, spaces=False)):
         if earlier:
             _, (earlier_line, _) = earlier
             line = min(line, earlier_line)
@@ -65,12 +66,18 @@ def _row_at(table: Table, line: int) -> list[str]:
     return cells[1:] if cells[0] in ("#", "%") and table.separator == " " else cells
 
 
-def _is_unvoiced_frame(cells: list[str]) -> bool:
-    return len(cells) > 1 and is_value(cells[0]) and all(cell.lower() in MISSING for cell in cells[1:])
+def _is_row_with_gaps(cells: list[str]) -> bool:
+    """An unvoiced frame, or a row that has lost some of its values."""
+    if len(cells) < 2 or cells == PANDAS_SERIES_HEADER:
+        return False
+    return any(map(is_value, cells)) and all(is_value(cell) or cell.lower() in MISSING for cell in cells)
 
 
 def _is_labelled_note(cells: list[str]) -> bool:
-    return len(cells) == 3 and any(map(is_value, cells)) and bool(NOTE_NAME.fullmatch(cells[-1]))
+    if len(cells) != 3 or not NOTE_NAME.fullmatch(cells[-1]):
+        return False
+    times = cells[:2]
+    return any(map(is_value, times)) or not any(times)
 
 
 def _are_labelled_frames(rows: list[list[str]]) -> bool:

@@ -284,3 +284,16 @@ def test_any_text_is_read_or_refused(tmp_path_factory, pieces):
             assert "any.csv" in str(error)
         else:
             assert np.isfinite([found.time, found.hz] if isinstance(found, Contour) else found).all()
+
+
+@pytest.mark.parametrize("first_row", ["0.1,,", ",0.4,", ",,60", ",,C4", "NA,NA,60", "0.1,,60"])
+def test_a_first_note_with_gaps_is_not_passed_over_as_a_title(read, first_row):
+    with pytest.raises(InputError, match="line 1: a value is missing"):
+        read(f"{first_row}\n{BARE}")
+
+
+def test_a_first_frame_without_a_time_is_told_from_the_header_of_a_pandas_series(read):
+    frames = "".join(f"{frame / 100},220\n" for frame in range(1, 31))
+    assert read(",0\n" + frames).hz.tolist() == [220] * 30
+    with pytest.raises(InputError, match="line 1: the time is missing"):
+        read(",220\n" + frames)
