@@ -13,7 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 
-from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.trackers import DEFAULT_TRACKER
 from scoring.errors import InputError
 from sungrecall.kiosk.microphone_steps import recover_takes
 from sungrecall.kiosk.state import Kiosk
@@ -82,7 +82,7 @@ def listen(port: int) -> socket.socket:
 def make_server(kiosk: Kiosk, listener: socket.socket) -> uvicorn.Server:
     """Call `run([listener])` on it."""
     recover_takes(kiosk)
-    warm_up(TrackerChoice())
+    warm_up(DEFAULT_TRACKER)
     config = uvicorn.Config(
         make_app(kiosk, listener.getsockname()[1]),
         log_level="warning",
