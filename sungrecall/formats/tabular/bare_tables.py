@@ -77,7 +77,7 @@ def _is_labelled_note(cells: list[str]) -> bool:
     if len(cells) != 3 or not NOTE_NAME.fullmatch(cells[-1]):
         return False
     times = cells[:2]
-    return any(map(is_value, times)) or not any(times)
+    return any(map(is_value, times)) or all(time.lower() in MISSING for time in times)
 
 
 def _are_labelled_frames(rows: list[list[str]]) -> bool:

@@ -286,7 +286,7 @@ def test_any_text_is_read_or_refused(tmp_path_factory, pieces):
             assert np.isfinite([found.time, found.hz] if isinstance(found, Contour) else found).all()
 
 
-@pytest.mark.parametrize("first_row", ["0.1,,", ",0.4,", ",,60", ",,C4", "NA,NA,60", "0.1,,60"])
+@pytest.mark.parametrize("first_row", ["0.1,,", ",0.4,", ",,60", ",,C4", ",NA,C4", "NA,NA,60", "0.1,,60"])
 def test_a_first_note_with_gaps_is_not_passed_over_as_a_title(read, first_row):
     with pytest.raises(InputError, match="line 1: a value is missing"):
         read(f"{first_row}\n{BARE}")
