@@ -49,11 +49,13 @@ class Transcriber:
     """Transcribes one take: `push` each block, `flush` at the end, and then ask for the `transcription`.
 
     `rate` is the audio's sample rate in Hz. Any block sizes give the same final notes. With `live`, each block also
-    reports provisional notes and first estimates of pitch.
+    reports provisional notes and first estimates of pitch. With `any_sound`, every pitched sound is kept, sung or not.
     """
 
-    def __init__(self, rate: int, tracker: TrackerChoice = DEFAULT_TRACKER, *, live: bool = False) -> None:
-        self._choice, self._live = tracker, live
+    def __init__(
+        self, rate: int, tracker: TrackerChoice = DEFAULT_TRACKER, *, live: bool = False, any_sound: bool = False
+    ) -> None:
+        self._choice, self._live, self._any_sound = tracker, live, any_sound
         self._input = VoiceInput(rate)
         self._tracker = TrackerStream(load_tracker(tracker), live)
         self._windows = Overlap(WINDOW - HOP, np.zeros(LEAD_IN * HOP + WINDOW // 2, np.float32))
@@ -116,9 +118,11 @@ class Transcriber:
         return Heard(pitches, final + provisional, withdrawn)
 
 
-def transcribe_blocks(blocks: Iterable[Samples], rate: int, tracker: TrackerChoice = DEFAULT_TRACKER) -> Transcription:
+def transcribe_blocks(
+    blocks: Iterable[Samples], rate: int, tracker: TrackerChoice = DEFAULT_TRACKER, *, any_sound: bool = False
+) -> Transcription:
     """Notes from a whole recording, given as consecutive blocks at `rate` Hz."""
-    transcriber = Transcriber(rate, tracker)
+    transcriber = Transcriber(rate, tracker, any_sound=any_sound)
     for block in blocks:
         transcriber.push(block)
     transcriber.flush()

@@ -1,7 +1,7 @@
 """The transcriber's results: `Heard` for each block of audio, and `Transcription` for the whole take."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -26,6 +26,16 @@ class SungNote:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """A stretch whose notes were left out, because the sound was not singing."""
+
+    start: float
+    """Seconds, on the same clock as the notes, as is `end`."""
+    end: float
+    sound: Literal["speech", "instrument", "noise"]
+
+
+@dataclass(frozen=True)
 class Heard:
     """What one block of audio added."""
 
@@ -35,6 +45,8 @@ class Heard:
     """Notes that have just become final, and then provisional ones that are new or have changed."""
     withdrawn: list[int] = field(default_factory=list)
     """Indices of provisional notes that turned out not to be notes. The next note takes the index."""
+    left_out: list[LeftOut] = field(default_factory=list)
+    """Stretches that have just ended, and were not singing. Each comes once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +67,8 @@ class Transcription:
     """How the notes were made, such as the tracker and the segmenter's version."""
     start: float = 0
     """Seconds of the recording that come before time 0, if only a later stretch of it was heard."""
+    left_out: tuple[LeftOut, ...] = ()
+    """The pitched sounds that were not singing, in order of time."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.notes, dtype=dtype, copy=copy)
