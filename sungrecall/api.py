@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.trackers.names import choose_tracker
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
@@ -38,7 +38,7 @@ def score(
     end: float | None = None,
     columns: str | None = None,
     track: int | str | None = None,
-    tracker: TrackerName = "swiftf0",
+    tracker: TrackerName = DEFAULT_TRACKER.name,
     **settings: Any,
 ) -> Result:
     """Score a recall against a target.
@@ -67,7 +67,7 @@ def transcribe(
     audio: NotesOrFile,
     rate: int | None = None,
     *,
-    tracker: TrackerName = "swiftf0",
+    tracker: TrackerName = DEFAULT_TRACKER.name,
     start: float | None = None,
     end: float | None = None,
 ) -> Transcription:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from realtime.hearing.trackers import TrackerChoice
+from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.trackers.names import choose_tracker
 from scoring.errors import InputError
 from scoring.notes import Notes
@@ -98,7 +98,7 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
             start=_number(row, "start"),
             end=_number(row, "end"),
             columns=options.columns,
-            tracker=options.tracker_called(options.tracker or (row.get("tracker") or "swiftf0").lower()),
+            tracker=options.tracker_called(options.tracker or (row.get("tracker") or DEFAULT_TRACKER.name).lower()),
             target=target_of(manifest.locate(target) if in_study else target, row.get("target_track") or options.track),
             profile=profile,
             conditions=take_conditions(
@@ -114,7 +114,7 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
         return replace(job, heard_key=heard, result_key=scored)
 
     profile_of(options.profile or "standard")
-    options.tracker_called(options.tracker or "swiftf0")
+    options.tracker_called(options.tracker or DEFAULT_TRACKER.name)
     if options.columns:
         given_layout(options.columns)
     if manifest.target:

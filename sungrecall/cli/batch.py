@@ -11,6 +11,7 @@ from sungrecall.cli.options import (
     CrepeWeightsOption,
     JobsOption,
     MatchingOption,
+    OptionalTrackerOption,
     TrackOption,
 )
 from sungrecall.messages import tell
@@ -49,9 +50,7 @@ def batch(
     parquet: Annotated[
         bool, typer.Option("--parquet", help="The tables as Parquet too.", rich_help_panel=EXTRAS)
     ] = False,
-    tracker: Annotated[
-        str | None, typer.Option(help="swiftf0 (the default), crepe or pyin.", rich_help_panel="Pitch tracking")
-    ] = None,
+    tracker: OptionalTrackerOption = None,
     crepe_size: CrepeSizeOption = "tiny",
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:

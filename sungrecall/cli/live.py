@@ -15,6 +15,7 @@ from sungrecall.cli.device_options import (
     choose_source,
 )
 from sungrecall.cli.options import (
+    DEFAULT_TRACKER_NAME,
     ColumnsOption,
     CrepeSizeOption,
     CrepeWeightsOption,
@@ -72,7 +73,7 @@ def live(
     channels: ChannelsOption = None,
     recording: InputOption = None,
     fast: FastOption = False,
-    tracker: TrackerOption = "swiftf0",
+    tracker: TrackerOption = DEFAULT_TRACKER_NAME,
     crepe_size: CrepeSizeOption = "tiny",
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:

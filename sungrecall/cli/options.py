@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+DEFAULT_TRACKER_NAME = "swiftf0"
+"""The engine's `DEFAULT_TRACKER.name`, which can't be imported here: `--help` would wait for numpy."""
 _TRACKING = "Pitch tracking"
+_TRACKER = typer.Option(help="sungrecall (the default), swiftf0, crepe or pyin.", rich_help_panel=_TRACKING)
 
 TargetArgument = Annotated[
     str, typer.Argument(help='A note, MIDI or notation file, a built-in name such as lick, or notes: "C4 D4 E4:2".')
@@ -23,7 +26,8 @@ TrackOption = Annotated[
     str | None, typer.Option(help="The target's MIDI track, part, Praat tier or MATLAB variable, by number or name.")
 ]
 JobsOption = Annotated[int | None, typer.Option(min=1, help="Processes to use. The default is one for each core.")]
-TrackerOption = Annotated[str, typer.Option(help="swiftf0, crepe or pyin.", rich_help_panel=_TRACKING)]
+TrackerOption = Annotated[str, _TRACKER]
+OptionalTrackerOption = Annotated[str | None, _TRACKER]
 CrepeSizeOption = Annotated[str, typer.Option(help="tiny, small, medium, large or full.", rich_help_panel=_TRACKING)]
 CrepeWeightsOption = Annotated[
     Path | None,

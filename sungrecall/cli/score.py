@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from sungrecall.cli.options import (
+    DEFAULT_TRACKER_NAME,
     ColumnsOption,
     CrepeSizeOption,
     CrepeWeightsOption,
@@ -51,7 +52,7 @@ def score(
     timing_tolerance: Annotated[
         float | None, typer.Option(help="Seconds before a note is called early or late.", rich_help_panel=RULES)
     ] = None,
-    tracker: TrackerOption = "swiftf0",
+    tracker: TrackerOption = DEFAULT_TRACKER_NAME,
     crepe_size: CrepeSizeOption = "tiny",
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:

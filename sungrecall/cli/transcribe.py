@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sungrecall.cli.options import CrepeSizeOption, CrepeWeightsOption, JobsOption, TrackerOption
+from sungrecall.cli.options import DEFAULT_TRACKER_NAME, CrepeSizeOption, CrepeWeightsOption, JobsOption, TrackerOption
 from sungrecall.messages import tell
 
 
@@ -19,7 +19,7 @@ def transcribe(
     confidence: Annotated[bool, typer.Option("--confidence", help="Add each note's confidence to the CSV.")] = False,
     pitch_track: Annotated[bool, typer.Option("--pitch-track", help="Also write STEM.f0.csv.")] = False,
     jobs: JobsOption = None,
-    tracker: TrackerOption = "swiftf0",
+    tracker: TrackerOption = DEFAULT_TRACKER_NAME,
     crepe_size: CrepeSizeOption = "tiny",
     crepe_weights: CrepeWeightsOption = None,
 ) -> None:

@@ -6,7 +6,9 @@ import pytest
 import soundfile
 
 import sungrecall
+from realtime.hearing.trackers import DEFAULT_TRACKER
 from realtime.synth.singer import sing
+from sungrecall.cli.options import DEFAULT_TRACKER_NAME
 
 
 def run(*arguments):
@@ -48,6 +50,10 @@ def test_an_input_is_never_overwritten(tmp_path):
 def test_a_folder_that_cannot_be_made_gets_one_line(take):
     done = run("transcribe", take, "--out", take / "out")
     assert (done.returncode, done.stderr) == (2, f"Error: {take / 'out'}: Not a directory.\n")
+
+
+def test_the_commands_default_to_the_engines_tracker():
+    assert DEFAULT_TRACKER.name == DEFAULT_TRACKER_NAME
 
 
 def test_help_loads_no_engine():
