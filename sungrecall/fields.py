@@ -124,8 +124,14 @@ OTHER_FIELDS = _group(
     ("flags", "list", "Faults and cautions that bear on the scores."),
     ("notes", "list", "The sung notes, each with its verdict."),
     ("missed", "list", "The target notes not sung, counted from 0."),
+    ("left_out", "list", "The stretches that were not singing, each with its start, end and sound."),
     ("provenance", "object", "How the result was made: version, profile, settings, tracker and hashes."),
 )
+
+LEFT_OUT_SECONDS = Field(
+    "left_out_seconds", "seconds", "How much speech, instrument and noise was left out of the notes.", "Other"
+)
+"""What a table has in the place of `left_out`."""
 
 NOTE_FIELDS = _group(
     "Each sung note",

@@ -29,6 +29,11 @@ FLAGS = {
     "time_limit": Flag("The take reached its time limit, so the singer may have been cut off."),
     "tracker_slow": Flag("The pitch tracker fell behind the singer. The display lagged, but no audio was lost."),
     "doubtful_notes": Flag("Many notes were hard to make out. Listen to the recording before using the scores."),
+    "sounds_left_out": Flag("Sounds that were not singing were left out of the notes."),
+    "unsure_of_singing": Flag(
+        "Some sound could not be told from singing with confidence. Listen to the recording before using the scores."
+    ),
+    "second_voice": Flag("Another voice runs through the take. Listen to the recording before using the scores."),
     "no_singing": Flag("No singing was found."),
     "weak_alignment": Flag("The recall is hardly more like the target than chance, so single verdicts mean little."),
     "outside_calibration": Flag(
@@ -40,6 +45,11 @@ FLAGS = {
 def explain(flag: str) -> str:
     """Takes saved by a later version may carry flags that this one does not know."""
     return FLAGS[flag].meaning if flag in FLAGS else f"The take is flagged '{flag}'."
+
+
+def withhold_scores(flags: Iterable[str]) -> bool:
+    """Whether one of them is a fault that leaves nothing to score."""
+    return any(FLAGS[flag].withholds_scores for flag in flags if flag in FLAGS)
 
 
 def technical_faults(flags: Iterable[str]) -> list[str]:

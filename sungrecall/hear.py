@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
-from realtime.hearing.transcription import Transcription
+from realtime.hearing.transcription import LeftOut, Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, as_notes
 from sungrecall.formats.digests import file_sha256
@@ -103,14 +103,26 @@ def _cut(heard: Transcription, source: object, start: float | None, end: float |
         first, last = start or 0, np.inf if end is None else end
         check_span(source, first, end, heard.notes[:, 1].max() if start and len(heard) else np.inf)
         kept = (heard.notes[:, 0] >= (start or -np.inf)) & (heard.notes[:, 0] < last)  # a pickup lies before 0 s
+        left_out = _cut_left_out(heard.left_out, first, last)
         heard = replace(
             heard,
             notes=np.minimum(heard.notes[kept], [last, last, np.inf]) - np.array([first, first, 0]),
             confidence=None if heard.confidence is None else heard.confidence[kept],
             contour=heard.contour and _cut_contour(heard.contour, start, end),
             duration=None if heard.duration is None else min(heard.duration, last) - first,
+            flags=tuple(flag for flag in heard.flags if left_out or flag != "sounds_left_out"),
+            left_out=left_out,
         )
     return _with_origin(heard, start, end)
+
+
+def _cut_left_out(stretches: tuple[LeftOut, ...], first: float, last: float) -> tuple[LeftOut, ...]:
+    """The parts that lie between two times, counted from the first."""
+    return tuple(
+        replace(stretch, start=max(stretch.start, first) - first, end=min(stretch.end, last) - first)
+        for stretch in stretches
+        if stretch.end > first and stretch.start < last
+    )
 
 
 def _cut_contour(contour: Contour, start: float | None, end: float | None) -> Contour:

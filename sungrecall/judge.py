@@ -16,7 +16,7 @@ from scoring.profile import Profile
 from scoring.scores import fitted_measures, published_measures, take_measures
 from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, recording_delay
 from sungrecall.fields import FIELDS
-from sungrecall.flags import FLAGS
+from sungrecall.flags import withhold_scores
 from sungrecall.result import Result
 
 CHANCE_STRENGTH = 0.3
@@ -35,10 +35,10 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
         raise InputError(f"A long note needs a target of one note, and this one has {len(target)}.")
     target = as_played(target, conditions)
     flags = _recording_flags(heard, conditions)
-    if any(FLAGS[flag].withholds_scores for flag in flags if flag in FLAGS):
-        heard = replace(heard, notes=np.empty((0, 3)), confidence=None)
-        nothing = diagnose(target, heard.notes, profile, partial=True)
-        return Result(target, heard, profile, conditions, nothing, dict.fromkeys(FIELDS), flags)
+    if withhold_scores(flags):
+        return _unscored(target, heard, profile, conditions, flags)
+    if heard.left_out and not len(heard):  # a piano or a talker is not a singer who got every note wrong
+        return _unscored(target, heard, profile, conditions, [*flags, "no_singing"])
 
     delay = recording_delay(conditions, heard.start)
     as_given = heard.notes - np.array([delay, delay, 0])  # `first-match` depends on the order given
@@ -65,6 +65,14 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
 def clock_is_known(conditions: Conditions, flags: Collection[str]) -> bool:
     """Whether the delays of both the device and the file are known, so that sung times can be trusted as they are."""
     return conditions.clock_known and "encoder_delay_unknown" not in flags
+
+
+def _unscored(
+    target: Notes, heard: Transcription, profile: Profile, conditions: Conditions, flags: list[str]
+) -> Result:
+    heard = replace(heard, notes=np.empty((0, 3)), confidence=None)
+    nothing = diagnose(target, heard.notes, profile, partial=True)
+    return Result(target, heard, profile, conditions, nothing, dict.fromkeys(FIELDS), flags)
 
 
 def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,10 @@ class Result:
         return list(self.diagnosis.missed)
 
     @property
+    def left_out(self) -> list[dict[str, Any]]:
+        return [asdict(stretch) for stretch in self.heard.left_out]
+
+    @property
     def provenance(self) -> dict[str, Any]:
         settings = self.profile.model_dump(mode="json", exclude={"name", "format_version"})
         calibration = settings.pop("calibration")
@@ -78,8 +82,14 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `score --json` prints. A value that is undefined is None."""
-        other = {"flags": list(self.flags), "notes": self.notes, "missed": self.missed, "provenance": self.provenance}
-        return {**self.scores, **other}
+        return {
+            **self.scores,
+            "flags": list(self.flags),
+            "notes": self.notes,
+            "missed": self.missed,
+            "left_out": self.left_out,
+            "provenance": self.provenance,
+        }
 
     # These three are conveniences, and the only imports that point up from here.
 

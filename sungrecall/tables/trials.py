@@ -1,5 +1,6 @@
 """Results as tidy tables: a row for each trial, each sung note and each participant, with a data dictionary."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 
 from scoring.measures.melody_features import describe_melody
 from scoring.notes import Notes
-from sungrecall.fields import FIELDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS, Field
+from sungrecall.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS, Field
 from sungrecall.flags import FLAGS, technical_faults
 from sungrecall.output import Output, begins_like
 from sungrecall.tables.files import AddRow, open_table, write_csv
@@ -21,6 +22,7 @@ TRIAL_FIELDS = [
     *FIELDS.values(),
     replace(OTHER_FIELDS["missed"], meaning="The target notes not sung, counted from 0, separated by semicolons."),
     *MELODY_FIELDS.values(),
+    LEFT_OUT_SECONDS,
     OTHER_FIELDS["provenance"],
 ]
 SUNG_FIELDS = [
@@ -73,13 +75,11 @@ def write_tables(
 
     `more_entries` are the dictionary's rows for tables that the caller writes.
     """
+    # `left_out` is no column of ours, so a user's column of exclusions keeps that name.
+    ours = {*OTHER_FIELDS, *(field.name for field in TRIAL_FIELDS)} - {"left_out"}
     layouts = {
-        "trials": [ROW, *_inputs(columns, {*OTHER_FIELDS, *(field.name for field in TRIAL_FIELDS)}), *TRIAL_FIELDS],
-        "notes": [
-            ROW,
-            *_inputs(columns, {*OTHER_FIELDS, *(field.name for field in TRIAL_FIELDS + SUNG_FIELDS)}),
-            *SUNG_FIELDS,
-        ],
+        "trials": [ROW, *_inputs(columns, ours), *TRIAL_FIELDS],
+        "notes": [ROW, *_inputs(columns, ours | {field.name for field in SUNG_FIELDS}), *SUNG_FIELDS],
     }
 
     def table(name: str) -> AbstractContextManager[AddRow]:
@@ -95,6 +95,7 @@ def write_tables(
             identity = [tally.rows, *map(trial.columns.get, columns)]
             described = {} if trial.target is None else describe_melody(trial.target)
             values = {**(trial.result or {}), **described, "error": trial.error}
+            values[LEFT_OUT_SECONDS.name] = _left_out_seconds(trial.result)
             add_trial(identity + [values.get(field.name) for field in TRIAL_FIELDS])
             for note in _sung_rows(trial):
                 add_note(identity + note)
@@ -135,6 +136,13 @@ def _inputs(columns: Mapping[str, str], reserved: set[str]) -> list[Field]:
             taken.add(name)
         fields.append(Field(name, "text", meaning, "Input"))
     return fields
+
+
+def _left_out_seconds(result: dict[str, Any] | None) -> float | None:
+    """Undefined for a result that version 0.1 stored, which took every pitched sound for singing."""
+    if result is None or "left_out" not in result:
+        return None
+    return round(math.fsum(stretch["end"] - stretch["start"] for stretch in result["left_out"]), 4)
 
 
 def _sung_rows(trial: TrialRow) -> Iterator[list[Any]]:

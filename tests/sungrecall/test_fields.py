@@ -8,7 +8,7 @@ import pytest
 
 import sungrecall
 from scoring.calibration import MISTAKES
-from sungrecall.fields import FIELDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS
+from sungrecall.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS
 from sungrecall.flags import FLAGS
 from tests.scoring.melodies import TIME, TUNE, held
 
@@ -23,6 +23,7 @@ def documented(header):
 
 def test_the_page_defines_every_field_and_no_other():
     fields = [*FIELDS.values(), *OTHER_FIELDS.values(), *NOTE_FIELDS.values(), *MELODY_FIELDS.values()]
+    fields.append(LEFT_OUT_SECONDS)
     assert documented("Field") == sorted((f"`{field.name}`", field.unit, field.meaning) for field in fields)
 
 

@@ -8,6 +8,7 @@ from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, hz_to_midi, midi_to_hz
 from scoring.profile import Profile
+from sungrecall.flags import withhold_scores
 from sungrecall.judge import judge
 from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.folder import Database
@@ -16,6 +17,8 @@ from sungrecall.result import Result
 
 OVERHANG = 0.5
 """Seconds by which a note may outlast the recording, as the engine's last one can."""
+SETTLED_BY_EAR = ("doubtful_notes", "unsure_of_singing")
+"""The engine's doubts about its notes, which no longer hold once someone has listened and corrected them."""
 
 
 def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, notes: Notes) -> None:
@@ -28,7 +31,7 @@ def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, 
     if (notes[1:, 0] < notes[:-1, 1] - 1e-6).any():
         raise InputError("Two notes overlap, and a singer sings one at a time.")
     result = judge(take.target, _corrected(original, notes), profile, take.conditions)
-    if result.scores["hits"] is None:
+    if withhold_scores(result.flags):
         raise InputError("This take has no scores because of a technical fault, and a correction can't give it any.")
     version = takes.add_transcription(db, take.id, change, result)
     takes.use_transcription(db, take.id, 0 if np.array_equal(notes, original.notes) else version)
@@ -49,7 +52,7 @@ def _corrected(original: Transcription, notes: Notes) -> Transcription:
         notes=notes,
         confidence=None,
         contour=original.contour and _agreeing(original.contour, original.notes, notes),
-        flags=tuple(flag for flag in original.flags if flag != "doubtful_notes"),
+        flags=tuple(flag for flag in original.flags if flag not in SETTLED_BY_EAR),
         provenance=original.provenance | {"corrected": True},
     )
 

@@ -10,10 +10,9 @@ from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.store.sessions import all_sessions
 
 PAGE = 50
-NEEDS_A_LOOK = (
-    "(status = 'spoiled' OR instr(flags, 'doubtful_notes') OR instr(flags, 'no_singing') OR instr(flags, 'time_limit'))"
-)
-"""Other flags, such as an uncalibrated delay, are true of whole studies and would bury these."""
+WORTH_HEARING = ("doubtful_notes", "unsure_of_singing", "second_voice", "no_singing", "time_limit")
+"""Other flags, such as an uncalibrated delay or a word that was left out, are so common that they would bury these."""
+NEEDS_A_LOOK = "(status = 'spoiled'" + "".join(f" OR instr(flags, '{flag}')" for flag in WORTH_HEARING) + ")"
 
 
 def participant_list(kiosk: Kiosk, db: Database) -> dict[str, Any]:
