@@ -1,8 +1,9 @@
 """The notes of a whole recall, whatever form it comes in: a recording, samples, a pitch track or notes."""
 
 import hashlib
+import json
 import os
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.transcription import LeftOut, Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, as_notes
+from sungrecall.formats import transcriptions
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
@@ -76,6 +78,19 @@ def hear_samples(
     blocks = ((cut[first : first + BLOCK_FRAMES] / scale).astype(np.float32) for first in firsts)
     digest = hashlib.sha256(np.ascontiguousarray(samples).data).hexdigest()
     return _with_origin(transcribe_blocks(blocks, round(rate), tracker), start, end, audio_sha256=digest)
+
+
+def encode_heard(heard: Transcription) -> tuple[str, bytes | None]:
+    """The stored form of a transcription, with any stretches that were left out."""
+    described, frames = transcriptions.encode(heard)
+    if heard.left_out:
+        described = json.dumps(json.loads(described) | {"left_out": [asdict(stretch) for stretch in heard.left_out]})
+    return described, frames
+
+
+def decode_heard(described: str, frames: bytes | None) -> Transcription:
+    left_out = tuple(LeftOut(**stretch) for stretch in json.loads(described).get("left_out", ()))
+    return replace(transcriptions.decode(described, frames), left_out=left_out)
 
 
 def _read(path: Path, columns: str | None) -> Notes | Contour | None:
