@@ -7,11 +7,11 @@ from pathlib import Path
 from realtime.hearing.trackers import TrackerChoice, load_tracker
 from scoring.errors import InputError
 from sungrecall.batch.processes import run_in_processes, usable_cores
-from sungrecall.flags import explain
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, NOTE_FORMATS, contour_file, note_file
 from sungrecall.hear import hear
 from sungrecall.messages import explain_failure
 from sungrecall.output import Output, begins_like
+from sungrecall.report.left_out import explain_heard
 
 _FILES_WORTH_A_PROCESS = 8
 
@@ -74,7 +74,8 @@ class Transcripts:
         if self.pitch_track and heard.contour:
             files[path.stem + CONTOUR_SUFFIX] = contour_file(heard.contour)
         count = f"{len(heard)} note{'s' * (len(heard) != 1)}"
-        return Transcript(True, " ".join([f"{path}: {count}.", *map(explain, heard.flags)]), files)
+        cautions = explain_heard(heard.flags, heard.left_out, sung=len(heard) > 0)
+        return Transcript(True, " ".join([f"{path}: {count}.", *cautions]), files)
 
 
 def _published(transcript: Transcript, output: Output) -> Transcript:

@@ -20,7 +20,7 @@ from sungrecall.report.roll import frame_for, lay_out_roll
 from sungrecall.report.scene import LOOKS, shown_target
 from sungrecall.report.sheet import engrave_result
 from sungrecall.report.sound import audio_address
-from sungrecall.report.summary import summarise
+from sungrecall.report.summary import cautions, summarise
 from sungrecall.result import Result
 
 PARTS = {"pitch_score": "Pitch", "rhythm_score": "Rhythm", "completeness_score": "Completeness", "opti3": "Similarity"}
@@ -48,7 +48,7 @@ def report_html(
             recording = audio_address(audio, start, end)
         except InputError as error:
             unplayable = str(error)
-    flags = [explain(flag) for flag in result.flags]
+    flags, faults = cautions(result), [explain(flag) for flag in technical_faults(result.flags)]
     sentences = [sentence for sentence in summarise(result) if sentence not in flags]
     counts = Counter([note.verdict for note in result.diagnosis.notes] + ["missed"] * len(result.missed))
     frame, shown = frame_for(result), shown_target(result)
@@ -60,7 +60,7 @@ def report_html(
             title=title,
             overall=rounded_down(result.overall),
             sentences=sentences[1:],
-            flags=[(text, bool(technical_faults([flag]))) for flag, text in zip(result.flags, flags, strict=True)],
+            flags=[(text, text in faults) for text in flags],
             parts=[(label, FIELDS[name], result.scores[name]) for name, label in PARTS.items()],
             legend=[(verdict, look, counts[verdict]) for verdict, look in LOOKS.items()],
             roll=lay_out_roll(result),

@@ -25,6 +25,7 @@ def plot_result(result: Result, ax: Any = None) -> Any:
     onset, offset, pitch = result.placed_target[shown].T
     ax.barh(pitch, offset - onset, 1, onset, color="#dde4ee", edgecolor="#9aa8bc", linewidth=0.6, label="target")
     ax.barh(pitch, 2 * window, 1.3, onset - window, color="#3d6fb4", alpha=0.25, label=f"±{1000 * window:g} ms")
+    _shade_left_out(result, ax)
     if contour := result.heard.contour:
         sung = hz_to_midi(np.where(contour.hz > 0, contour.hz, np.nan))
         ax.plot(contour.time, sung, color="#18202c", linewidth=0.8, zorder=3, label="pitch")
@@ -47,3 +48,13 @@ def plot_result(result: Result, ax: Any = None) -> Any:
     ax.set(xlim=(frame.start, frame.end), ylim=(frame.low - 0.5, frame.high + 0.5), xlabel="Time (s)", ylabel="Pitch")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
+
+
+def _shade_left_out(result: Result, ax: Any) -> None:
+    """Labels run downwards, since the width of the axes, and so of a band, is the user's choice."""
+    for index, stretch in enumerate(result.heard.left_out):
+        in_legend = None if index else "left out"
+        ax.axvspan(stretch.start, stretch.end, color="#a8894f", alpha=0.2, linewidth=0, zorder=0, label=in_legend)
+        middle, near_the_top = (stretch.start + stretch.end) / 2, 0.98
+        style = {"color": "#6b5320", "rotation": -90, "ha": "center", "va": "top"}
+        ax.text(middle, near_the_top, stretch.sound, transform=ax.get_xaxis_transform(), **style)

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from realtime.hearing.transcription import LeftOut
 from scoring.notes import Contour, hz_to_midi, midi_to_name
+from sungrecall.report.left_out import describe
 from sungrecall.report.scene import LOOKS, mistake_label, shown_target, symbol
 from sungrecall.result import Result
 
@@ -18,6 +20,8 @@ FAR_CENTS = 150
 """A wrong note this far from its target is joined to it by a line."""
 LETTER = 6.4
 """About how wide a letter of a label is."""
+INSET = 5
+"""Between a shaded stretch's edge and its label."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Frame:
 def frame_for(result: Result) -> Frame:
     notes = np.vstack([result.placed_target[shown_target(result)], result.heard.notes])
     start, end = min(0.0, notes[:, 0].min() - 0.2), max(result.heard.duration or 0, notes[:, 1].max() + 0.2)
+    end = max([end, *(stretch.end for stretch in result.heard.left_out)])
     spare = max(2.0, (10 - np.ptp(notes[:, 2])) / 2)
     return Frame(float(start), float(end), round(notes[:, 2].min() - spare + 0.5), round(notes[:, 2].max() + spare))
 
@@ -116,10 +121,24 @@ def lay_out_roll(result: Result) -> dict[str, Any]:
             for pitch in range(frame.low, frame.high + 1)
         ],
         "ticks": [(frame.x(tick), f"{round(tick, 2) + 0:g} s") for tick in ticks.tolist()],
+        "left_out": [_shade(frame, stretch) for stretch in result.heard.left_out],
         "targets": targets,
         "sung": sung,
         "marks": _place_labels(marks, frame),
         "contour": _path(result.heard.contour, frame) if result.heard.contour else "",
+    }
+
+
+def _shade(frame: Frame, stretch: LeftOut) -> dict[str, Any]:
+    """A band of the roll's whole height. Its label runs downwards if the band is too narrow for it."""
+    left, width = frame.x(stretch.start), round((stretch.end - stretch.start) * frame.scale, 1)
+    narrow = width < LETTER * len(stretch.sound) + 2 * INSET
+    return {
+        "box": {"x": left, "y": TOP, "width": width, "height": frame.floor - TOP},
+        "label": stretch.sound,
+        "narrow": narrow,
+        "label_at": {"x": round(left + (width / 2 if narrow else INSET), 1), "y": TOP + INSET},
+        "tip": f"Left out as not singing: {describe([stretch])}",
     }
 
 

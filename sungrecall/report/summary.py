@@ -7,7 +7,8 @@ from itertools import groupby
 from scoring.calibration import PARTS
 from scoring.judging.diagnosis import NoteVerdict
 from scoring.notes import midi_to_name
-from sungrecall.flags import explain
+from sungrecall.flags import withhold_scores
+from sungrecall.report.left_out import explain_heard
 from sungrecall.result import Result
 
 NAMED = 4
@@ -27,14 +28,20 @@ HEADLINE_SCORES = {
 
 def summarise(result: Result) -> list[str]:
     """The verdict first, then what went wrong, then the key and tempo, then any cautions."""
-    flags = [explain(flag) for flag in result.flags]
     if result.overall is None:
-        return flags
+        return cautions(result)
     if len(result.target) == 1:
-        return [_headline(result), *_long_note(result), *flags]
+        return [_headline(result), *_long_note(result), *cautions(result)]
     if "weak_alignment" in result.flags:
-        return [_headline(result), *flags]
-    return [_headline(result), *_mistakes(result), *_manner(result), *flags]
+        return [_headline(result), *cautions(result)]
+    return [_headline(result), *_mistakes(result), *_manner(result), *cautions(result)]
+
+
+def cautions(result: Result) -> list[str]:
+    """What was left out, and what the flags mean."""
+    # The piano that leaks from a speaker is the fault itself, and advice on keeping it would mislead.
+    left_out = () if withhold_scores(result.flags) else result.heard.left_out
+    return explain_heard(result.flags, left_out, sung=len(result.heard) > 0)
 
 
 def headline_scores(result: Result) -> list[str]:

@@ -146,6 +146,7 @@ def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
             "duration": result.heard.duration,
             "target": result.placed_target.tolist(),
             "contour": [] if contour is None else np.column_stack([contour.time, contour.hz]).round(3).tolist(),
+            "left_out": result.left_out,
             "result": scores,
             "summary": summarise(result),
             "flags": described(scores["flags"]),

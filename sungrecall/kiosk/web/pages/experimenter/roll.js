@@ -1,4 +1,4 @@
-// The piano roll: the target, the pitch track and the notes, which can be picked and dragged.
+// The piano roll: the target, what was left out, the pitch track and the notes, which can be picked and dragged.
 
 import { html, present, svg } from "../common/dom.js";
 import { move } from "./edits.js";
@@ -7,6 +7,8 @@ const NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B�
 const MARGIN = { left: 46, bottom: 24 };
 const FEWEST_PIXELS_A_SECOND = 110;
 const GRIP = 7;
+const LETTER = 7; // about how wide a letter of a label is
+const INSET = 5; // between a shaded stretch's edge and its label
 
 export const noteName = (pitch) => `${NAMES[Math.round(pitch) % 12]}${Math.floor(Math.round(pitch) / 12) - 1}`;
 
@@ -74,6 +76,14 @@ export class Roll {
       svg("line", { class: "tick", x1: x(second), x2: x(second), y2: floor }),
       svg("text", { x: x(second) - 6, y: height - 7 }, `${second} s`),
     ]);
+    const leftOut = this.#take.left_out.map(({ start, end, sound }) => {
+      const [across, label] = [x(end) - x(start), `${sound}, left out`];
+      const narrow = across < LETTER * label.length + 2 * INSET;
+      return [
+        svg("rect", { class: "left-out", x: x(start), width: across, height: floor }),
+        svg("text", { class: narrow ? "sound narrow" : "sound", x: x(start) + (narrow ? across / 2 : INSET), y: INSET }, label),
+      ];
+    });
     const voice = this.#take.contour.map(([time, hz], frame, all) => {
       const joined = Math.abs(Math.log2(hz / all[frame - 1]?.[1])) < 0.25;
       return hz ? `${joined ? "L" : "M"}${x(time)} ${y(69 + 12 * Math.log2(hz / 440))}` : "";
@@ -94,7 +104,7 @@ export class Roll {
     this.picture.setAttribute("height", height);
     const target = this.#take.target.map((note) => box(note, row, { class: "target" }));
     this.picture.replaceChildren(
-      ...present([rows, ticks, target, boxes, svg("path", { class: "voice", d: voice.join("") }), labels, this.#playhead]),
+      ...present([rows, ticks, leftOut, target, boxes, svg("path", { class: "voice", d: voice.join("") }), labels, this.#playhead]),
     );
   }
 
