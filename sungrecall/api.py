@@ -39,6 +39,7 @@ def score(
     columns: str | None = None,
     track: int | str | None = None,
     tracker: TrackerName = DEFAULT_TRACKER.name,
+    any_sound: bool = False,
     **settings: Any,
 ) -> Result:
     """Score a recall against a target.
@@ -48,6 +49,7 @@ def score(
 
     `transpose`, `mode` and `latency` overrule the JSON file beside a saved take. `start` and `end` pick a stretch of
     the recall, in seconds. `columns` gives the layout of files without a header, and `track` the target's MIDI track.
+    `any_sound` keeps every pitched sound, and not only singing. A take that was saved with it needs no telling.
     Any other keyword changes that setting of the profile, as in `matching="first-match"` or `onset_tolerance=0.1`.
 
     >>> import sungrecall
@@ -58,8 +60,10 @@ def score(
     """
     chosen = load_profile(profile, **settings)
     notes = read_target(target, columns=columns, track=track)
-    conditions = take_conditions(recall, transpose=transpose, mode=mode, latency=latency)
-    heard = hear(recall, tracker=_choice(tracker), start=start, end=end, columns=columns)
+    conditions = take_conditions(recall, transpose=transpose, mode=mode, latency=latency, any_sound=any_sound or None)
+    heard = hear(
+        recall, tracker=_choice(tracker), any_sound=conditions.any_sound, start=start, end=end, columns=columns
+    )
     return judge(notes, heard, chosen, conditions)
 
 
@@ -70,10 +74,12 @@ def transcribe(
     tracker: TrackerName = DEFAULT_TRACKER.name,
     start: float | None = None,
     end: float | None = None,
+    any_sound: bool = False,
 ) -> Transcription:
     """The notes in a recording or pitch track. `np.asarray` of the result is an (n, 3) note matrix.
 
-    `audio` is a path, or samples shaped (frames,) or (frames, channels) with their `rate` in Hz.
+    `audio` is a path, or samples shaped (frames,) or (frames, channels) with their `rate` in Hz. Speech,
+    instruments and noise are left out, and listed in `left_out`. `any_sound` keeps every pitched sound.
 
     >>> import numpy as np
     >>> import sungrecall
@@ -85,8 +91,8 @@ def transcribe(
     if isinstance(audio, str | os.PathLike):
         if rate is not None:
             raise InputError("A file has its own rate. Give `rate` only with samples.")
-        return hear(audio, tracker=_choice(tracker), start=start, end=end)
-    return hear_samples(audio, rate, tracker=_choice(tracker), start=start, end=end)
+        return hear(audio, tracker=_choice(tracker), any_sound=any_sound, start=start, end=end)
+    return hear_samples(audio, rate, tracker=_choice(tracker), any_sound=any_sound, start=start, end=end)
 
 
 def match_notes(target: ArrayLike, recall: ArrayLike, rule: Rule = "one-to-one", **tolerances: float) -> NoteScores:

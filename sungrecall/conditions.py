@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, ValidationError, model_serializer
 
 from scoring.errors import InputError
 from scoring.notes import Notes, in_order
@@ -15,6 +15,8 @@ from sungrecall.formats.recalls import AUDIO_SUFFIXES
 from sungrecall.formats.recordings.audio import can_decode
 
 Mode = Literal["recall", "along", "long_note"]
+OUR_KEYS = {"format_version", "mode", "transpose", "latency", "lead_in", "any_sound"}
+"""A JSON file with none of these is another program's."""
 
 
 class Conditions(BaseModel):
@@ -33,6 +35,13 @@ class Conditions(BaseModel):
     flags: tuple[str, ...] = ()
     """Faults seen while recording, which the audio alone can't show."""
     device: dict[str, str | int | float] = {}
+    any_sound: bool = False
+    """Whether every pitched sound counts, and not only singing, as when the recall is played."""
+
+    @model_serializer(mode="wrap")
+    def _any_sound_only_if_on(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Version 0.1 refuses a key that it does not know, and can still read every other take."""
+        return {name: value for name, value in dump(self).items() if name != "any_sound" or value}
 
     @property
     def clock_known(self) -> bool:
@@ -97,7 +106,7 @@ def saved_conditions(audio: Path) -> Conditions | None:
         saved = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} does not describe a take: it is not valid JSON ({error}).") from None
-    if not isinstance(saved, dict) or not saved.keys() & {"format_version", "mode", "transpose", "latency", "lead_in"}:
+    if not isinstance(saved, dict) or not saved.keys() & OUR_KEYS:
         return None
     try:
         return Conditions.model_validate(saved)

@@ -28,12 +28,15 @@ def hear(
     recall: str | Path | ArrayLike | Transcription,
     *,
     tracker: TrackerChoice = DEFAULT_TRACKER,
+    any_sound: bool = False,
     start: float | None = None,
     end: float | None = None,
     columns: str | None = None,
 ) -> Transcription:
     """A file, a note matrix or an earlier transcription, from `start` to `end` in seconds. Times count from `start`."""
     if isinstance(recall, Transcription):
+        if any_sound and recall.left_out:
+            raise InputError("This transcription has already left sounds out. Give any_sound=True to `transcribe`.")
         return _cut(replace(recall, notes=as_notes(recall.notes, "recall")), "The recall", start, end)
     if not isinstance(recall, str | os.PathLike):
         return _cut(Transcription(as_notes(recall, "recall")), "The recall", start, end)
@@ -48,7 +51,7 @@ def hear(
 
     if found is None:
         with open_audio(path, start=start, end=end) as audio:
-            heard = transcribe_blocks(audio.blocks(), audio.rate, tracker)
+            heard = transcribe_blocks(audio.blocks(), audio.rate, tracker, any_sound=any_sound)
         heard = replace(heard, flags=(*audio.flags, *heard.flags))
     else:
         check_span(path, start or 0, end, found.time[-1] if start else np.inf)
@@ -57,7 +60,13 @@ def hear(
 
 
 def hear_samples(
-    audio: ArrayLike, rate: int | None, *, tracker: TrackerChoice, start: float | None, end: float | None
+    audio: ArrayLike,
+    rate: int | None,
+    *,
+    tracker: TrackerChoice,
+    any_sound: bool,
+    start: float | None,
+    end: float | None,
 ) -> Transcription:
     """Floats from -1 to 1, or signed integers at their full scale, shaped (frames,) or (frames, channels)."""
     from realtime.hearing.transcriber import transcribe_blocks
@@ -77,7 +86,8 @@ def hear_samples(
     firsts = range(0, len(cut), BLOCK_FRAMES)
     blocks = ((cut[first : first + BLOCK_FRAMES] / scale).astype(np.float32) for first in firsts)
     digest = hashlib.sha256(np.ascontiguousarray(samples).data).hexdigest()
-    return _with_origin(transcribe_blocks(blocks, round(rate), tracker), start, end, audio_sha256=digest)
+    heard = transcribe_blocks(blocks, round(rate), tracker, any_sound=any_sound)
+    return _with_origin(heard, start, end, audio_sha256=digest)
 
 
 def encode_heard(heard: Transcription) -> tuple[str, bytes | None]:

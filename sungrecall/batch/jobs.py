@@ -11,6 +11,7 @@ from typing import Any
 
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.trackers.names import choose_tracker
+from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
@@ -21,13 +22,14 @@ from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.tabular.columns import given_layout
 from sungrecall.formats.targets import names_file, read_target
-from sungrecall.formats.values import parse_number, parse_seconds
+from sungrecall.formats.values import parse_flag, parse_number, parse_seconds
+from sungrecall.hear import hear
 from sungrecall.profiles import BUILT_IN, load_profile
 
 
 @dataclass(frozen=True)
 class Options:
-    """The settings of a whole run. A profile or tracker given here overrules the manifest's."""
+    """The settings of a whole run. A profile, tracker or `any_sound` given here overrules the manifest's."""
 
     profile: str | None = None
     matching: str | None = None
@@ -39,6 +41,7 @@ class Options:
     reports: bool = False
     pitch_tracks: bool = False
     parquet: bool = False
+    any_sound: bool = False
 
     def tracker_called(self, name: str) -> TrackerChoice:
         return choose_tracker(name, self.crepe.crepe_size, self.crepe.crepe_weights)
@@ -64,6 +67,12 @@ class Job:
     @property
     def report_key(self) -> str:
         return _key(program_digest("reporting"), self.result_key, self.title)
+
+    def hear(self) -> Transcription:
+        any_sound = self.conditions.any_sound
+        return hear(
+            self.recall, tracker=self.tracker, any_sound=any_sound, start=self.start, end=self.end, columns=self.columns
+        )
 
 
 def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
@@ -106,10 +115,11 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
                 transpose=_number(row, "transpose"),
                 latency=_number(row, "latency"),
                 mode=mode and re.sub(r"[ -]", "_", mode.lower()),
+                any_sound=options.any_sound or _yes_or_no(row, "any_sound"),
             ),
         )
         recording = [job.recall_sha256, path.suffix, job.start, job.end, job.columns]
-        heard = _key(program_digest("hearing"), *recording, repr(job.tracker))
+        heard = _key(program_digest("hearing"), *recording, repr(job.tracker), job.conditions.any_sound)
         scored = _key(program_digest("scoring"), heard, job.target.tolist(), profile_key, job.conditions.model_dump())
         return replace(job, heard_key=heard, result_key=scored)
 
@@ -132,6 +142,14 @@ def _number(row: ManifestRow, name: str) -> float | None:
         return None if text is None else (parse_seconds if name in ("start", "end") else parse_number)(text)
     except ValueError:
         raise InputError(f"The {name} '{text}' is not a number.") from None
+
+
+def _yes_or_no(row: ManifestRow, name: str) -> bool | None:
+    text = row.get(name)
+    try:
+        return None if text is None else {0.0: False, 1.0: True}[parse_flag(text)]
+    except (ValueError, KeyError):
+        raise InputError(f"The {name} '{text}' is neither true nor false.") from None
 
 
 def _key(*parts: Any) -> str:

@@ -19,6 +19,7 @@ SETTINGS = {
     "latency": "Seconds of device delay taken off the sung times.",
     "profile": "The scoring profile that the manifest asked for. The one used is in provenance.",
     "tracker": "The pitch tracker that the manifest asked for. The one used is in provenance.",
+    "any_sound": "Whether the manifest asked to keep every pitched sound. What was done is in provenance.",
     "target_track": "The target's MIDI track or part.",
 }
 FILES = {"target_file": "The target, as it was given.", "recall_file": "The recording, pitch track or note file."}

@@ -18,7 +18,6 @@ from sungrecall.batch.jobs import Options, plan
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.flags import technical_faults
 from sungrecall.formats.values import parse_number
-from sungrecall.hear import hear
 from sungrecall.judge import judge
 from sungrecall.result import Result
 
@@ -58,7 +57,7 @@ def read_takes(
     takes = []
     for number, (job, (passed, mark)) in enumerate(zip(jobs, labels, strict=True), 1):
         if not isinstance(job, str) and passed is not None:
-            heard = hear(job.recall, tracker=job.tracker, start=job.start, end=job.end, columns=job.columns)
+            heard = job.hear()
             result = judge(job.target, heard, job.profile, job.conditions)
             if result.overall is not None and not technical_faults(result.flags):
                 takes.append(GradedTake(result, passed, mark))

@@ -30,6 +30,7 @@ class Transcripts:
     confidence: bool
     pitch_track: bool
     tracker: TrackerChoice
+    any_sound: bool
 
     def run(self, paths: list[Path], jobs: int | None) -> Iterator[Transcript]:
         """Each recording's transcript, once its files are written. A bad recording stops no other."""
@@ -61,7 +62,7 @@ class Transcripts:
 
     def _make(self, path: Path) -> Transcript:
         try:
-            heard = hear(path, tracker=self.tracker)
+            heard = hear(path, tracker=self.tracker, any_sound=self.any_sound)
         except InputError as error:
             return Transcript(False, str(error))
         except OSError as error:

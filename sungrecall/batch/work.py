@@ -6,7 +6,6 @@ from typing import Any
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job
-from sungrecall.hear import hear
 from sungrecall.judge import judge
 
 
@@ -34,7 +33,7 @@ def work(task: Task) -> Outcome:
     try:
         heard = task.heard
         if heard is None:
-            heard = hear(job.recall, tracker=job.tracker, start=job.start, end=job.end, columns=job.columns)
+            heard = job.hear()
             if heard.provenance["audio_sha256"] != job.recall_sha256:
                 raise InputError(f"{job.recall} changed while it was being scored. Run the command again.")
             fresh = heard

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sungrecall.cli.options import (
+    AnySoundOption,
     ColumnsOption,
     CrepeSizeOption,
     CrepeWeightsOption,
@@ -37,6 +38,7 @@ def batch(
     matching: MatchingOption = None,
     columns: ColumnsOption = None,
     track: TrackOption = None,
+    any_sound: AnySoundOption = False,
     jobs: JobsOption = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is there.")
@@ -70,7 +72,7 @@ def batch(
     else:
         raise InputError(f"{source} is a folder, so say what was sung: --target MELODY or --target FOLDER.")
     crepe = TrackerChoice("crepe", crepe_size, crepe_weights and crepe_weights.absolute())
-    options = Options(profile, matching, tracker, crepe, columns, track, reports, pitch_tracks, parquet)
+    options = Options(profile, matching, tracker, crepe, columns, track, reports, pitch_tracks, parquet, any_sound)
     try:
         with progress_bar() as progress:
             summary = run_batch(manifest, out, options, jobs=jobs, scheduler=scheduler, progress=progress)

@@ -16,6 +16,7 @@ from sungrecall.cli.device_options import (
 )
 from sungrecall.cli.options import (
     DEFAULT_TRACKER_NAME,
+    AnySoundOption,
     ColumnsOption,
     CrepeSizeOption,
     CrepeWeightsOption,
@@ -41,6 +42,7 @@ def live(
     matching: MatchingOption = None,
     columns: ColumnsOption = None,
     track: TrackOption = None,
+    any_sound: AnySoundOption = False,
     along: Annotated[
         bool,
         typer.Option("--along", help="Sing with the target, in headphones, after a count-in.", rich_help_panel=WAY),
@@ -108,6 +110,7 @@ def live(
         transpose=transpose,
         stimulus=None if no_play else read_sound(stimulus) if stimulus else timbre,
         tracker=choose_tracker(tracker, crepe_size, crepe_weights),
+        any_sound=any_sound,
         silence=silence,
         time_limit=time_limit,
         latency=latency,

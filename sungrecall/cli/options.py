@@ -25,6 +25,9 @@ ColumnsOption = Annotated[
 TrackOption = Annotated[
     str | None, typer.Option(help="The target's MIDI track, part, Praat tier or MATLAB variable, by number or name.")
 ]
+AnySoundOption = Annotated[
+    bool, typer.Option("--any-sound", help="Keep every pitched sound, not only singing: for a recall that is played.")
+]
 JobsOption = Annotated[int | None, typer.Option(min=1, help="Processes to use. The default is one for each core.")]
 TrackerOption = Annotated[str, _TRACKER]
 OptionalTrackerOption = Annotated[str | None, _TRACKER]

@@ -8,6 +8,7 @@ import typer
 
 from sungrecall.cli.options import (
     DEFAULT_TRACKER_NAME,
+    AnySoundOption,
     ColumnsOption,
     CrepeSizeOption,
     CrepeWeightsOption,
@@ -33,6 +34,7 @@ def score(
     end: Annotated[float | None, typer.Option(help="Score the recall up to this time, in seconds.")] = None,
     columns: ColumnsOption = None,
     track: TrackOption = None,
+    any_sound: AnySoundOption = False,
     transpose: Annotated[
         float | None, typer.Option(help="Semitones added to the target when it was played.", rich_help_panel=TAKE)
     ] = None,
@@ -73,6 +75,7 @@ def score(
         columns=columns,
         track=track,
         tracker=choose_tracker(tracker, crepe_size, crepe_weights),
+        any_sound=any_sound,
         matching=matching,
         onset_tolerance=onset_tolerance,
         offset_tolerance=offset_tolerance,

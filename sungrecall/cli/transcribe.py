@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from sungrecall.cli.options import DEFAULT_TRACKER_NAME, CrepeSizeOption, CrepeWeightsOption, JobsOption, TrackerOption
+from sungrecall.cli.options import (
+    DEFAULT_TRACKER_NAME,
+    AnySoundOption,
+    CrepeSizeOption,
+    CrepeWeightsOption,
+    JobsOption,
+    TrackerOption,
+)
 from sungrecall.messages import tell
 
 
@@ -18,6 +25,7 @@ def transcribe(
     ] = None,
     confidence: Annotated[bool, typer.Option("--confidence", help="Add each note's confidence to the CSV.")] = False,
     pitch_track: Annotated[bool, typer.Option("--pitch-track", help="Also write STEM.f0.csv.")] = False,
+    any_sound: AnySoundOption = False,
     jobs: JobsOption = None,
     tracker: TrackerOption = DEFAULT_TRACKER_NAME,
     crepe_size: CrepeSizeOption = "tiny",
@@ -28,8 +36,9 @@ def transcribe(
     from sungrecall.batch.transcripts import Transcripts
 
     choice = choose_tracker(tracker, crepe_size, crepe_weights)
+    transcripts = Transcripts(out, tuple(formats or ["csv"]), confidence, pitch_track, choice, any_sound)
     failed = 0
-    for transcript in Transcripts(out, tuple(formats or ["csv"]), confidence, pitch_track, choice).run(audio, jobs):
+    for transcript in transcripts.run(audio, jobs):
         failed += not transcript.worked
         tell(transcript.message if transcript.worked else f"Error: {transcript.message}")
     if failed:

@@ -99,7 +99,8 @@ def _run(kiosk: Kiosk, session: Session, step: Step, cues: Cues) -> Json:
 
 def _sing(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, trial: Trial, cues: Cues) -> Json:
     folder, profile, settings = kiosk.folder, kiosk.plans[session.study].profile, step.state.settings
-    planned = Conditions(mode=block.mode, transpose=block.transposition(step.state, trial.melody))
+    transpose = block.transposition(step.state, trial.melody)
+    planned = Conditions(mode=block.mode, transpose=transpose, any_sound=settings.any_sound)
     with folder.writing() as db:
         take = takes.begin_take(db, session.id, step.state.name, trial, planned)
     audio = folder.audio(session.participant, take)
@@ -109,6 +110,7 @@ def _sing(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, trial: T
         mode=planned.mode,
         transpose=planned.transpose,
         stimulus=settings.timbre,
+        any_sound=planned.any_sound,
         silence=settings.silence,
         time_limit=settings.time_limit,
     )
@@ -146,7 +148,7 @@ def recover_takes(kiosk: Kiosk) -> None:
     for take, session in unfinished:
         audio = kiosk.folder.audio(session.participant, take.id)
         try:
-            heard = hear(audio)
+            heard = hear(audio, any_sound=take.conditions.any_sound)
         except InputError:
             result = None
         else:

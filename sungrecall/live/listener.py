@@ -30,8 +30,8 @@ def warm_up(tracker: TrackerChoice) -> None:
 
 
 class Listener:
-    def __init__(self, rate: int, tracker: TrackerChoice, on_event: OnEvent) -> None:
-        self.transcriber = Transcriber(rate, tracker, live=True)
+    def __init__(self, rate: int, tracker: TrackerChoice, on_event: OnEvent, *, any_sound: bool) -> None:
+        self.transcriber = Transcriber(rate, tracker, live=True, any_sound=any_sound)
         self._rate, self._on_event = rate, on_event
         self._frames = 0
         self._unmetered: list[Samples] = []

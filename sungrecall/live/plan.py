@@ -30,6 +30,8 @@ class TakeSettings:
     stimulus: Timbre | Sound | None = "piano"
     """A timbre, a recording, or None to play no melody."""
     tracker: TrackerChoice = DEFAULT_TRACKER
+    any_sound: bool = False
+    """Whether to keep every pitched sound. A replayed take that was saved so keeps them anyway."""
     silence: float = DEFAULT_SILENCE
     """Seconds without singing that end the take. A singer who has not reached the end gets twice as long."""
     time_limit: float | None = None

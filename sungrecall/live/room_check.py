@@ -63,7 +63,8 @@ def check_room(
 ) -> RoomCheck:
     warm_up(DEFAULT_TRACKER)
     with source.open() as stream:
-        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event)
+        # This checks levels, for which a spoken vowel, an instrument or a test tone does as well as singing.
+        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event, any_sound=True)
         capture = Capture(stream, limit=LONGEST, stop=stop)
         levels = _Levels(stream.rate, stream.channels)
         phase = None

@@ -99,6 +99,7 @@ def starting_conditions(source: Source, settings: TakeSettings) -> Conditions:
         mode=None if settings.mode == "recall" else settings.mode,
         transpose=settings.transpose,
         latency=settings.latency,
+        any_sound=settings.any_sound or None,
     )
 
 

@@ -66,7 +66,7 @@ class Take:
         self._warned: set[str] = set()
 
         latency, clock_known = conditions.latency or 0, clock_is_known(conditions, conditions.flags)
-        self._listener = Listener(rate, tracker, self._events.append)
+        self._listener = Listener(rate, tracker, self._events.append, any_sound=conditions.any_sound)
         self._scorer = LiveScorer(
             self._played, profile, along=self._along, clock_known=clock_known, delay=conditions.lead_in + latency
         )

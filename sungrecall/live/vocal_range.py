@@ -67,7 +67,8 @@ def find_range(source: Source, *, on_event: OnEvent = ignore, stop: threading.Ev
     warm_up(DEFAULT_TRACKER)
     phrases = _Phrases()
     with source.open() as stream:
-        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event)
+        # Talk has no held notes anyway. A growl at the bottom of a range must count, and so must a player's notes.
+        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event, any_sound=True)
         capture = Capture(stream, limit=4 * PATIENCE, stop=stop)
         asked, asked_at = None, 0.0
         with capture.running() as blocks:

@@ -29,6 +29,7 @@ class TrialSettings(TomlTable):
     time_limit: float | None = Field(default=None, ge=1, le=300)
     silence: float = Field(default=2.0, ge=0.3, le=30)
     fit_range: bool = True
+    any_sound: bool = False
     retakes: int = Field(default=2, ge=0, le=20)
     texts: Texts = Field(default={})
 

@@ -71,4 +71,6 @@ def check_time_limit(settings: list[TrialSettings], longest: str, seconds: float
 
 def outline_settings(settings: list[TrialSettings], order: str) -> list[str]:
     phrases = [f"{what}: {either(getattr(each, what) for each in settings)}" for what in ("attempts", "feedback")]
+    if any(each.any_sound for each in settings):
+        phrases.append(f"hears: {either('any sound' if each.any_sound else 'singing' for each in settings)}")
     return phrases if order == "fixed" else [*phrases, order]
