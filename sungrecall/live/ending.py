@@ -1,7 +1,10 @@
 """When a singer has finished. Times are seconds of the recording, and the margins are choices of ours."""
 
+import math
+
 import numpy as np
 
+from realtime.hearing.transcription import Heard
 from scoring.notes import Notes
 
 DEFAULT_SILENCE = 2.5
@@ -14,6 +17,10 @@ NOTES_NEARBY = 3
 SLOW_REST = 1.5
 """How much longer than written a singer may take a rest."""
 ALONG_MARGIN = 1.0
+LONGEST_PREAMBLE = 20.0
+"""The most that other sounds add to the time to begin. Together they make the 30 s that a time limit has to spare."""
+LONGEST_ASIDE = 10.0
+"""The most that they add to a pause in mid-melody. It is less, as many a singer never reaches the last note."""
 
 
 def recall_deadline(target: Notes, silence: float, last_sung: float | None, reached: int) -> float:
@@ -25,6 +32,33 @@ def recall_deadline(target: Notes, silence: float, last_sung: float | None, reac
     nearby = target[max(reached - NOTES_NEARBY, 0) : reached + NOTES_NEARBY]
     longest_rest = np.max(nearby[1:, 0] - nearby[:-1, 1], initial=0)
     return float(last_sung + UNFINISHED_PATIENCE * silence + SLOW_REST * longest_rest)
+
+
+class OtherSounds:
+    """Someone who talks, or finds their note on a piano, has not fallen silent, so a recall waits for them.
+
+    It waits only so long, or a radio in the room would keep every take going until its time limit.
+    """
+
+    def __init__(self, silence: float) -> None:
+        self._silence = silence
+        self._last_pitched = self._last_left_out = -math.inf
+
+    def add(self, heard: Heard, now: float) -> None:
+        # A stretch is named only once it has ended. Until then, its pitch and its withdrawn notes are all that shows.
+        if heard.withdrawn or any(hz for _, hz in heard.pitches):
+            self._last_pitched = now
+        for stretch in heard.left_out:
+            if stretch.sound != "noise":
+                self._last_left_out = stretch.end
+
+    def put_off(self, deadline: float, *, begun: bool) -> float:
+        """A `recall_deadline` of someone who has not reached the end, with their silence counted from these sounds."""
+        patience = UNFINISHED_PATIENCE * self._silence
+        if not begun:
+            patience = max(patience, TIME_TO_BEGIN)
+        quiet_enough = max(self._last_left_out + patience, self._last_pitched + self._silence)
+        return min(max(deadline, quiet_enough), deadline + (LONGEST_ASIDE if begun else LONGEST_PREAMBLE))
 
 
 def along_deadline(target: Notes, silence: float, last_sung: float | None, lead_in: float) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from scoring.judging.diagnosis import Verdict
 
@@ -92,6 +92,16 @@ class NoteWithdrawn(Event):
 
     kind = "withdrawn"
     index: int
+
+
+@dataclass(frozen=True)
+class SoundLeftOut(Event):
+    """A stretch that has ended was not singing. Any notes that were sent for it have been withdrawn."""
+
+    kind = "left_out"
+    start: float
+    end: float
+    sound: Literal["speech", "instrument", "noise"]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from scoring.profile import Profile
 from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, with_flags
 from sungrecall.flags import explain
 from sungrecall.judge import clock_is_known, judge
-from sungrecall.live.ending import DEFAULT_SILENCE, along_deadline, recall_deadline
+from sungrecall.live.ending import DEFAULT_SILENCE, OtherSounds, along_deadline, recall_deadline
 from sungrecall.live.events import (
     BeatCounted,
     Event,
@@ -26,6 +26,7 @@ from sungrecall.live.events import (
     NoteWithdrawn,
     PhaseBegan,
     ScoreUpdated,
+    SoundLeftOut,
     VerdictRevised,
 )
 from sungrecall.live.listener import Listener
@@ -73,6 +74,7 @@ class Take:
         self._leak = LeakWatch(ticks, rate) if ticks else None
         self._cues = deque(_cues(ticks, first_note, latency))
         self._deadline = self._deadline_after(None)
+        self._other_sounds = OtherSounds(silence)
         if self._along and not clock_known:
             self.warn("timing_unverified", "The timing is unverified: `sungrecall calibrate` measures the delay.")
 
@@ -87,7 +89,7 @@ class Take:
             self._give_cues()
             self._judge(heard)
             if self._attended:
-                self._watch(piece)
+                self._watch(piece, heard)
         return self.new_events()
 
     def finish(self, flags: Iterable[str] = ()) -> Result:
@@ -130,6 +132,7 @@ class Take:
         update = self._scorer.push(heard)
         self._events += [NoteWithdrawn(self._listener.now, index) for index in heard.withdrawn]
         self._events += map(self._note_event, heard.notes)
+        self._events += [SoundLeftOut(self._listener.now, **vars(stretch)) for stretch in heard.left_out]
         if update:
             self._announce(update)
         notes = self._scorer.notes
@@ -166,16 +169,23 @@ class Take:
         )
         self._events.append(score)
 
-    def _watch(self, piece: Samples) -> None:
+    def _watch(self, piece: Samples, heard: Heard) -> None:
         if self._leak:
             self._leak.push(piece)
             if self._leak.found:
                 self.warn("speaker_leak")
                 self.is_over = True
-        if self.seconds >= self._deadline:
+        self._other_sounds.add(heard, self.seconds)
+        if self.seconds >= self._end_time():
             self.is_over = True
         if not self._listener.any_signal and self.seconds > self._first_note + NO_SIGNAL_AFTER:
             self.warn("no_signal", "No signal: check the microphone's permission.")
+
+    def _end_time(self) -> float:
+        """Talk holds a take open only while there is more to sing, and the music of a sing-along waits for nobody."""
+        if self._along or self._scorer.reached >= len(self._played):
+            return self._deadline
+        return self._other_sounds.put_off(self._deadline, begun=bool(self._scorer.notes))
 
     def _deadline_after(self, last_sung: float | None) -> float:
         if self._along:

@@ -16,17 +16,20 @@ def explain_heard(flags: Sequence[str], left_out: Sequence[LeftOut], *, sung: bo
     """Sentences for what was left out, and for each flag that they don't cover. `sung` is whether a note was kept."""
     if not left_out:
         return [explain(flag) for flag in flags]
-    opening = "Left out as not singing" if sung else "No singing was found, only this"
-    sentences = [f"{opening}: {describe(left_out)}."]
+    sentences = [tell_left_out(left_out) if sung else f"No singing was found, only {_describe(left_out)}."]
     if not sung or any(stretch.sound == "instrument" for stretch in left_out):
         sentences.append(HOW_TO_KEEP)
     return sentences + [explain(flag) for flag in flags if flag not in ("sounds_left_out", "no_singing")]
 
 
-def describe(left_out: Sequence[LeftOut]) -> str:
+def tell_left_out(left_out: Sequence[LeftOut]) -> str:
+    return f"Left out as not singing: {_describe(left_out)}."
+
+
+def _describe(left_out: Sequence[LeftOut]) -> str:
     """Each sound with its times, in the order in which the sounds were first heard.
 
-    >>> describe([LeftOut(0.2, 1.8, "speech"), LeftOut(2, 5.14, "instrument"), LeftOut(9, 9.5, "speech")])
+    >>> _describe([LeftOut(0.2, 1.8, "speech"), LeftOut(2, 5.14, "instrument"), LeftOut(9, 9.5, "speech")])
     'speech at 0.2 to 1.8 s and 9.0 to 9.5 s; an instrument at 2.0 to 5.1 s'
     """
     by_sound = defaultdict(list)

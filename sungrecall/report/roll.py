@@ -8,7 +8,7 @@ import numpy as np
 
 from realtime.hearing.transcription import LeftOut
 from scoring.notes import Contour, hz_to_midi, midi_to_name
-from sungrecall.report.left_out import describe
+from sungrecall.report.left_out import tell_left_out
 from sungrecall.report.scene import LOOKS, mistake_label, shown_target, symbol
 from sungrecall.result import Result
 
@@ -138,7 +138,7 @@ def _shade(frame: Frame, stretch: LeftOut) -> dict[str, Any]:
         "label": stretch.sound,
         "narrow": narrow,
         "label_at": {"x": round(left + (width / 2 if narrow else INSET), 1), "y": TOP + INSET},
-        "tip": f"Left out as not singing: {describe([stretch])}",
+        "tip": tell_left_out([stretch]),
     }
 
 

@@ -8,6 +8,7 @@ from textwrap import wrap
 
 import numpy as np
 
+from realtime.hearing.transcription import LeftOut
 from scoring.notes import Notes, midi_to_name
 from scoring.profile import Profile
 from sungrecall.cli.terminal.gauges import Gauges, pitch_of
@@ -24,8 +25,10 @@ from sungrecall.live.events import (
     PhaseBegan,
     PitchEstimated,
     ScoreUpdated,
+    SoundLeftOut,
     VerdictRevised,
 )
+from sungrecall.report.left_out import tell_left_out
 
 MARKS = {
     "hit": ("✓", "green"),
@@ -78,6 +81,9 @@ class TakeView:
                 self._notes[index] = replace(self._notes[index], verdict=verdict, target=target, cents=cents)
             case NoteWithdrawn():
                 self._notes.pop(event.index, None)
+            case SoundLeftOut(start=start, end=end, sound=sound):
+                self._warnings["left_out"] = tell_left_out([LeftOut(start, end, sound)])
+                return self._warnings["left_out"]
             case NoteMissed():
                 return f"{'':16}missed note {event.index + 1}"
             case FlagRaised():
