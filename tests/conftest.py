@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,12 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the recordings in ../shared")
     return folder
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        if missing := [module for module in mark.args if find_spec(module) is None]:
+            pytest.skip(f"needs {', '.join(missing)}, which a plain install has on Python 3.11 to 3.14")
 
 
 @pytest.hookimpl(wrapper=True)

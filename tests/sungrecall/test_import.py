@@ -15,6 +15,7 @@ def python(folder, code):
     return subprocess.run([sys.executable, "script.py"], cwd=folder, env=kept | home, capture_output=True, text=True)
 
 
+@pytest.mark.needs("swift_f0")
 @pytest.mark.parametrize("ours", ["sungrecall", "realtime.synth.singer"])
 def test_onnxruntime_writes_no_device_id(tmp_path, ours):
     # The script checks the switch itself, so that a failing run never has telemetry on.
@@ -23,6 +24,7 @@ def test_onnxruntime_writes_no_device_id(tmp_path, ours):
     assert [path.name for path in tmp_path.rglob("*")] == ["script.py"]
 
 
+@pytest.mark.needs("onnxruntime")
 def test_an_onnxruntime_that_was_imported_first_is_told_to_stop(tmp_path):
     code = """
 import os

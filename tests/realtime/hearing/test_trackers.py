@@ -16,6 +16,8 @@ from realtime.synth.singer import sing
 from scoring.errors import InputError
 
 MELODY = np.array([[0.4, 0.8, 48], [0.8, 1.2, 55], [1.2, 1.6, 60], [1.6, 2.6, 64.4]])
+needs_crepe = pytest.mark.needs("h5py", "onnx", "onnxruntime")
+needs_swiftf0 = pytest.mark.needs("swift_f0")
 
 
 @pytest.fixture
@@ -23,7 +25,9 @@ def weights(shared):
     return shared / "data/crepe"
 
 
-@pytest.mark.parametrize("name", ["swiftf0", "crepe", "pyin"])
+@pytest.mark.parametrize(
+    "name", [pytest.param("swiftf0", marks=needs_swiftf0), pytest.param("crepe", marks=needs_crepe), "pyin"]
+)
 def test_each_tracker_hears_the_melody_alike_live_and_from_a_file(name, request):
     choice = TrackerChoice(name, crepe_weights=request.getfixturevalue("weights") if name == "crepe" else None)
     audio = sing(MELODY)
@@ -41,6 +45,7 @@ def test_each_tracker_hears_the_melody_alike_live_and_from_a_file(name, request)
     np.testing.assert_allclose(live.transcription().notes, whole.notes, atol=0.001)
 
 
+@needs_crepe
 def test_crepe_agrees_with_its_authors_within_a_cent(weights):
     audio, rate = soundfile.read(weights / "excerpt.wav", dtype="float32")
     _, hz, confidence = np.loadtxt(weights / "excerpt.tiny.csv", delimiter=",", skiprows=1).T
@@ -51,6 +56,7 @@ def test_crepe_agrees_with_its_authors_within_a_cent(weights):
     np.testing.assert_allclose(sure, confidence, atol=0.01)
 
 
+@needs_crepe
 def test_python_names_a_size_of_crepe_as_results_do(weights, monkeypatch):
     monkeypatch.setenv("SUNGRECALL_CREPE_WEIGHTS", str(weights))
     assert sungrecall.transcribe(sing(MELODY[:1]), 16000, tracker="crepe-tiny").provenance["tracker"] == "crepe-tiny"

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from swift_f0 import SwiftF0
 
 from realtime.synth.singer import Voice, perform, sing
 from scoring.notes import hz_to_midi
@@ -11,8 +10,11 @@ from training.singers import random_performance
 MELODY = np.array([[0.4, 0.9, 50], [0.9, 1.4, 57.5], [2.0, 2.6, 69]])
 
 
+@pytest.mark.needs("swift_f0")
 @pytest.mark.parametrize("syllables", ["da", "doo", "a", "hum", "lyrics"])
 def test_the_labels_are_what_another_tracker_hears(syllables):
+    from swift_f0 import SwiftF0
+
     sung = perform(MELODY, Voice(syllables))
     heard = SwiftF0(threads=1).detect(sung.audio, 16000)
     np.testing.assert_array_equal(sung.notes[:, [0, 2]], MELODY[:, [0, 2]])
