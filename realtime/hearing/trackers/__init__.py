@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
@@ -51,9 +52,23 @@ class TrackerChoice:
 DEFAULT_TRACKER = TrackerChoice()
 
 
+_LIBRARIES = {"swiftf0": ("onnxruntime", "swift-f0"), "crepe": ("h5py", "onnx", "onnxruntime"), "pyin": ("librosa",)}
+
+
+def _require_libraries(tracker: str) -> None:
+    """Name all that are missing at once, and before any weights are downloaded."""
+    missing = [name for name in _LIBRARIES.get(tracker, ()) if find_spec(name.replace("-", "_")) is None]
+    if missing:
+        raise InputError(
+            f"The {tracker} tracker needs what is not installed here: {', '.join(missing)}. Choose another tracker, "
+            f"or run `pip install {' '.join(missing)}`. If that fails, install sungrecall on Python 3.11 to 3.14."
+        )
+
+
 @cache
 def load_tracker(choice: TrackerChoice) -> Tracker:
     """Load the tracker, once in each process. Its libraries are imported only now, as they are slow to import."""
+    _require_libraries(choice.name)
     if choice.name == "crepe":
         from realtime.hearing.trackers.crepe import Crepe
         from realtime.hearing.trackers.crepe_weights import find_weights

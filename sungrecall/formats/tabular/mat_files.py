@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
@@ -49,6 +50,7 @@ def list_variables(path: Path) -> list[Variable]:
     check_file(path, MAX_TABLE_BYTES)
     with _reading(path):
         if _is_hdf5(path):
+            _require_h5py(path)
             return _hdf5_variables(path)
         from scipy.io import whosmat
 
@@ -141,6 +143,15 @@ def _check_unpacked_size(streams: Iterator[bytes], path: Path) -> None:
 def _is_hdf5(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(HEADER_BYTES).endswith(HDF5_HEADER_ENDINGS)
+
+
+def _require_h5py(path: Path) -> None:
+    """Without this, a failed import would be blamed on the file."""
+    if find_spec("h5py") is None:
+        raise InputError(
+            f"{path} is a MATLAB 7.3 file, which needs h5py, and that is not installed here. Save it again in MATLAB "
+            "with `save -v7`, or run `pip install h5py`. If that fails, install sungrecall on Python 3.11 to 3.14."
+        )
 
 
 def _hdf5_variables(path: Path) -> list[Variable]:

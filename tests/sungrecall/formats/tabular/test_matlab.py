@@ -1,6 +1,6 @@
+import sys
 import tracemalloc
 
-import h5py
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,6 +11,8 @@ from scoring.errors import InputError
 from sungrecall.formats.recalls import read_recall
 
 NOTES = np.array([[0.5, 1.0, 57], [1.25, 1.5, 69], [1.5, 2.75, 81], [3, 4, 57]])
+HDF5_VERSION = pytest.param("7.3", marks=pytest.mark.needs("h5py"))
+HDF5_HEADER = b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM"
 
 
 def toolbox(notes):
@@ -22,12 +24,14 @@ def save(path, variables, version="7"):
     if version != "7.3":
         savemat(path, variables, format="4" if version == "4" else "5", do_compression=version == "7")
         return path
+    import h5py
+
     with h5py.File(path, "w", userblock_size=512) as file:
         for name, matrix in variables.items():
             file.create_dataset(name, data=np.atleast_2d(matrix).T, compression="gzip")
             file[name].attrs["MATLAB_class"] = np.bytes_("double")
     with path.open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+        file.write(HDF5_HEADER)
     return path
 
 
@@ -36,7 +40,7 @@ def read(tmp_path):
     return lambda variables, **options: read_recall(save(tmp_path / "take.mat", variables), **options)
 
 
-@pytest.mark.parametrize("version", ["4", "6", "7", "7.3"])
+@pytest.mark.parametrize("version", ["4", "6", "7", HDF5_VERSION])
 @pytest.mark.parametrize("matrix", [NOTES, toolbox(NOTES)], ids=["three", "seven"])
 def test_the_note_matrix_of_a_workspace_is_read(tmp_path, version, matrix):
     workspace = {"fs": 44100.0, "limits": [[80.0, 600.0]], "x": matrix, "samples": np.zeros((100, 1))}
@@ -90,7 +94,7 @@ def test_what_can_t_be_followed_is_named(read, variables, cause):
         read(variables)
 
 
-@pytest.mark.parametrize("version", ["4", "6", "7", "7.3"])
+@pytest.mark.parametrize("version", ["4", "6", "7", HDF5_VERSION])
 def test_a_file_that_is_cut_short_is_refused(tmp_path, version):
     path = save(tmp_path / "take.mat", {"x": NOTES}, version)
     whole = path.read_bytes()
@@ -98,6 +102,14 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, version):
         path.write_bytes(whole[:length])
         with pytest.raises(InputError, match=r"take\.mat"):
             read_recall(path)
+
+
+def test_without_h5py_only_version_7_3_is_refused_and_not_as_damaged(read, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    np.testing.assert_allclose(read({"x": NOTES}), NOTES)
+    (tmp_path / "new.mat").write_bytes(HDF5_HEADER)
+    with pytest.raises(InputError, match=r"new\.mat is a MATLAB 7\.3 file.*save -v7.*pip install h5py"):
+        read_recall(tmp_path / "new.mat")
 
 
 def test_an_unknown_number_type_is_refused_before_scipy_sees_it(tmp_path):
@@ -109,7 +121,7 @@ def test_an_unknown_number_type_is_refused_before_scipy_sees_it(tmp_path):
         read_recall(path)
 
 
-@pytest.mark.parametrize("version", ["7", "7.3"])
+@pytest.mark.parametrize("version", ["7", HDF5_VERSION])
 def test_a_small_file_that_unpacks_to_a_huge_one_is_refused_unread(tmp_path, version):
     path = save(tmp_path / "take.mat", {"x": np.zeros((2_700_000, 3))}, version)
     tracemalloc.start()
