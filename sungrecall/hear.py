@@ -1,19 +1,17 @@
 """The notes of a whole recall, whatever form it comes in: a recording, samples, a pitch track or notes."""
 
 import hashlib
-import json
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
-from realtime.hearing.transcription import LeftOut, Transcription
+from realtime.hearing.transcription import Evidence, LeftOut, Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, as_notes
-from sungrecall.formats import transcriptions
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
@@ -90,19 +88,6 @@ def hear_samples(
     return _with_origin(heard, start, end, audio_sha256=digest)
 
 
-def encode_heard(heard: Transcription) -> tuple[str, bytes | None]:
-    """The stored form of a transcription, with any stretches that were left out."""
-    described, frames = transcriptions.encode(heard)
-    if heard.left_out:
-        described = json.dumps(json.loads(described) | {"left_out": [asdict(stretch) for stretch in heard.left_out]})
-    return described, frames
-
-
-def decode_heard(described: str, frames: bytes | None) -> Transcription:
-    left_out = tuple(LeftOut(**stretch) for stretch in json.loads(described).get("left_out", ()))
-    return replace(transcriptions.decode(described, frames), left_out=left_out)
-
-
 def _read(path: Path, columns: str | None) -> Notes | Contour | None:
     """None for a recording."""
     try:
@@ -137,6 +122,7 @@ def _cut(heard: Transcription, source: object, start: float | None, end: float |
             duration=None if heard.duration is None else min(heard.duration, last) - first,
             flags=tuple(flag for flag in heard.flags if left_out or flag != "sounds_left_out"),
             left_out=left_out,
+            evidence=heard.evidence and _cut_evidence(heard.evidence, first, last),
         )
     return _with_origin(heard, start, end)
 
@@ -148,6 +134,12 @@ def _cut_left_out(stretches: tuple[LeftOut, ...], first: float, last: float) -> 
         for stretch in stretches
         if stretch.end > first and stretch.start < last
     )
+
+
+def _cut_evidence(evidence: Evidence, first: float, last: float) -> Evidence:
+    kept = slice(*np.searchsorted(evidence.time, [first, last]))
+    start = evidence.time[kept][:1].sum()  # 0 if no frame is kept
+    return Evidence(float(start - first), evidence.onset[kept], evidence.sounding[kept])
 
 
 def _cut_contour(contour: Contour, start: float | None, end: float | None) -> Contour:

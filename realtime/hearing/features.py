@@ -1,98 +1,104 @@
-"""The segmenter's inputs. None depends on the take's loudness, and all look only backwards."""
+"""What the networks for notes and for singing are given. None of it depends on the take's loudness, or looks ahead.
+
+Each value is scaled to lie within about ±2. The scales are our own choices, and the weights depend on them.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from realtime.hearing.frames import decaying_peak
-from realtime.hearing.spectra import BANDS, Spectra
-from scoring.notes import Floats, hz_to_midi
+from realtime.hearing.candidates import near_mains
+from realtime.hearing.frames import Table
+from realtime.hearing.pitch import Pitches
+from realtime.hearing.spectra import BANDS, BIN_CENTRES, Spectra, mel_triangles
 
-Features = NDArray[np.float32]
-
+_CLARITY_BANDS = 10
 SHAPE = slice(0, BANDS)
+"""Each band's share of the frame's power."""
 CHANGE = slice(BANDS, 2 * BANDS)
-AUDIO_WIDTH = 2 * BANDS + 8
-WIDTH = AUDIO_WIDTH + 11
-PERIODIC = 0.6
-"""Frames less periodic than this have no pitch to speak of."""
+"""Each band's rise or fall since two frames before."""
+CLARITY = slice(2 * BANDS, 2 * BANDS + _CLARITY_BANDS)
+"""How deep the valleys between the harmonics are. Noise, a room or a second voice fills them."""
+AUDIO_WIDTH = CLARITY.stop + 9
+WIDTH = AUDIO_WIDTH + 13
+VOICED = 0.5
+"""A frame is voiced if the tracker's confidence is at least this."""
 
-_PITCH_LAGS = (1, 2, 4, 8)
-_PAST = max(_PITCH_LAGS)
-_MAINS = hz_to_midi([100, 120, 150, 180, 200, 240, 250, 300])
-_QUIETEST_DB = -90.0
+_PITCH_LAGS = np.array([1, 2, 4, 8, 16])  # frames
+_USUAL_STEPS = np.array([0.7, 1.2, 2, 2, 3])  # semitones, over each of those lags
+_PAST = int(_PITCH_LAGS[-1])
+_NOVELTY_LAGS = (2, 4)
+_NOVELTY_BINS = slice(4, 192)  # 60 Hz to 3 kHz
+_BAND_FLOOR = 1e-6  # 60 dB under the recent peak
+_TO_CLARITY = mel_triangles(_CLARITY_BANDS, 40, 4900, BIN_CENTRES)
+_TO_CLARITY /= _TO_CLARITY.sum(axis=0)
 
 
 class ContourFeatures:
     """The inputs that a bare pitch track can give. The others stay zero."""
 
     def __init__(self) -> None:
-        self._held = np.full(_PAST, np.nan)
+        self._held = np.full(_PAST, np.nan, np.float32)
 
-    def push(self, pitch: Floats, periodicity: Floats) -> Features:
+    def push(self, pitch: Table, confidence: Table) -> Table:
         # Holding the pitch through a consonant lets the network compare the notes on either side.
-        voiced = periodicity > PERIODIC
-        known = np.concatenate([self._held, pitch])
-        held = known[np.maximum.accumulate(np.concatenate([np.ones(_PAST, bool), voiced]) * np.arange(len(known)))]
+        voiced = confidence >= VOICED
+        places = np.arange(_PAST + len(pitch))
+        places[_PAST:] *= voiced
+        held = np.concatenate([self._held, pitch])[np.maximum.accumulate(places)]
         self._held = held[-_PAST:]
-        steps = np.nan_to_num(np.stack([held[_PAST:] - held[_PAST - lag : -lag] for lag in _PITCH_LAGS], axis=1))
-        folded = (steps + 6) % 12 - 6
+        steps = held[_PAST:, None] - held[np.arange(_PAST, len(held))[:, None] - _PITCH_LAGS]
+        steps[np.isnan(steps)] = 0
+        within_octave = (steps + 6) % 12 - 6
+        octaves = np.minimum(np.abs(steps - within_octave), 12) / 6
+
         features = np.zeros((len(pitch), WIDTH), np.float32)
-        features[:, AUDIO_WIDTH:] = np.column_stack(
-            [
-                2 * np.tanh(folded / [0.7, 1.2, 2, 2]),
-                np.tanh(np.abs(folded[:, 0]) / 0.15),
-                folded[:, 0] / 2,
-                np.abs(steps - folded)[:, [0, -1]].clip(0, 12)
-                / 6,  # a slip is over by the longer lag, and a leap is not
-                2 * periodicity**2 - 1,
-                voiced,
-                voiced * (pitch - 60) / 24,
-            ]
-        )
+        own = features[:, AUDIO_WIDTH:]
+        own[:, :5] = 2 * np.tanh(within_octave / _USUAL_STEPS)
+        own[:, 5] = np.tanh(np.abs(within_octave[:, 0]) / 0.15)
+        own[:, 6] = within_octave[:, 0] / 2
+        own[:, 7:10] = octaves[:, ::2]  # a slip is over by a longer lag, and a leap is not
+        own[:, 10] = 2 * confidence - 1
+        own[:, 11] = voiced
+        own[:, 12] = voiced * (pitch - 60) / 24
         return features
 
 
 class AudioFeatures:
-    """Turns spectra into the network's inputs, shaped (frames, WIDTH): those of the audio, then those of its pitch."""
+    """All the inputs, shaped (frames, WIDTH): those of the audio, and then those of its pitch."""
 
     def __init__(self) -> None:
         self._contour = ContourFeatures()
-        self._peak_db = _QUIETEST_DB
         self._bands = np.zeros((2, BANDS), np.float32)
-        self._partials: NDArray[np.float32] | None = None
+        self._partials = np.zeros((max(_NOVELTY_LAGS), len(BIN_CENTRES[_NOVELTY_BINS])), np.float32)
+        self._pitch = np.zeros(1, np.float32)
 
-    def push(self, spectra: Spectra) -> Features:
-        peak_db = decaying_peak(
-            10 * np.log10(spectra.bands.sum(axis=1) + 10 ** (_QUIETEST_DB / 10)), self._peak_db, 0.02
-        )
-        rise = np.diff(peak_db, prepend=self._peak_db)
-        self._peak_db = float(peak_db[-1])
+    def push(self, spectra: Spectra, pitches: Pitches) -> Table:
+        features = self._contour.push(pitches.pitch, pitches.confidence)
+        frames = len(features)
 
         bands = np.concatenate([self._bands, spectra.bands])
-        self._bands = bands[-2:]
-        scale = (10 ** (-peak_db[:, None] / 10)).astype(np.float32)
-        now, last, earlier = (bands[2 - lag : len(bands) - lag] * scale + 1e-6 for lag in (0, 1, 2))
-        level = 10 * np.log10(now.sum(axis=1))
-        now_db = 10 * np.log10(now)
+        self._bands = bands[frames:]
+        bands = bands + _BAND_FLOOR
+        bands_db, level_db = 10 * np.log10(bands), 10 * np.log10(bands.sum(axis=1))
+        features[:, SHAPE] = (bands_db[2:] - level_db[2:, None]) / 25 + 1
+        features[:, CHANGE] = np.tanh((bands_db[2:] - bands_db[:-2]) / 12)
 
-        if self._partials is None:
-            self._partials = np.zeros((4, spectra.partials.shape[1]), np.float32)
-        partials = np.concatenate([self._partials, spectra.partials])
-        self._partials = partials[-4:]
-        novelty = [np.linalg.norm(np.maximum(partials[4:] - partials[4 - lag : -lag], 0), axis=1) for lag in (2, 4)]
+        roots = spectra.partials + 1e-4
+        typical, loudest = np.log(roots) @ _TO_CLARITY, np.log(np.square(np.square(roots)) @ _TO_CLARITY) / 4
+        features[:, CLARITY] = 3 * (loudest - typical) - 1
 
-        features = self._contour.push(spectra.pitch, spectra.periodicity)
-        features[:, SHAPE] = (now_db - level[:, None] + 25) / 25
-        features[:, CHANGE] = np.tanh((now_db - 10 * np.log10(earlier)) / 12)
-        features[:, CHANGE.stop : AUDIO_WIDTH] = np.column_stack(
-            [
-                np.ones(len(level)),
-                level / 12 + 1,
-                2 * np.tanh((level - 10 * np.log10(last.sum(axis=1))) / 5),
-                np.tanh(rise / 6),
-                *(5 * change - 1 for change in novelty),
-                np.log10(1.01 - spectra.periodicity) + 1,
-                np.exp(-((np.abs(spectra.pitch[:, None] - _MAINS).min(axis=1) / 0.1) ** 2)),
-            ]
-        )
+        partials = np.concatenate([self._partials, spectra.partials[:, _NOVELTY_BINS]])
+        self._partials = partials[frames:]
+        pitch = np.concatenate([self._pitch, pitches.pitch])
+        self._pitch = pitch[frames:]
+        rest = features[:, CLARITY.stop : AUDIO_WIDTH]
+        rest[:, 0] = 1  # there is audio
+        rest[:, 1] = level_db[2:] / 12 + 1
+        rest[:, 2] = 2 * np.tanh((level_db[2:] - level_db[1:-1]) / 5)
+        rest[:, 3] = np.tanh(spectra.rise_db / 6)
+        for column, lag in enumerate(_NOVELTY_LAGS, 4):
+            gained = np.maximum(partials[-frames:] - partials[-frames - lag : -lag], 0)
+            rest[:, column] = 5 * np.sqrt(np.square(gained).sum(axis=1)) - 1
+        rest[:, 6] = np.log10(1.01 - pitches.periodicity) + 1
+        rest[:, 7] = near_mains(pitches.pitch)
+        rest[:, 8] = np.log10(np.minimum(np.abs(pitch[1:] - pitch[:-1]), 1) + 0.003) + 1  # strings barely waver
         return features

@@ -11,7 +11,13 @@ HOP = 256
 """Samples from one frame to the next: 16 ms, which is SwiftF0's own hop."""
 FRAME_SECONDS = HOP / RATE
 """Frame i is centred on sample i × HOP."""
+Table = NDArray[np.float32]
+"""Single-precision values with a frame in each row."""
 _FIRST_CAPACITY = 1024  # rows; it affects only how soon a log has to grow
+
+
+def frame_times(count: int) -> NDArray[np.float64]:
+    return np.arange(count, dtype=np.float64) * FRAME_SECONDS
 
 
 class Overlap:

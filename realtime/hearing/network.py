@@ -1,48 +1,63 @@
-"""The segmenter's network: residual dilated convolutions, run as a stream with numpy alone."""
+"""Residual dilated convolutions over time, run as a stream with numpy alone.
 
-import hashlib
-from functools import cache
-from pathlib import Path
+A network answers twice for each step: early, from its first layers, and finally, once it has seen further ahead.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from realtime.hearing.features import Features
+from realtime.hearing.frames import Table
+from realtime.hearing.weights import Weights
 
-WEIGHTS = Path(__file__).with_name("segmenter.npz")
-LAYERS = ((1, True), (2, True), (4, True), (8, False), (1, True), (16, False), (4, True), (2, False), (1, False))
-"""Each layer's dilation, and whether its three taps are centred or all lie in the past."""
-LOOKAHEAD = sum(dilation for dilation, centred in LAYERS if centred)
-SPAN = sum(2 * dilation for dilation, _ in LAYERS)
+Layer = tuple[int, int]
+"""A layer's dilation, and how many of its three taps lie in the future."""
 
 
-@cache
-def _weights(path: Path) -> dict[str, NDArray[np.float32]]:
-    with np.load(path) as stored:
-        return {name: stored[name].astype(np.float32) for name in stored.files}
+@dataclass(frozen=True)
+class Design:
+    """A network's shape. Its width is in its weights."""
 
+    name: str
+    early_layers: tuple[Layer, ...]
+    later_layers: tuple[Layer, ...]
 
-@cache
-def weights_id() -> str:
-    return hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:12]
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return self.early_layers + self.later_layers
+
+    @property
+    def early_lookahead(self) -> int:
+        """In steps, as are the other lengths."""
+        return sum(dilation * ahead for dilation, ahead in self.early_layers)
+
+    @property
+    def lookahead(self) -> int:
+        return sum(dilation * ahead for dilation, ahead in self.layers)
+
+    @property
+    def span(self) -> int:
+        """How many steps other than its own an answer depends on."""
+        return sum(2 * dilation for dilation, _ in self.layers)
 
 
 class Network:
-    """Each row pushed gives the chances of an onset and of a sounding note, for the row `LOOKAHEAD` before it."""
+    """Before the first step, every layer takes its input to have been zeros, as it does in training."""
 
-    def __init__(self) -> None:
-        self._weights = _weights(WEIGHTS)
-        channels = len(self._weights["in.bias"])
-        self._past = [np.zeros((2 * dilation, channels), np.float32) for dilation, _ in LAYERS]
+    def __init__(self, design: Design) -> None:
+        self._design, self._weights = design, Weights(design.name)
+        channels = self._weights.width("in")
+        self._past = [np.zeros((2 * dilation, channels), np.float32) for dilation, _ in design.layers]
 
-    def push(self, features: Features) -> NDArray[np.float32]:
-        state = self._linear("in", features)
-        for index, (dilation, centred) in enumerate(LAYERS):
+    def push(self, inputs: Table) -> tuple[Table, Table]:
+        """The early and the final scores. Each row pushed gives those of the step that is their lookahead before it."""
+        state, steps = self._weights.linear("in", inputs), len(inputs)
+        for index, (dilation, ahead) in enumerate(self._design.layers):
+            if index == len(self._design.early_layers):
+                early = self._weights.linear("early", state)
             stream = np.concatenate([self._past[index], state])
-            self._past[index] = stream[len(state) :]
-            taps = [stream[tap * dilation : tap * dilation + len(state)] for tap in range(3)]
-            state = taps[1 if centred else 2] + np.maximum(self._linear(str(index), np.concatenate(taps, axis=1)), 0)
-        return np.asarray(0.5 + 0.5 * np.tanh(self._linear("out", state) / 2))
-
-    def _linear(self, name: str, values: NDArray[np.float32]) -> NDArray[np.float32]:
-        return values @ self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+            self._past[index] = stream[steps:]
+            taps = stream[:steps], stream[dilation : dilation + steps], state
+            state = self._weights.rectified(str(index), np.concatenate(taps, axis=1))
+            state += taps[2 - ahead]
+        return early, self._weights.linear("final", state)

@@ -21,27 +21,6 @@ def fold(pitch: Floats, centre: float) -> Floats:
     return np.asarray(pitch - 12 * np.round((pitch - centre) / 12))
 
 
-def sharpen(tracked: Floats, confidence: Floats, quick: Floats, periodicity: Floats) -> tuple[Floats, Floats]:
-    """Each frame's pitch and confidence, moved towards the first estimate where the waveform repeats almost exactly."""
-    difference = fold(quick - tracked, 0)
-    share = np.clip(25 * periodicity - 23, 0, 1) * np.clip(3 - np.abs(difference), 0, 1)
-    return tracked + share * difference, np.maximum(confidence, share)
-
-
-def right_octave(centre: float, quick: Floats, periodicity: Floats) -> float:
-    """Return the note's pitch `centre`, corrected if the waveform plainly repeats at another octave or a twelfth below.
-
-    The evidence lies within the note, so a real leap is never flattened towards its neighbours.
-    """
-    clear = periodicity > 0.9
-    if clear.mean() < 0.4:
-        return centre
-    for slip in (-12, 12, -19.02, -24):
-        if np.mean(np.abs(quick[clear] - centre - slip) < 1.5) > 0.75:
-            return centre + slip
-    return centre
-
-
 def centre_pitch(pitch: Floats, weights: Floats) -> float:
     """Where the note settles: past its scoop, short of its fall, and in the middle of its vibrato."""
     since = (np.arange(len(pitch)) + 0.5) * FRAME_SECONDS

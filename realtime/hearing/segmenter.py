@@ -1,125 +1,114 @@
-"""Cuts a stream of frames into notes, and gives each a pitch and a confidence."""
+"""Cuts a stream of frames into notes, and gives each a pitch and a confidence. `sieve.py` numbers them."""
 
 import numpy as np
 
-from realtime.hearing.boundaries import SHORTEST_NOTE, Boundaries, NoteSpan
-from realtime.hearing.features import PERIODIC, Features
-from realtime.hearing.frames import FRAME_SECONDS, FrameLog
-from realtime.hearing.network import LOOKAHEAD, SPAN, Network
-from realtime.hearing.note_pitch import centre_pitch, fold, right_octave, sharpen
-from realtime.hearing.slides import Slides, is_passing
+from realtime.hearing.boundaries import DESIGN, SHORTEST_NOTE, Boundaries, NoteSpan
+from realtime.hearing.features import VOICED
+from realtime.hearing.frames import FRAME_SECONDS, FrameLog, Table
+from realtime.hearing.network import Network
+from realtime.hearing.note_pitch import centre_pitch, fold
 from realtime.hearing.transcription import SungNote
-from scoring.notes import Contour, Floats, midi_to_hz
+from realtime.hearing.weights import sigmoid
+from scoring.notes import Floats
 
-LEAD_IN = SPAN - LOOKAHEAD
-"""Frames of silence to hear before the take, so that its start is like any other moment."""
-_LOWEST_PITCH = 35.6  # just over 60 Hz: anything lower is the mains
+# These are our own choices.
+_LOWEST_PITCH = 35.2  # 62 Hz: anything lower is the mains
+_LEAST_PITCHED = 0.25  # a span over which the tracker's mean confidence is lower is no note
+_STEADY = 1.3  # semitones from the note's pitch
+_FULL_ONSET = 0.9  # a stronger onset adds nothing to a note's confidence
+_FADED_IN_TRUST = 0.2
+_EARLY_THRESHOLD = 0.3  # lower than the final one, as a guess that comes late is worse than one that is withdrawn
 _GUESS_FRAMES = 120
+_UNNUMBERED = -1
 
 
 class Segmenter:
-    """The network places the boundaries. A note is final once the tracker, which runs later, has covered it."""
+    """The network places the boundaries, and a tracker gives the pitch between them.
 
-    def __init__(self) -> None:
-        self.notes: list[SungNote] = []
-        self._network = Network()
-        self._slides = Slides()
+    That is our own tracker, unless `other_tracker` is set. Then a note waits until `push_tracked` has covered it.
+    """
+
+    def __init__(self, other_tracker: bool = False) -> None:
+        self._network = Network(DESIGN)
         self._boundaries = Boundaries()
         self._settled = 0
-        self._unheard = SPAN
-        self._quick = FrameLog(2, skip=LEAD_IN)
-        self._tracked = FrameLog(2)
-        self._sounding = FrameLog(1)
-        self._sent: list[SungNote] = []
-        self._refined: list[tuple[slice, Floats]] = []  # each final note's frames, and their (pitch, confidence) rows
+        self._own = FrameLog(2)
+        self.tracked = FrameLog(2) if other_tracker else self._own
+        """Each frame's MIDI pitch and the tracker's confidence."""
+        self.curves = FrameLog(3, skip=DESIGN.lookahead)
+        """Each frame's chances of an onset, of a sounding note and of being voiced."""
+        self._early_scores = np.zeros((0, 2), np.float32)  # of the frames that have no final answer yet
 
-    def push_features(self, features: Features, pitch: Floats, periodicity: Floats) -> None:
-        self._quick.extend(np.column_stack([pitch, periodicity]))
-        curves = self._network.push(features)[self._unheard :]
-        slides = self._slides.push(pitch, periodicity)[self._unheard :]
-        self._unheard -= len(features) - len(curves)
-        self._sounding.extend(curves[:, 1:])
-        for (onset, sounding), slide in zip(curves.tolist(), slides.tolist(), strict=True):
-            self._boundaries.step(onset, sounding, slide)
+    @property
+    def quiet_until(self) -> float:
+        """No note that has yet to end starts before this time."""
+        unsettled = self._boundaries.spans[self._settled :]
+        return unsettled[0].onset if unsettled else self._boundaries.earliest_onset
+
+    def push(self, features: Table, pitch: Table, confidence: Table) -> None:
+        self._own.extend(np.column_stack([pitch, confidence]))
+        early, final = self._network.push(features)
+        self.curves.extend(sigmoid(final[:, :3]))
+        for onset, sounding in self.curves.rows[self._boundaries.frames :, :2].tolist():
+            self._boundaries.step(onset, sounding)
+        ahead = max(len(self._own.rows) - DESIGN.early_lookahead - self._boundaries.frames, 0)
+        scores = np.concatenate([self._early_scores, early[:, :2]])
+        self._early_scores = scores[len(scores) - ahead :]
 
     def push_tracked(self, rows: Floats) -> None:
-        self._tracked.extend(rows)
+        self.tracked.extend(rows)
 
     def close(self) -> None:
         self._boundaries.close(self._boundaries.now)
+        self._early_scores = self._early_scores[:0]
 
-    def settle(self, heard: float) -> list[SungNote]:
-        """The notes that have just become final. None ends after the `heard` seconds."""
-        known = len(self.notes)
+    def ended(self, heard: float) -> list[SungNote]:
+        """The notes that have ended since the last call. None ends after the `heard` seconds."""
+        notes = []
         for span in self._boundaries.spans[self._settled :]:
-            if span.offset is None or _frames(span.onset, min(span.offset, heard)).stop > len(self._tracked.rows):
+            if span.offset is None or _frames(span.onset, min(span.offset, heard)).stop > len(self.tracked.rows):
                 break
             self._settled += 1
-            if note := self._final_note(span, min(span.offset, heard)):
-                self.notes.append(note)
-        return self.notes[known:]
+            notes.append(self._final_note(span, min(span.offset, heard)))
+        return [note for note in notes if note]
 
-    def guess(self) -> tuple[list[SungNote], list[int]]:
-        """The provisional notes that are new or have changed, and the indices of those withdrawn."""
-        sent = {note.index: note for note in self._sent if note.index >= len(self.notes)}
-        self._sent, changed = [], []
-        for span in self._boundaries.spans[self._settled :]:
-            if note := self._provisional_note(span, len(self.notes) + len(self._sent)):
-                old = sent.pop(note.index, None)
-                if old and abs(note.pitch - old.pitch) < 0.1 and note.offset - old.offset < 0.12:
-                    note = old
-                else:
-                    changed.append(note)
-                self._sent.append(note)
-        return changed, sorted(sent, reverse=True)
+    def unfinished(self) -> list[SungNote]:
+        """Guesses at the notes after those, which go on from the final curves with the early ones."""
+        guesses = self._boundaries.branch(self._settled, _EARLY_THRESHOLD)
+        for onset, sounding in sigmoid(self._early_scores).tolist():
+            guesses.step(onset, sounding)
+        return [note for span in guesses.spans if (note := self._guessed_note(span))]
 
-    def contour(self, seconds: float) -> Contour:
-        """The first `seconds` of the tracker's pitch, sharpened and in the note's octave within each final note."""
-        rows = self._tracked.rows.copy()
-        for frames, refined in self._refined:
-            rows[frames] = refined
-        pitch, confidence = rows[: int(np.ceil(seconds / FRAME_SECONDS))].T
-        return Contour(np.arange(len(pitch), dtype=float) * FRAME_SECONDS, midi_to_hz(pitch) * (confidence >= 0.5))
-
-    def _provisional_note(self, span: NoteSpan, index: int) -> SungNote | None:
-        offset = self._boundaries.now if span.offset is None else span.offset
-        if span.offset is not None and offset - span.onset < SHORTEST_NOTE:
+    def _guessed_note(self, span: NoteSpan) -> SungNote | None:
+        # The tracker runs ahead of the network, so a note that has only just begun has a pitch already.
+        offset = (len(self._own.rows) - 1) * FRAME_SECONDS if span.offset is None else span.offset
+        pitch, confidence = self._own.rows[_frames(span.onset, offset)][-_GUESS_FRAMES:].T
+        if offset - span.onset < SHORTEST_NOTE or confidence.max() < VOICED:
             return None
-        # The first estimates run ahead of the network, so a note that has only just begun has some already.
-        offset = offset if span.offset else max(offset, span.onset + 0.14)
-        pitch, periodicity = self._quick.rows[_frames(span.onset, offset)][-_GUESS_FRAMES:].T
-        if not (periodicity > PERIODIC).any():
-            return None
-        centre = centre_pitch(pitch, periodicity**4 * (periodicity > PERIODIC))
-        return SungNote(
-            index, round(span.onset, 4), round(offset, 4), round(centre, 3), round(span.strength, 3), final=False
-        )
+        centre = centre_pitch(pitch, _weights(confidence))
+        return _note(span.onset, offset, centre, span.strength, final=False)
 
     def _final_note(self, span: NoteSpan, offset: float) -> SungNote | None:
         frames = _frames(span.onset, offset)
-        tracked, confidence = self._tracked.rows[frames].T
-        quick, periodicity = self._quick.rows[frames].T
-        sounding = self._sounding.rows[frames, 0]
-        if offset - span.onset < SHORTEST_NOTE or is_passing(quick):
+        pitch, confidence = self.tracked.rows[frames].T
+        if offset - span.onset < SHORTEST_NOTE or confidence.mean() < _LEAST_PITCHED:
             return None
-        pitch, confidence = sharpen(tracked, confidence, quick, periodicity)
-        weights = np.clip(2 * confidence - 0.6, 0, 1)
-        if weights.mean() < 0.2:  # the tracker is deaf to this voice, so only a clear first estimate will do
-            pitch, weights = quick, np.clip(5 * periodicity - 4, 0, 1)
-            if weights.mean() < 0.4:
-                return None
-        centre = right_octave(centre_pitch(pitch, weights * sounding + 1e-9), quick, periodicity)
+        sounding = self.curves.rows[frames, 1]
+        centre = centre_pitch(pitch, _weights(confidence) * (sounding + 1e-9))
         if centre < _LOWEST_PITCH:
             return None
-        folded = fold(pitch, centre)
-        steady = np.abs(folded - centre) < 1.3
-        in_octave = np.where(np.abs(folded - centre) < 3, folded, pitch)
-        self._refined.append((frames, np.column_stack([in_octave, confidence])))
-        clarity = np.mean(steady * np.sqrt(weights) * sounding)
-        trust = float(np.sqrt(clarity * np.clip(span.strength / 0.9, 0.2, 1)))
-        return SungNote(
-            len(self.notes), round(span.onset, 4), round(offset, 4), round(centre, 3), round(trust, 3), True
-        )
+        clarity = np.mean((np.abs(fold(pitch, centre) - centre) < _STEADY) * confidence * sounding)
+        trust = np.sqrt(clarity * np.clip(span.strength / _FULL_ONSET, _FADED_IN_TRUST, 1))
+        return _note(span.onset, offset, centre, float(trust), final=True)
+
+
+def _weights(confidence: Floats) -> Floats:
+    """Voiced frames count alike, or a vibrato would be pulled towards the side that is heard best."""
+    return np.asarray(np.minimum(confidence / VOICED, 1) ** 2 + 1e-9)
+
+
+def _note(onset: float, offset: float, pitch: float, confidence: float, final: bool) -> SungNote:
+    return SungNote(_UNNUMBERED, round(onset, 4), round(offset, 4), round(pitch, 3), round(confidence, 3), final)
 
 
 def _frames(onset: float, offset: float) -> slice:

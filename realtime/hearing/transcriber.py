@@ -1,47 +1,54 @@
 """Sound in, notes out: the one engine behind files and microphones.
 
-    audio ─ VoiceInput ─┬─ TrackerStream ─────────────┬─ Segmenter ─ notes
-                        └─ spectra ─ AudioFeatures ───┘
+    audio ─ VoiceInput ─ Analyser ─ PitchTracker ─ AudioFeatures ─┬─ Segmenter ─ Sieve ─ sung notes
+                                                                  └─ Ear ─────────┘
 
-The upper path gives the notes their pitch, and the lower one their onsets and offsets. docs/transcription.md has the
-method and its accuracy.
+The segmenter cuts any pitched sound into notes, and the sieve keeps those that the ear takes for singing.
+docs/transcription.md has the method and its accuracy.
 """
 
+import math
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from realtime.hearing.features import PERIODIC, AudioFeatures, ContourFeatures
-from realtime.hearing.frames import FRAME_SECONDS, HOP, Overlap
-from realtime.hearing.network import LOOKAHEAD, weights_id
+from realtime.hearing.boundaries import DESIGN
+from realtime.hearing.contour import mended
+from realtime.hearing.features import VOICED, AudioFeatures, ContourFeatures
+from realtime.hearing.frames import FRAME_SECONDS, HOP, Overlap, frame_times
+from realtime.hearing.pitch import Pitches, PitchTracker
 from realtime.hearing.regrid import regrid
-from realtime.hearing.segmenter import LEAD_IN, Segmenter
-from realtime.hearing.spectra import WINDOW, measure
+from realtime.hearing.segmenter import Segmenter
+from realtime.hearing.sieve import Sieve
+from realtime.hearing.singing import Ear
+from realtime.hearing.spectra import WINDOW, Analyser
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice, load_tracker
 from realtime.hearing.trackers.stream import TrackerStream
-from realtime.hearing.transcription import Heard, SungNote, Transcription
+from realtime.hearing.transcription import Evidence, Heard, SungNote, Transcription
 from realtime.hearing.voice_input import VoiceInput
+from realtime.hearing.weights import weights_id
 from realtime.sound import Samples
-from scoring.notes import Contour, midi_to_hz
+from scoring.notes import Contour, Floats, midi_to_hz
 
 DOUBTFUL_BELOW = 0.78
 """A take is flagged when its notes' mean confidence is under this. docs/transcription.md counts how often that is."""
 
 # These limits are our own choices.
-_HEAVY_CLIPPING = 0.02  # a take is flagged when it was clipped for more than this share of the time sung
-_LEAST_SUNG_SECONDS = 0.5  # the time sung counts as at least this, so that one click doesn't flag an empty take
-_CLEARLY_PERIODIC = PERIODIC + 0.15  # a first estimate of pitch is displayed only above this periodicity
-_CLOSING_FRAMES = LOOKAHEAD + 3  # silence after a take, so that the network reaches its end with a little to spare
+_HEAVY_CLIPPING = 0.02  # a take is flagged when it was clipped for more than this share of the time with a pitch
+_LEAST_PITCHED_SECONDS = 0.5  # that time counts as at least this, so that one click doesn't flag an empty take
+_CLOSING_FRAMES = DESIGN.lookahead + 3  # silence after a take, so that the network reaches its end with some to spare
+_OPENING_FRAMES = 8  # silence before a pitch track, which starts on its first voiced frame
 _LEAST_FRAMES_AT_ONCE = 2  # the cost of a live call hardly depends on its length, so frames go in pairs at the least
 _CONTOUR_FRAMES_AT_ONCE = 1024  # bounds the memory that a long pitch track takes
+_LEFT_OUT_MARGIN = 0.1  # seconds around a stretch in which the pitch track still belongs to it
 
-_RULES_VERSION = 1  # raise it when a change to the code, and not the weights, changes the notes
+_RULES_VERSION = 2  # raise it when a change to the code, and not the weights, changes the notes
 _SECONDS_AT_ONCE = 1.5  # larger arrays go back to the system when freed, and are slow to get again
 
 
 def segmenter_id() -> str:
-    """The version of the segmenter's rules and a hash of its weights, for a result's provenance."""
+    """The version of the engine's rules and a hash of its weights, for a result's provenance."""
     return f"{_RULES_VERSION}-{weights_id()}"
 
 
@@ -55,67 +62,97 @@ class Transcriber:
     def __init__(
         self, rate: int, tracker: TrackerChoice = DEFAULT_TRACKER, *, live: bool = False, any_sound: bool = False
     ) -> None:
-        self._choice, self._live, self._any_sound = tracker, live, any_sound
+        self._choice, self._live = tracker, live
         self._input = VoiceInput(rate)
-        self._tracker = TrackerStream(load_tracker(tracker), live)
-        self._windows = Overlap(WINDOW - HOP, np.zeros(LEAD_IN * HOP + WINDOW // 2, np.float32))
-        self._features = AudioFeatures()
-        self._segmenter = Segmenter()
-        self._next_frame = -LEAD_IN  # the next frame to be measured; those before 0 are the silent lead-in
+        self._windows = Overlap(WINDOW - HOP, np.zeros(WINDOW // 2, np.float32))
+        self._analyser, self._tracker, self._features = Analyser(), PitchTracker(), AudioFeatures()
+        other = load_tracker(tracker)
+        self._other_tracker = other and TrackerStream(other, live)
+        self._segmenter = Segmenter(other_tracker=other is not None)
+        self._ear = None if any_sound else Ear()
+        self._sieve = Sieve(self._ear)
+        self._frames = 0
 
     def push(self, block: Samples) -> Heard:
         """Hear the next block, shaped (samples,) or (samples, channels), and return what it added."""
-        pitches, step = [], round(_SECONDS_AT_ONCE * self._input.rate)
+        pitches, step, frames_before = [], round(_SECONDS_AT_ONCE * self._input.rate), self._frames
         for start in range(0, len(block), step):
-            voice = self._input.push(block[start : start + step])
-            self._segmenter.push_tracked(self._tracker.push(voice))
-            pitches += self._measure(voice)
-        return self._report(pitches)
+            pitches += self._hear(self._input.push(block[start : start + step]))
+        return self._report(pitches, self._segmenter.quiet_until) if self._frames > frames_before else Heard()
 
     def flush(self) -> Heard:
         """End the take, and return what the stages were still holding back. Every note is final afterwards."""
-        voice = self._input.flush()
-        self._segmenter.push_tracked(self._tracker.push(voice))
-        self._segmenter.push_tracked(self._tracker.flush())
-        pitches = self._measure(np.pad(voice, (0, _CLOSING_FRAMES * HOP + WINDOW)))
+        pitches = self._hear(np.pad(self._input.flush(), (0, _CLOSING_FRAMES * HOP + WINDOW)))
+        if self._other_tracker:
+            self._segmenter.push_tracked(self._other_tracker.flush())
         self._segmenter.close()
-        return self._report(pitches)
+        if self._ear:
+            self._ear.close()
+        return self._report(pitches, np.inf)
 
     def transcription(self) -> Transcription:
         """The whole take, after `flush`."""
         seconds = self._input.seconds
+        time = frame_times(math.ceil(seconds / FRAME_SECONDS))
+        heard = _gathered(self._sieve.notes, self._contour(time), _evidence(self._segmenter, time), seconds)
         tracker = self._choice.name + (f"-{self._choice.crepe_size}" if self._choice.name == "crepe" else "")
-        provenance = {"tracker": tracker, "sample_rate": self._input.rate}
-        contour = self._segmenter.contour(seconds)
-        return _transcription(self._segmenter.notes, contour, seconds, self._audio_flags(), provenance)
+        made = {"tracker": tracker, "sample_rate": self._input.rate} | ({} if self._ear else {"any_sound": True})
+        return replace(
+            heard,
+            flags=(*self._audio_flags(), *self._sieve.flags(), *heard.flags),
+            provenance=made | heard.provenance,
+            left_out=tuple(self._sieve.left_out),
+        )
 
-    def _audio_flags(self) -> list[str]:
-        flags = []
-        if self._input.silent:
-            flags.append("no_signal")
-        sung_seconds = sum(note.offset - note.onset for note in self._segmenter.notes)
-        if self._input.clipped_seconds > _HEAVY_CLIPPING * max(sung_seconds, _LEAST_SUNG_SECONDS):
-            flags.append("clipping")
-        return flags
-
-    def _measure(self, voice: Samples) -> list[tuple[float, float]]:
-        """Give the segmenter the features of each whole frame. If live, return first estimates as (seconds, Hz)."""
+    def _hear(self, voice: Samples) -> list[tuple[float, float]]:
+        """Take 16 kHz audio through every stage. If live, return first estimates of pitch as (seconds, Hz)."""
+        if self._other_tracker:
+            self._segmenter.push_tracked(self._other_tracker.push(voice))
         piece = self._windows.push(voice, HOP, least=_LEAST_FRAMES_AT_ONCE)
         if piece is None:
             return []
-        spectra = measure(piece)
-        self._segmenter.push_features(self._features.push(spectra), spectra.pitch, spectra.periodicity)
-        first, self._next_frame = self._next_frame, self._next_frame + len(spectra.pitch)
-        if not self._live:
-            return []
-        hz = midi_to_hz(spectra.pitch) * (spectra.periodicity > _CLEARLY_PERIODIC)
-        pitches = [(round(frame * FRAME_SECONDS, 3), round(value, 2)) for frame, value in enumerate(hz.tolist(), first)]
-        return [(time, value) for time, value in pitches if 0 <= time < self._input.seconds]
+        spectra = self._analyser.push(piece)
+        pitches = self._tracker.push(spectra)
+        features = self._features.push(spectra, pitches)
+        self._segmenter.push(features, pitches.pitch, pitches.confidence)
+        if self._ear:
+            self._ear.push(features)
+        first, self._frames = self._frames, self._frames + len(features)
+        return self._first_estimates(pitches, first) if self._live else []
 
-    def _report(self, pitches: list[tuple[float, float]]) -> Heard:
-        final = self._segmenter.settle(self._input.seconds)
-        provisional, withdrawn = self._segmenter.guess() if self._live else ([], [])
-        return Heard(pitches, final + provisional, withdrawn)
+    def _first_estimates(self, pitches: Pitches, first: int) -> list[tuple[float, float]]:
+        hz = (midi_to_hz(pitches.pitch) * (pitches.confidence >= VOICED)).tolist()
+        timed = [(round(frame * FRAME_SECONDS, 3), round(value, 2)) for frame, value in enumerate(hz, first)]
+        return [(time, value) for time, value in timed if time < self._input.seconds]
+
+    def _report(self, pitches: list[tuple[float, float]], quiet_until: float) -> Heard:
+        final, left_out = self._sieve.settle(self._segmenter.ended(self._input.seconds), quiet_until)
+        provisional, withdrawn = self._sieve.guess(self._segmenter.unfinished()) if self._live else ([], [])
+        return Heard(pitches, final + provisional, withdrawn, left_out)
+
+    def _contour(self, time: Floats) -> Contour:
+        """Another tracker's track is given as it is. Ours is mended, and the network says which frames are voiced."""
+        pitch, voicing = self._segmenter.tracked.rows[: len(time)].T
+        if not self._other_tracker and len(time):
+            pitch, voicing = mended(pitch, voicing), self._segmenter.curves.rows[: len(time), 2]
+        voiced = voicing >= VOICED
+        onsets = [note.onset for note in self._sieve.notes]
+        for stretch in self._sieve.left_out:
+            following = np.searchsorted(onsets, stretch.end)
+            after = self._sieve.notes[following - 1].offset if following else 0
+            before = onsets[following] if following < len(onsets) else np.inf
+            edges = max(stretch.start - _LEFT_OUT_MARGIN, after), min(stretch.end + _LEFT_OUT_MARGIN, before)
+            voiced[slice(*np.searchsorted(time, edges))] = False
+        return Contour(time, midi_to_hz(pitch) * voiced)
+
+    def _audio_flags(self) -> list[str]:
+        pitched_seconds = sum(note.offset - note.onset for note in self._sieve.notes)
+        pitched_seconds += sum(stretch.end - stretch.start for stretch in self._sieve.left_out)
+        raised = {
+            "no_signal": self._input.silent,
+            "clipping": self._input.clipped_seconds > _HEAVY_CLIPPING * max(pitched_seconds, _LEAST_PITCHED_SECONDS),
+        }
+        return [flag for flag, is_raised in raised.items() if is_raised]
 
 
 def transcribe_blocks(
@@ -130,37 +167,37 @@ def transcribe_blocks(
 
 
 def transcribe_contour(contour: Contour) -> Transcription:
-    """Notes from a pitch track with no audio, at any frame rate.
+    """Notes from a pitch track with no audio, at any frame rate. All of it is taken for singing.
 
-    The track stands in for both the tracker and the first estimates. Whether a frame is voiced, 0 or 1, stands in for
-    both the tracker's confidence and the periodicity.
+    Whether a frame is voiced, 0 or 1, stands in for the tracker's confidence.
     """
-    start, pitch, voiced = regrid(contour)
-    end = len(pitch) * FRAME_SECONDS
-    pitch, voiced = (np.pad(values, (LEAD_IN, _CLOSING_FRAMES)) for values in (pitch, voiced))
+    start, *track = regrid(contour)
+    pitch, voiced = (np.pad(values, (_OPENING_FRAMES, _CLOSING_FRAMES)).astype(np.float32) for values in track)
     segmenter, features = Segmenter(), ContourFeatures()
-    segmenter.push_tracked(np.column_stack([pitch, voiced])[LEAD_IN:])
     for first in range(0, len(pitch), _CONTOUR_FRAMES_AT_ONCE):
         part = slice(first, first + _CONTOUR_FRAMES_AT_ONCE)
-        segmenter.push_features(features.push(pitch[part], voiced[part]), pitch[part], voiced[part])
+        segmenter.push(features.push(pitch[part], voiced[part]), pitch[part], voiced[part])
     segmenter.close()
-    duration = float(contour.time[-1]) if len(contour.time) else 0.0
-    return _transcription(segmenter.settle(end), contour, duration, [], {"tracker": None}, start)
+
+    frames = len(pitch) - _CLOSING_FRAMES
+    shift = start - _OPENING_FRAMES * FRAME_SECONDS
+    notes = [
+        replace(note, onset=max(note.onset + shift, start), offset=note.offset + shift)
+        for note in segmenter.ended(frames * FRAME_SECONDS)
+    ]
+    evidence = _evidence(segmenter, shift + frame_times(frames))
+    heard = _gathered(notes, contour, evidence, float(contour.time[-1]) if len(contour.time) else 0.0)
+    return replace(heard, provenance={"tracker": None} | heard.provenance)
 
 
-def _transcription(
-    notes: list[SungNote],
-    contour: Contour,
-    duration: float,
-    flags: list[str],
-    provenance: dict[str, Any],
-    start: float = 0,
-) -> Transcription:
-    """Gather the final notes, moved `start` seconds later, and flag them if they are doubtful."""
-    matrix = np.array([(note.onset + start, note.offset + start, note.pitch) for note in notes]).reshape(-1, 3).round(4)
+def _evidence(segmenter: Segmenter, time: Floats) -> Evidence:
+    onset, sounding = segmenter.curves.rows[: len(time), :2].T.round(Evidence.DECIMALS)
+    return Evidence(float(time[0]) if len(time) else 0.0, onset, sounding)
+
+
+def _gathered(notes: list[SungNote], contour: Contour, evidence: Evidence, duration: float) -> Transcription:
+    """The final notes as a transcription, flagged if they are doubtful."""
+    matrix = np.array([(note.onset, note.offset, note.pitch) for note in notes]).reshape(-1, 3).round(4)
     confidence = np.array([note.confidence for note in notes])
-    if notes and confidence.mean() < DOUBTFUL_BELOW:
-        flags = [*flags, "doubtful_notes"]
-    return Transcription(
-        matrix, confidence, contour, duration, tuple(flags), provenance | {"segmenter": segmenter_id()}
-    )
+    flags = ("doubtful_notes",) if notes and confidence.mean() < DOUBTFUL_BELOW else ()
+    return Transcription(matrix, confidence, contour, duration, flags, {"segmenter": segmenter_id()}, evidence=evidence)

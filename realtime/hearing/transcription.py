@@ -1,12 +1,15 @@
 """The transcriber's results: `Heard` for each block of audio, and `Transcription` for the whole take."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from realtime.hearing.frames import frame_times
 from scoring.notes import Contour, Floats, Notes
+
+OtherSound = Literal["speech", "instrument", "noise"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class LeftOut:
     start: float
     """Seconds, on the same clock as the notes, as is `end`."""
     end: float
-    sound: Literal["speech", "instrument", "noise"]
+    sound: OtherSound
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,24 @@ class Heard:
     """Indices of provisional notes that turned out not to be notes. The next note takes the index."""
     left_out: list[LeftOut] = field(default_factory=list)
     """Stretches that have just ended, and were not singing. Each comes once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The curves that the notes were read from, with a chance for each frame. They cover what was left out too."""
+
+    DECIMALS: ClassVar[int] = 2
+
+    start: float
+    """The first frame's time, in seconds on the notes' clock."""
+    onset: Floats
+    """That a note starts here. A peak too low to make a note still shows where one may have started."""
+    sounding: Floats
+    """That a note is sounding."""
+
+    @property
+    def time(self) -> Floats:
+        return self.start + frame_times(len(self.onset))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +90,8 @@ class Transcription:
     """Seconds of the recording that come before time 0, if only a later stretch of it was heard."""
     left_out: tuple[LeftOut, ...] = ()
     """The pitched sounds that were not singing, in order of time."""
+    evidence: Evidence | None = None
+    """None for notes that were given, and for a take that version 0.1 stored."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.notes, dtype=dtype, copy=copy)

@@ -3,7 +3,7 @@
 `perform` works in four steps. `_articulate` lays the consonants and vowels out in time, `intonation` draws the pitch,
 `_gestures` turns both into the controls of a voice, and `vocal_tract.py` makes the sound.
 
-The numbers are our own choices. The segmenter's weights were trained on this singer, so a change to a number, or to the
+The numbers are our own choices. The networks of hearing were trained on this singer, so a change to a number, or to the
 order of the random draws, changes what the training recipe gives.
 """
 

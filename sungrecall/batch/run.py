@@ -47,8 +47,8 @@ def run_batch(
     for job in plan(manifest, options):
         planned.append(job)
         progress("Checking", len(planned), len(manifest.rows))
-    if options.tracker and not scheduler and (tracker := options.tracker_called(options.tracker)).name == "crepe":
-        load_tracker(tracker)  # missing weights are one mistake, not one a row
+    if options.tracker and not scheduler:
+        load_tracker(options.tracker_called(options.tracker))  # missing weights or libraries: one error, not one a row
     scorable = [job for job in planned if isinstance(job, Job)]
     with Output(out, "batch", _looks_ours, inputs=[*manifest.inputs, *(job.recall for job in scorable)]) as output:
         _refuse_an_export(output)

@@ -10,7 +10,7 @@ from typing import Any
 
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
-from sungrecall.hear import decode_heard, encode_heard
+from sungrecall.formats import transcriptions
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -61,10 +61,10 @@ class Store:
         if not found:
             return None
         described, packed = found
-        return decode_heard(described, None if packed is None else zlib.decompress(packed))
+        return transcriptions.decode(described, None if packed is None else zlib.decompress(packed))
 
     def keep_heard(self, key: str, heard: Transcription) -> None:
-        described, frames = encode_heard(heard)
+        described, frames = transcriptions.encode(heard)
         packed = None if frames is None else zlib.compress(frames, QUICKLY)
         self._db.execute("REPLACE INTO transcriptions VALUES (?, ?, ?)", [key, described, packed])
 

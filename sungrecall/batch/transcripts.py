@@ -37,8 +37,7 @@ class Transcripts:
         paths = list(dict.fromkeys(paths))
         with Output(self.out, "transcribe", _looks_ours, inputs=paths) as output:
             output.check(self._names(paths))
-            if self.tracker.name == "crepe":
-                load_tracker(self.tracker)  # one download and one message, not one for each file
+            load_tracker(self.tracker)  # one download and one message, not one for each file
             self.out.mkdir(parents=True, exist_ok=True)
             jobs = min(jobs or min(usable_cores(), 1 + len(paths) // _FILES_WORTH_A_PROCESS), len(paths))
             made = map(self._make, paths) if jobs == 1 else run_in_processes(self._make, paths, _crashed, jobs)

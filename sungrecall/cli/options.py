@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_TRACKER_NAME = "swiftf0"
+DEFAULT_TRACKER_NAME = "sungrecall"
 """The engine's `DEFAULT_TRACKER.name`, which can't be imported here: `--help` would wait for numpy."""
 _TRACKING = "Pitch tracking"
 _TRACKER = typer.Option(help="sungrecall (the default), swiftf0, crepe or pyin.", rich_help_panel=_TRACKING)

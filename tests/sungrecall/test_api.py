@@ -43,7 +43,7 @@ def test_a_saved_take_is_scored_under_its_conditions(take):
     provenance = result.provenance
     assert provenance["audio_sha256"] == hashlib.sha256(take.read_bytes()).hexdigest()
     assert (provenance["profile"], provenance["version"]) == ("standard", sungrecall.__version__)
-    assert (provenance["tracker"], provenance["conditions"]["latency"]) == ("swiftf0", 0.3)
+    assert (provenance["tracker"], provenance["conditions"]["latency"]) == ("sungrecall", 0.3)
 
 
 def test_overrides_beat_the_saved_conditions(take):

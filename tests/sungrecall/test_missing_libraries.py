@@ -55,7 +55,7 @@ def test_crepe_names_its_libraries_before_it_looks_for_weights(command):
     assert not Path("out").exists()
 
 
-@pytest.mark.parametrize("command", ["score", "live"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_swiftf0_names_its_libraries(command):
     assert "`pip install onnxruntime swift-f0`" in refusal(*COMMANDS[command], "--tracker", "swiftf0")
     assert not Path("out").exists()

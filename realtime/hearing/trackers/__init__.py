@@ -1,4 +1,7 @@
-"""The interface of the three pitch trackers, and how one is chosen and loaded. `stream.py` feeds them audio."""
+"""How a pitch tracker is chosen, and the interface of other people's. `stream.py` feeds those audio.
+
+Our own is `realtime.hearing.pitch`. It always runs, as the networks need it, and another replaces only its pitches.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +13,8 @@ from realtime.sound import Samples
 from scoring.errors import InputError
 from scoring.notes import Floats
 
-TRACKERS = ("swiftf0", "crepe", "pyin")
+OUR_TRACKER = "sungrecall"
+TRACKERS = (OUR_TRACKER, "swiftf0", "crepe", "pyin")
 CREPE_SIZES = ("tiny", "small", "medium", "large", "full")
 
 
@@ -37,7 +41,7 @@ class Tracker(Protocol):
 class TrackerChoice:
     """Which tracker to use. Making one checks the names, and loads nothing."""
 
-    name: str = "swiftf0"
+    name: str = OUR_TRACKER
     crepe_size: str = "tiny"
     crepe_weights: Path | None = None
     """CREPE's weights, or their folder. With None they are looked for, and downloaded if need be."""
@@ -57,7 +61,7 @@ _LIBRARIES = {"swiftf0": ("onnxruntime", "swift-f0"), "crepe": ("h5py", "onnx", 
 
 def _require_libraries(tracker: str) -> None:
     """Name all that are missing at once, and before any weights are downloaded."""
-    missing = [name for name in _LIBRARIES.get(tracker, ()) if find_spec(name.replace("-", "_")) is None]
+    missing = [name for name in _LIBRARIES[tracker] if find_spec(name.replace("-", "_")) is None]
     if missing:
         raise InputError(
             f"The {tracker} tracker needs what is not installed here: {', '.join(missing)}. Choose another tracker, "
@@ -66,8 +70,10 @@ def _require_libraries(tracker: str) -> None:
 
 
 @cache
-def load_tracker(choice: TrackerChoice) -> Tracker:
-    """Load the tracker, once in each process. Its libraries are imported only now, as they are slow to import."""
+def load_tracker(choice: TrackerChoice) -> Tracker | None:
+    """Load another tracker, once in each process, or give None for ours. Only now are its slow libraries imported."""
+    if choice.name == OUR_TRACKER:
+        return None
     _require_libraries(choice.name)
     if choice.name == "crepe":
         from realtime.hearing.trackers.crepe import Crepe

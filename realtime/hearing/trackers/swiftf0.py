@@ -1,4 +1,4 @@
-"""SwiftF0 (Nieradzik, 2025), the default tracker, from the `swift-f0` package."""
+"""SwiftF0 (Nieradzik, 2025), from the `swift-f0` package."""
 
 from swift_f0 import SwiftF0
 

@@ -10,7 +10,7 @@ from realtime.hearing.transcription import Transcription
 from scoring.notes import Notes
 from sungrecall.conditions import Conditions
 from sungrecall.flags import technical_faults
-from sungrecall.hear import decode_heard, encode_heard
+from sungrecall.formats import transcriptions
 from sungrecall.kiosk.blocks.base.block import Trial
 from sungrecall.kiosk.blocks.base.sung import trial_item
 from sungrecall.kiosk.store.folder import Database, now
@@ -86,7 +86,7 @@ def successes(db: Database, session: int) -> dict[str, dict[tuple[int, int], boo
 
 def add_transcription(db: Database, take: int, change: str, result: Result) -> int:
     (version,) = db.execute("SELECT count(*) FROM transcriptions WHERE take = ?", [take]).fetchone()
-    described, contour = encode_heard(result.heard)
+    described, contour = transcriptions.encode(result.heard)
     row = [take, version, change, now(), described, json.dumps(result.to_dict()), contour if version == 0 else None]
     db.execute("INSERT INTO transcriptions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     return int(version)
@@ -105,7 +105,7 @@ def stored_result(db: Database, take: int, version: int) -> dict[str, Any]:
 
 def stored_transcription(db: Database, take: int, version: int) -> Transcription:
     query = "SELECT heard, contour FROM transcriptions WHERE take = ? AND version = ?"
-    return decode_heard(*db.execute(query, [take, version]).fetchone())
+    return transcriptions.decode(*db.execute(query, [take, version]).fetchone())
 
 
 def changes(db: Database, take: int) -> list[dict[str, Any]]:

@@ -26,7 +26,8 @@ def weights(shared):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param("swiftf0", marks=needs_swiftf0), pytest.param("crepe", marks=needs_crepe), "pyin"]
+    "name",
+    ["sungrecall", pytest.param("swiftf0", marks=needs_swiftf0), pytest.param("crepe", marks=needs_crepe), "pyin"],
 )
 def test_each_tracker_hears_the_melody_alike_live_and_from_a_file(name, request):
     choice = TrackerChoice(name, crepe_weights=request.getfixturevalue("weights") if name == "crepe" else None)

@@ -72,11 +72,11 @@ def test_any_blocks_rate_and_ending_give_the_same_notes(sizes, rate, seconds, se
 
 def test_events_keep_their_deadlines_in_audio_time():
     result, events = stream(np.pad(sing(MELODY, rate=48000), (0, 9600)), 48000, [480])
-    assert max(now - time for now, heard in events for time, _ in heard.pitches) <= 0.1
+    assert max(now - time for now, heard in events for time, _ in heard.pitches) <= 0.07
     for index, (onset, offset, _) in enumerate(result.notes):
         sent = [now for now, heard in events for note in heard.notes if note.index == index]
-        assert sent[0] - onset <= 0.3
-        assert sent[-1] - offset <= 0.4
+        assert sent[0] - onset <= 0.2
+        assert sent[-1] - offset <= 0.3
     assert_melody(result.notes)
 
 

@@ -105,8 +105,8 @@ def test_a_quarter_tone_does_not_flicker(pitch):
 
 
 @pytest.mark.parametrize("voice", ["a", "da", "hum", *(f"{name} tone" for name in HARMONICS)])
-def test_every_note_from_e2_to_c6(voice):
-    wanted = list(range(40, 85))
+def test_every_note_from_c2_to_c6(voice):
+    wanted = list(range(36, 85))
     if voice.endswith("tone"):
         harmonics = HARMONICS[voice.split()[0]]
         audio = take(*(part for pitch in wanted for part in (held(pitch, 0.4, harmonics=harmonics), rest(0.1))))

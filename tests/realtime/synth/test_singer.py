@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from realtime.synth.singer import Voice, perform, sing
 from scoring.notes import hz_to_midi
-from training.singers import random_performance
+from training.singers import synthetic_singer
 
 MELODY = np.array([[0.4, 0.9, 50], [0.9, 1.4, 57.5], [2.0, 2.6, 69]])
 
@@ -33,7 +33,7 @@ def test_a_seed_repeats_a_take():
 @settings(max_examples=25)
 @given(st.integers(0, 2**32))
 def test_any_training_singer_gives_sound_and_ordered_labels(seed):
-    sung = random_performance(3, np.random.default_rng(seed))
+    sung = synthetic_singer(3, np.random.default_rng(seed))
     assert np.isfinite(sung.audio).all()
     assert (np.diff(sung.notes[:, :2].ravel()) >= -1e-9).all()
     assert all(sung.audio[int(onset * 16000) : int(offset * 16000)].std() > 1e-3 for onset, offset, _ in sung.notes)

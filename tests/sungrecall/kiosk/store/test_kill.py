@@ -29,7 +29,7 @@ def test_no_finished_take_is_lost_or_doubled(write_study, tmp_path):
     soundfile.write(audio, voice("C4:0.5 E4:0.5", after=0.1)[: 3 * RATE // 4], RATE)
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload(
-        ["pytest", "tests.sungrecall.kiosk.harness", "realtime.hearing.trackers.swiftf0", "httpcore", "pydantic.v1"]
+        ["pytest", "tests.sungrecall.kiosk.harness", "realtime.hearing.transcriber", "httpcore", "pydantic.v1"]
     )
     chance = random.Random(20)
     finished, shown, token = [], {}, ""

@@ -1,0 +1,72 @@
+"""Tells singing from speech, instruments and other sounds, and notices a second voice."""
+
+import numpy as np
+
+from realtime.hearing.features import WIDTH
+from realtime.hearing.frames import FRAME_SECONDS, FrameLog, Overlap, Table
+from realtime.hearing.network import Design, Network
+from realtime.hearing.transcription import OtherSound
+from realtime.hearing.weights import sigmoid, softmax
+from scoring.notes import Floats
+
+OTHER_SOUNDS: tuple[OtherSound, ...] = ("speech", "instrument", "noise")
+SOUNDS = ("singing", *OTHER_SOUNDS)
+STEP = 4
+"""Frames in each step of this network, which needs length more than detail."""
+DESIGN = Design("singing", ((1, 1), (1, 1), (2, 0), (4, 0), (8, 0), (16, 0), (2, 0)), ((2, 2), (8, 2), (4, 1), (1, 0)))
+"""Its outputs are a score for each of `SOUNDS`, and one for a second voice."""
+CLOSING_FRAMES = STEP * (DESIGN.lookahead + 1)
+
+# These are our own choices.
+SINGING_FROM = 0.4
+"""A note is kept from this chance of singing. It is under a half, as losing a sung note does more harm."""
+_PLAINLY_SUNG = 0.97  # an early answer above this needs no second look
+_LAST_STEPS = 3  # of a note, which the early answer is read from, as by then it has heard the whole note
+
+
+class Ear:
+    """Keeps the network's answers for every step of a take. Times are in seconds."""
+
+    def __init__(self) -> None:
+        self._network = Network(DESIGN)
+        self._steps = Overlap(0, np.zeros((0, WIDTH), np.float32))
+        self._early = FrameLog(1, skip=DESIGN.early_lookahead)
+        self._final = FrameLog(len(SOUNDS) + 1, skip=DESIGN.lookahead)
+
+    def push(self, features: Table) -> None:
+        if (piece := self._steps.push(features, STEP)) is not None:
+            early, final = self._network.push(piece.reshape(-1, STEP * WIDTH))
+            self._early.extend(softmax(early[:, :-1])[:, :1])
+            self._final.extend(np.column_stack([softmax(final[:, :-1]), sigmoid(final[:, -1])]))
+
+    def close(self) -> None:
+        """Answer for the last steps too."""
+        self.push(np.zeros((CLOSING_FRAMES, WIDTH), np.float32))
+
+    def chances(self, onset: float, offset: float) -> Floats | None:
+        """The chance of each of `SOUNDS` for a whole note, or None if more must be heard first.
+
+        Plain singing is known as the note ends. Anything else waits for the 1.7 s that follow it.
+        """
+        steps = _steps(onset, offset)
+        if steps.stop > len(self._early.rows):
+            return None
+        if self._early.rows[steps][-_LAST_STEPS:].mean() >= _PLAINLY_SUNG:
+            return np.array([1.0] + [0.0] * len(OTHER_SOUNDS))
+        if steps.stop > len(self._final.rows):
+            return None
+        return np.asarray(self._final.rows[steps, :-1].mean(axis=0))
+
+    def seems_sung(self, onset: float, offset: float) -> bool | None:
+        """A first impression of a note that may still be sounding, or None if it is too young for one."""
+        early = self._early.rows[_steps(onset, offset)][-_LAST_STEPS:]
+        return bool(early.mean() >= SINGING_FROM) if len(early) else None
+
+    def second_voice(self, onset: float, offset: float) -> float:
+        """After `close`, the mean chance that another voice is about during a note."""
+        return float(self._final.rows[_steps(onset, offset), -1].mean())
+
+
+def _steps(onset: float, offset: float) -> slice:
+    first = int(onset / FRAME_SECONDS / STEP + 0.5)
+    return slice(first, max(int(offset / FRAME_SECONDS / STEP), first + 1))
