@@ -15,7 +15,7 @@ def _rms(audio: Samples) -> float:
     return float(np.sqrt(np.mean(np.square(audio, dtype=float)))) + 1e-9
 
 
-def _mix(audio: Samples, other: Samples, snr_db: float) -> Samples:
+def mix(audio: Samples, other: Samples, snr_db: float) -> Samples:
     return (audio + other * (_rms(audio) / _rms(other) * 10 ** (-snr_db / 20))).astype(np.float32)
 
 
@@ -28,7 +28,7 @@ def _equalise(audio: Samples, hz: list[float], db: list[float]) -> Samples:
 def add_noise(audio: Samples, snr_db: float, slope_db: float, rng: np.random.Generator) -> Samples:
     """Noise that changes by `slope_db` an octave: 0 is white and -3 pink."""
     noise = rng.standard_normal(len(audio), dtype=np.float32)
-    return _mix(audio, _equalise(noise, [60.0 * 2**n for n in range(8)], [slope_db * n for n in range(8)]), snr_db)
+    return mix(audio, _equalise(noise, [60.0 * 2**n for n in range(8)], [slope_db * n for n in range(8)]), snr_db)
 
 
 def add_room(audio: Samples, rt60: float, direct_db: float, rng: np.random.Generator) -> Samples:
@@ -47,7 +47,7 @@ def add_hum(audio: Samples, snr_db: float, rng: np.random.Generator) -> Samples:
     gains[::2] *= rng.choice([1, 1, 0])  # rectifiers buzz at twice the mains frequency
     cycle = np.linspace(0, 2 * np.pi, 1024, endpoint=False)
     wave = gains @ np.sin(harmonics[:, None] * cycle + rng.uniform(0, 6, (9, 1)))
-    return _mix(audio, np.interp(phase, cycle, wave, period=2 * np.pi).astype(np.float32), snr_db)
+    return mix(audio, np.interp(phase, cycle, wave, period=2 * np.pi).astype(np.float32), snr_db)
 
 
 def add_knocks(audio: Samples, rng: np.random.Generator) -> Samples:

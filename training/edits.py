@@ -1,15 +1,44 @@
 """Edits that make labelled sight-singing more like songs, and keep its labels true."""
 
+from dataclasses import replace
+
 import numpy as np
 import soxr
+from scipy import signal
 
 from realtime.hearing.frames import RATE
 from realtime.sound import Samples
 from scoring.notes import Notes
+from training.clips import Clip
 
 _FADE = np.linspace(0, 1, 320, dtype=np.float32)
 _REACH = 120  # half the longest period
 _CONTROL_STEP = 0.004
+_VOICE_BAND = signal.butter(2, (70, 1200), "bandpass", fs=RATE, output="sos")  # where a hum is, and a hiss is not
+_STILL_SOUNDING_DB = 15  # under the note's usual level
+_MOST_EARLIER, _MOST_LATER = 0.02, 0.035
+
+
+def into_consonants(clip: Clip) -> Clip:
+    """Let notes that were labelled by their vowels reach a little way into the voiced sounds on either side.
+
+    Some annotators count a hummed consonant as part of a note, and some don't. These times lie between theirs.
+    """
+    if clip.notes is None:
+        return clip
+    step = round(_CONTROL_STEP * RATE)
+    power = np.square(signal.sosfilt(_VOICE_BAND, np.pad(clip.audio, (0, -len(clip.audio) % step))))
+    power = np.convolve(power.reshape(-1, step).mean(axis=1), np.ones(3) / 3, "same")
+    notes, ended = clip.notes.copy(), 0.0
+    for note, following in zip(notes, [*notes[1:, 0], clip.seconds], strict=False):
+        first, last = (note[:2] / _CONTROL_STEP).round().astype(int)
+        sounding = power > np.median(power[first : last + 1]) * 10 ** (-_STILL_SOUNDING_DB / 10)
+        before, after = (
+            np.append(side, False).argmin() * _CONTROL_STEP for side in (sounding[:first][::-1], sounding[last:])
+        )
+        note[0] -= min(before / 2, _MOST_EARLIER, max(note[0] - ended, 0))
+        note[1] = ended = note[1] + min(after, _MOST_LATER, max(following - note[1], 0) * 2 / 3)
+    return replace(clip, notes=notes)
 
 
 def hurry(audio: Samples, notes: Notes, rng: np.random.Generator) -> tuple[Samples, Notes]:

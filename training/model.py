@@ -1,5 +1,6 @@
-"""The segmenter's network in torch, and how its weights are updated and stored."""
+"""`realtime.hearing.network.Network` in torch, and how its weights are fitted and stored."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,50 +8,84 @@ import numpy as np
 import torch
 from torch import nn
 
-from realtime.hearing.features import WIDTH
-from realtime.hearing.network import LAYERS
+from realtime.hearing.network import Design
 
-CHANNELS = 64
-DROPOUT = 0.1
+_DROPOUT = 0.1
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and slower than single precision
 
 
 class Model(nn.Module):  # type: ignore[misc]
-    """`realtime.hearing.network.Network`, with batch normalisation, dropout and an offset output that only teaches."""
+    """With batch normalisation and dropout, which `save` folds away."""
 
-    def __init__(self) -> None:
+    def __init__(self, design: Design, inputs: int, channels: int, outputs: int) -> None:
         super().__init__()
-        self.first = nn.Linear(WIDTH, CHANNELS)
-        self.layers = nn.ModuleList(nn.Linear(3 * CHANNELS, CHANNELS, bias=False) for _ in LAYERS)
-        self.norms = nn.ModuleList(nn.BatchNorm1d(CHANNELS, momentum=0.02) for _ in LAYERS)
-        self.last = nn.Linear(CHANNELS, 3)
-        nn.init.zeros_(self.last.weight)
+        self.design = design
+        self.first = nn.Linear(inputs, channels)
+        self.layers = nn.ModuleList(nn.Linear(3 * channels, channels, bias=False) for _ in design.layers)
+        self.norms = nn.ModuleList(nn.BatchNorm1d(channels, momentum=0.02) for _ in design.layers)
+        self.early, self.final = nn.Linear(channels, outputs), nn.Linear(channels, outputs)
+        nn.init.zeros_(self.early.weight)
+        nn.init.zeros_(self.final.weight)
 
-    def forward(self, features: torch.Tensor) -> torch.Tensor:
-        # Time goes first, so that each tap is a contiguous slice that needs no copy.
-        width = len(features)
-        state = self.first(features.transpose(0, 1).flatten(0, 1))
-        for (dilation, centred), layer, norm in zip(LAYERS, self.layers, self.norms, strict=True):
-            shift = dilation * width
-            taps = [state[tap * shift : len(state) - (2 - tap) * shift] for tap in range(3)]
-            change = norm(layer(torch.cat(taps, dim=1))).relu_().unflatten(0, (-1, width))
-            kept = (torch.rand(width, CHANNELS) > DROPOUT) / (1 - DROPOUT)
-            state = taps[1 if centred else 2] + (change * kept).flatten(0, 1)
-        return self.last(state).unflatten(0, (-1, width)).transpose(0, 1)
+    def forward(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """From (steps, batch, inputs), the early and the final scores, each as late as a stream would give them."""
+        # Time goes first, so that each tap is a contiguous slice.
+        steps, batch, _ = inputs.shape
+        state = self.first(inputs.flatten(0, 1))
+        for index, ((dilation, ahead), layer, norm) in enumerate(
+            zip(self.design.layers, self.layers, self.norms, strict=True)
+        ):
+            if index == len(self.design.early_layers):
+                early = self.early(state)
+            stream = nn.functional.pad(state, (0, 0, 2 * dilation * batch, 0))
+            taps = stream[: len(state)], stream[dilation * batch :][: len(state)], state
+            change = norm(layer(torch.cat(taps, dim=1))).relu_().unflatten(0, (steps, batch))
+            if self.training:
+                change = change * ((torch.rand(change.shape[1:]) > _DROPOUT) / (1 - _DROPOUT)).to(change.dtype)
+            state = taps[2 - ahead] + change.flatten(0, 1)
+        return early.unflatten(0, (steps, batch)).float(), self.final(state).unflatten(0, (steps, batch)).float()
 
     def save(self, path: Path) -> None:
-        """With each normalisation folded into the layer before it."""
-        parts = {"in": (self.first.weight, self.first.bias), "out": (self.last.weight[:2], self.last.bias[:2])}
+        ends = {"in": self.first, "early": self.early, "final": self.final}
+        layers = {name: (layer.weight, layer.bias) for name, layer in ends.items()}
         for index, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
             scale = norm.weight / (norm.running_var + norm.eps).sqrt()
-            parts[str(index)] = (layer.weight * scale[:, None], norm.bias - norm.running_mean * scale)
-        arrays: dict[str, Any] = {}
-        for name, (weight, bias) in parts.items():
-            arrays[f"{name}.weight"] = weight.detach().T.contiguous().half().numpy()
-            arrays[f"{name}.bias"] = bias.detach().half().numpy()
-        np.savez(path, **arrays)
+            layers[str(index)] = (layer.weight * scale[:, None], norm.bias - norm.running_mean * scale)
+        save_layers(layers, path)
 
 
-class Optimiser:
+def save_layers(layers: dict[str, tuple[torch.Tensor, torch.Tensor]], path: Path) -> None:
+    arrays: dict[str, Any] = {}
+    for name, (weight, bias) in layers.items():
+        arrays[f"{name}.weight"] = weight.detach().T.contiguous().half().numpy()
+        arrays[f"{name}.bias"] = bias.detach().half().numpy()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savez(path, **arrays)
+
+
+Batch = tuple[torch.Tensor, torch.Tensor]
+"""Inputs and targets, with time as the first axis and the examples as the second."""
+Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+
+
+def fit(model: Model, batch: Callable[[], Batch], loss: Loss, steps: int, out: Path) -> None:
+    """`loss` compares scores with the targets of the same steps. The early answer counts half as much as the final."""
+    optimiser, design, losses = _Optimiser(model), model.design, []
+    for step in range(1, steps + 1):
+        inputs, targets = batch()
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+            early, final = model(inputs)
+        early_loss = loss(early[design.early_lookahead :], targets[: -design.early_lookahead])
+        final_loss = loss(final[design.lookahead :], targets[: -design.lookahead])
+        (0.5 * early_loss + final_loss).backward()
+        optimiser.step(min(step / 50, 1, (steps + 1 - step) / (0.7 * steps)))
+        losses.append(final_loss.item())
+        if step % 1000 == 0:
+            print(f"{out}, step {step} of {steps}: loss {np.mean(losses[-1000:]):.4f}", flush=True)
+    model.save(out)
+
+
+class _Optimiser:
     """Muon (orthogonalised momentum) for the hidden layers, and AdamW for the rest.
 
     torch's own Muon works in bfloat16, which most processors only emulate.
@@ -59,18 +94,18 @@ class Optimiser:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._hidden = [layer.weight for layer in model.layers]
-        self._momentum = torch.zeros(len(LAYERS), CHANNELS, 3 * CHANNELS)
-        rest = [*model.first.parameters(), *model.norms.parameters(), *model.last.parameters()]
-        self._adam = torch.optim.AdamW(rest, weight_decay=0.02)
+        self._momentum = torch.zeros(len(self._hidden), *self._hidden[0].shape)
+        rest = [weight for name, weight in model.named_parameters() if not name.startswith("layers.")]
+        self._adam = torch.optim.AdamW(rest, weight_decay=0.02, fused=True)
 
     def step(self, pace: float) -> None:
         self._adam.param_groups[0]["lr"] = 4e-3 * pace
         self._adam.step()
-        with torch.no_grad():
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
             gradient = torch.stack([weight.grad for weight in self._hidden])
             update = gradient.lerp(self._momentum.lerp_(gradient, 0.08), 0.92)
             update /= update.norm(dim=(1, 2), keepdim=True) + 1e-12
-            for _ in range(4):
+            for _ in range(4):  # Newton and Schulz's iteration, with the coefficients of Jordan and others (2024)
                 gram = update @ update.mT
                 update = 3.4445 * update + (-4.775 * gram + 2.0315 * gram @ gram) @ update
             for weight, change in zip(self._hidden, update, strict=True):

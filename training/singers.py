@@ -1,48 +1,66 @@
 """Random melodies in random synthetic voices."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
+
 import numpy as np
 
-from realtime.hearing.frames import RATE
-from realtime.synth.singer import Performance, Voice, intonation, perform
-from scoring.notes import Contour, Notes, midi_to_hz
+from realtime.synth.singer import Voice, perform
+from scoring.notes import Notes
+from training.clips import Clip, log_uniform
 
-_STYLES = {"lyrics": 0.44, "hum": 0.12, "vowel": 0.13, "syllable": 0.13, "tone": 0.18}
+Choice = TypeVar("Choice")
+
+_STYLES = {"lyrics": 0.5, "hum": 0.15, "vowel": 0.16, "syllable": 0.19}
 _SYLLABLES = ["da", "la", "na", "du", "ta", "ma", "di", "lu", "ba", "ja", "ha", "nu", "pa", "ɾa", "wa", "li"]
+_STEPS = {0: 0.22, 1: 0.18, 2: 0.27, 3: 0.09, 4: 0.06, 5: 0.06, 7: 0.04, 9: 0.02, 12: 0.06}
+_BEATS = {0.5: 0.13, 1: 0.51, 1.5: 0.08, 2: 0.18, 3: 0.06, 7: 0.04}
+_LOWEST = 35.8  # C2
+_MONOTONE_CHANCE = 0.07
+_SLOW_CHANCE = 0.15
+_MACHINE_CHANCE = 0.1  # a voice that is dead steady is still a voice
 
 
-def random_melody(seconds: float, centre: float, rng: np.random.Generator) -> Notes:
-    beat = np.exp(rng.uniform(np.log(0.17), np.log(0.6)))
-    detached, mistuning = rng.choice([0, 0, 0.15, 0.9]), rng.choice([0.03, 0.15, 0.25])
-    time, degree = rng.choice([0, rng.uniform(0.2, 1), rng.uniform(0.2, 2.5)]), 0
-    notes = []
-    while time < seconds:
-        length = max(0.11, beat * rng.choice([0.5, 1, 1.5, 2, 3, 7], p=[0.13, 0.51, 0.08, 0.18, 0.06, 0.04]))
-        length *= rng.lognormal(0, 0.1)
+def pick(chances: Mapping[Choice, float], rng: np.random.Generator) -> Choice:
+    """One of the keys, each as often as its value says."""
+    return list(chances)[rng.choice(len(chances), p=np.divide(list(chances.values()), sum(chances.values())))]
+
+
+def random_melody(seconds: float, centre: float, rng: np.random.Generator, highest: float = 86) -> Notes:
+    beat = log_uniform(0.6, 1.6, rng) if rng.random() < _SLOW_CHANCE else log_uniform(0.17, 0.6, rng)
+    detached, mistuning = rng.choice([0, 0, 0.15, 0.9]), rng.choice([0, 0.03, 0.15, 0.25])
+    time, degree = rng.choice([0, rng.uniform(0.2, 1), rng.uniform(0.2, 1.5)]), 0
+    moving = rng.random() > _MONOTONE_CHANCE
+    notes: list[list[float]] = []
+    while time < seconds or not notes:
+        length = np.clip(beat * pick(_BEATS, rng), 0.11, 4.5) * rng.lognormal(0, 0.1)
         sung = max(0.1, length * rng.uniform(0.55, 0.95)) if rng.random() < detached else length
-        notes.append([time, time + min(sung, length), np.clip(centre + degree, 37, 86) + rng.normal(0, mistuning)])
+        pitch = np.clip(centre + degree, _LOWEST, highest) + rng.normal(0, mistuning)
+        notes.append([time, time + min(sung, length), pitch])
         time += length + (rng.uniform(0.2, 1.2) if rng.random() < 0.12 else 0)
-        step = rng.choice([0, 1, 2, 3, 4, 5, 7, 9, 12], p=[0.22, 0.18, 0.28, 0.09, 0.06, 0.06, 0.04, 0.02, 0.05])
-        degree += step * (1 if rng.random() < 0.5 - degree / 16 else -1)
+        degree += moving * pick(_STEPS, rng) * (1 if rng.random() < 0.5 - degree / 16 else -1)
     return np.array(notes)
 
 
 def random_voice(syllables: str, centre: float, rng: np.random.Generator) -> Voice:
-    exact = rng.random() < (0.7 if syllables == "tone" else 0.12)
+    exact = rng.random() < (0.7 if syllables == "tone" else 0.15)
     looseness = 0 if exact else min(1, rng.uniform(0.2, 2))
+    quick_glide = rng.choice([0.001, rng.uniform(0.02, 0.12)]) if exact else rng.uniform(0.04, 0.16)
     return Voice(
         syllables=syllables,
         formant_scale=float(np.interp(centre + rng.normal(0, 4), [42, 55, 62, 72], [0.9, 1.05, 1.2, 1.4])),
         tilt_db=rng.uniform(-13, -3),
         breathiness_db=rng.uniform(-36, -10),
-        vibrato_cents=rng.choice([0, rng.uniform(5, 40), rng.uniform(40, 125)], p=[0.35, 0.42, 0.23]),
-        vibrato_hz=rng.uniform(4.5, 7.2),
+        vibrato_cents=rng.choice([0, rng.uniform(5, 40), rng.uniform(40, 125)], p=[0.38, 0.4, 0.22]),
+        vibrato_hz=rng.uniform(4.5, 7.4),
         vibrato_delay=rng.choice([0, rng.uniform(0.1, 0.4)]),
-        scoop_cents=0 if exact and rng.random() < 0.5 else rng.choice([rng.uniform(0, 120), rng.uniform(60, 260)]),
+        scoop_cents=0 if exact and rng.random() < 0.6 else rng.choice([rng.uniform(0, 120), rng.uniform(60, 260)]),
         scoop_seconds=rng.uniform(0.05, 0.14),
-        glide_seconds=rng.choice([0.001, rng.uniform(0.02, 0.12)]) if exact else rng.uniform(0.04, 0.16),
-        wander_cents=max(0, rng.uniform(-6, 6) + rng.uniform(5, 20) * looseness),
+        glide_seconds=rng.uniform(0.16, 0.36) if rng.random() < (0.25 if exact else 0.05) else quick_glide,
+        wander_cents=max(0, rng.uniform(-8, 6) + rng.uniform(5, 20) * looseness),
         drift_cents=rng.choice([0, rng.normal(-15, 35)]),
-        fade_db=rng.choice([0, rng.uniform(-3, 5), rng.uniform(5, 12)], p=[0.2, 0.6, 0.2]) * (2 - looseness),
+        fade_db=rng.choice([0, rng.uniform(-3, 5), rng.uniform(5, 12)], p=[0.3, 0.5, 0.2]) * (2 - looseness),
         attack=rng.uniform(0.01, 0.06),
         release=rng.uniform(0.02, 0.12),
         consonant_length=rng.uniform(0.55, 1.5),
@@ -51,34 +69,13 @@ def random_voice(syllables: str, centre: float, rng: np.random.Generator) -> Voi
     )
 
 
-def random_performance(seconds: float, rng: np.random.Generator) -> Performance:
-    centre = rng.choice([rng.uniform(40, 82), rng.uniform(46, 70)])
-    style = rng.choice(list(_STYLES), p=list(_STYLES.values()))
+def synthetic_singer(seconds: float, rng: np.random.Generator) -> Clip:
+    """Basses to children, on lyrics, syllables, one vowel or a hum."""
+    centre = rng.choice([rng.uniform(38, 83), rng.uniform(46, 70)])
+    style = pick(_STYLES, rng)
     syllables = {"vowel": rng.choice(list("aaoueiə")), "syllable": rng.choice(_SYLLABLES)}.get(style, style)
     notes, voice = random_melody(seconds, centre, rng), random_voice(syllables, centre, rng)
-    return _play(notes, voice, rng) if style == "tone" else perform(notes, voice, seed=int(rng.integers(2**32)))
-
-
-def _play(notes: Notes, voice: Voice, rng: np.random.Generator) -> Performance:
-    """A plain harmonic tone, as from a whistle or a signal generator."""
-    repeats = np.flatnonzero(np.abs(np.diff(notes[:, 2])) < 0.7)
-    notes[repeats, 1] = np.minimum(notes[repeats, 1], notes[repeats + 1, 0] - rng.uniform(0.01, 0.06))
-    control = np.arange(0, notes[-1, 1] + 0.4, 0.004)
-    envelope = np.zeros(len(control))
-    for onset, offset, _ in notes:
-        edges = np.clip(np.minimum(control - onset, offset - control) / (0.5 * voice.attack), 0, 1)
-        envelope += edges * 10 ** (-voice.fade_db / 20 * np.clip((control - onset) / (offset - onset), 0, 1))
-    if rng.random() < 0.5:  # slurred
-        for join in notes[1:, 0][notes[1:, 0] - notes[:-1, 1] < 1e-6]:
-            near = np.abs(control - join) < 0.035
-            envelope[near] = np.interp(control[near], control[~near], envelope[~near])
-    hz = midi_to_hz(intonation(notes, control, voice, rng))
-    time = np.arange(int(control[-1] * RATE)) / RATE
-    cycle = np.linspace(0, 1, 2048, endpoint=False)
-    harmonics = np.arange(1, 1 + max(1, min(rng.choice([1, 2, 4, 6, 12, 30]), int(7500 / hz.max()))))
-    gains = rng.lognormal(0, 0.6, len(harmonics)) / harmonics ** rng.uniform(0.5, 2)
-    gains[0] *= rng.choice([1, 1, 1, 0.2]) if len(gains) > 2 else 1
-    wave = gains @ np.sin(2 * np.pi * harmonics[:, None] * cycle)
-    audio = np.interp(np.cumsum(np.interp(time, control, hz)) / RATE, cycle, wave, period=1)
-    audio *= np.interp(time, control, envelope)
-    return Performance(audio.astype(np.float32), notes, Contour(control, hz * (envelope > 0.05)))
+    if rng.random() < _MACHINE_CHANCE:
+        voice = replace(voice, looseness=0, wander_cents=0, vibrato_cents=0, scoop_cents=0, drift_cents=0, fade_db=0)
+    sung = perform(notes, voice, seed=int(rng.integers(2**32)))
+    return Clip(sung.audio, "singing", sung.notes, sung.contour)
