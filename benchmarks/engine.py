@@ -12,7 +12,7 @@ import numpy as np
 import soundfile
 
 from realtime.hearing.frames import RATE
-from training import ssvd
+from training.recordings import read_audio
 
 SUNGRECALL = [sys.executable, "-m", "sungrecall"]
 BARE_SWIFT = """
@@ -67,7 +67,7 @@ def live(paths: list[Path]) -> None:
 
 
 def long_recording(song: Path, out: Path) -> None:
-    audio = ssvd.read_audio(song)
+    audio = read_audio(song)
     audio = np.pad(audio, (0, 36 * RATE - len(audio)))
     for repeats in (10, 100):
         with soundfile.SoundFile(out / "long.wav", "w", RATE, 1) as file:
@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("--parts", nargs="+", default=["files", "live", "long"], choices=["files", "live", "long"])
     arguments = parser.parse_args()
-    paths, song = ssvd.folds(arguments.data / "ssvd")[2], arguments.data / "vocadito/vocadito_1.flac"
+    paths, song = sorted((arguments.data / "ssvd").glob("*.flac"))[2::5], arguments.data / "vocadito/vocadito_1.flac"
     with tempfile.TemporaryDirectory() as folder:
         if "files" in arguments.parts:
             files(paths, Path(folder))

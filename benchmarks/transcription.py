@@ -8,41 +8,29 @@ from collections.abc import Callable
 from functools import partial
 from multiprocessing.pool import Pool
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import soxr
-from mir_eval import transcription
 from scipy.stats import mannwhitneyu
 from swift_f0 import SwiftF0, segment_notes
 
 import sungrecall
-from realtime.hearing import network
+from benchmarks.unseen import NOTE_SCORES, held_out_weights, note_scores
 from realtime.hearing.frames import RATE
-from realtime.hearing.trackers import TRACKERS, TrackerChoice
+from realtime.hearing.trackers import DEFAULT_TRACKER, TRACKERS, TrackerChoice
 from realtime.hearing.transcriber import transcribe_blocks, transcribe_contour
 from realtime.hearing.transcription import Transcription
 from realtime.sound import Samples
-from scoring.notes import Contour, Floats, Notes, hz_to_midi, midi_to_hz
-from training import damage, ssvd
+from scoring.notes import Contour, Floats, Notes, hz_to_midi
+from training import damage
+from training.recordings import read_audio, read_labels, recordings
 
 Listener = Callable[[Samples, int], Transcription]
-Take = tuple[int, Path]
-"""A recording's fold, and its file."""
+SONG = "vocadito/vocadito_1.flac"
 _DAMAGE = ["14 dB SNR", "8 kHz", "room"]
 _SCORES = ("overall", "opti3", "accuracy", "fitted_onset_f")
 _PHRASE = 12
 _LOW_VOICE = 58
-
-
-def note_scores(labels: Notes, notes: Notes) -> list[float]:
-    """COn, COnP, COnPOff and COnOff."""
-    overlap = partial(
-        transcription.precision_recall_f1_overlap,
-        *(labels[:, :2], midi_to_hz(labels[:, 2]), notes[:, :2], midi_to_hz(notes[:, 2])),
-    )
-    onsets = transcription.onset_precision_recall_f1(labels[:, :2], notes[:, :2])
-    return [onsets[2], overlap(offset_ratio=None)[2], overlap()[2], overlap(pitch_tolerance=np.inf)[2]]
 
 
 def peer(audio: Samples, rate: int) -> Transcription:
@@ -68,31 +56,30 @@ def spoil(kind: str, audio: Samples) -> tuple[Samples, int]:
     return (damage.add_noise(audio, float(kind.split()[0]), 0, rng) if kind.endswith("SNR") else audio), RATE
 
 
-def hear_unseen(listen: Listener, kind: str, fold: int, path: Path) -> Transcription:
-    """With the weights that were fitted without this recording's fold."""
-    with patch.object(network, "WEIGHTS", ssvd.weights_without(fold)):
-        return listen(*spoil(kind, ssvd.read_audio(path)))
+def hear_unseen(listen: Listener, kind: str, path: Path) -> Transcription:
+    with held_out_weights():
+        return listen(*spoil(kind, read_audio(path)))
 
 
-def accuracy_row(
-    name: str, listen: Listener, kinds: list[str], takes: list[Take], song: Path, pool: Pool
-) -> list[Transcription]:
-    """Gives what was heard in the clean takes and then the song."""
-    heard, lyrics = {}, listen(ssvd.read_audio(song), RATE)
-    both = np.mean([note_scores(ssvd.read_labels(song, f".notes{n}.csv"), lyrics.notes) for n in ("", 2)], axis=0)
-    print(f"{name}\n  vocadito: COn {both[0]:.3f}, COnP {both[1]:.3f}, COnPOff {both[2]:.3f}")
-    for kind in ["clean", *kinds]:
-        heard[kind] = pool.starmap(partial(hear_unseen, listen, kind), takes)
-        pairs = zip(takes, heard[kind], strict=True)
-        scores = np.array([note_scores(ssvd.read_labels(path), one.notes) for (_, path), one in pairs])
-        onsets, _, _, offsets = scores.mean(axis=0)
-        fold_of = np.array([fold for fold, _ in takes])
-        by_fold = " ".join(f"{scores[fold_of == fold, 0].mean():.3f}" for fold in np.unique(fold_of))
-        flagged = sum("doubtful_notes" in one.flags for one in heard[kind])
-        print(
-            f"  ssvd, {kind}: COn {onsets:.3f} (folds {by_fold}), COnOff {offsets:.3f}, {flagged} doubted", flush=True
-        )
-    return [*heard["clean"], lyrics]
+def accuracy_row(name: str, listen: Listener, kinds: list[str], data: Path, pool: Pool) -> dict[Path, Transcription]:
+    """Prints one way of hearing's figures, and returns what it heard in the undamaged recordings."""
+    lyrics = listen(read_audio(data / SONG), RATE)  # with the weights that ship, which never heard it
+    both = [note_scores(read_labels(data / SONG, f".notes{n}.csv"), lyrics.notes) for n in ("", 2)]
+    print(f"{name}\n  vocadito: {_means(both)}")
+    clean = {data / SONG: lyrics}
+    for recorded, kind in [("pjs", "clean"), *(("ssvd", kind) for kind in ["clean", *kinds])]:
+        paths = recordings(data, recorded, held_out=True)
+        heard = dict(zip(paths, pool.map(partial(hear_unseen, listen, kind), paths), strict=True))
+        scores = [note_scores(read_labels(path), one.notes) for path, one in heard.items()]
+        flagged = sum(bool(one.flags) for one in heard.values())
+        print(f"  {recorded}, {kind}: {_means(scores)}; {flagged} of {len(paths)} flagged", flush=True)
+        if kind == "clean":
+            clean |= heard
+    return clean
+
+
+def _means(scores: list[list[float]]) -> str:
+    return ", ".join(f"{name} {mean:.3f}" for name, mean in zip(NOTE_SCORES, np.mean(scores, axis=0), strict=True))
 
 
 def with_tracked_pitch(labels: Notes, contour: Contour) -> Notes:
@@ -115,12 +102,12 @@ def score_differences(labels: Notes, notes: Notes) -> list[Floats]:
     return differences
 
 
-def report_scores(paths: list[Path], song: Path, heard: list[Transcription]) -> None:
+def report_scores(heard: dict[Path, Transcription]) -> None:
     voices: dict[str, list[Floats]] = {"low": [], "high": []}
     right, confidence = [], []
-    for path, one in zip([*paths, song], heard, strict=True):
+    for path, one in heard.items():
         assert one.contour and one.confidence is not None
-        labels = ssvd.read_labels(path) if path == song else with_tracked_pitch(ssvd.read_labels(path), one.contour)
+        labels = with_tracked_pitch(read_labels(path), one.contour) if path.parent.name == "ssvd" else read_labels(path)
         voices["low" if np.median(labels[:, 2]) < _LOW_VOICE else "high"] += score_differences(labels, one.notes)
         right += list(np.abs(one.notes[:, :1] - labels[:, 0]).min(axis=1) <= 0.05)
         confidence += list(one.confidence)
@@ -136,22 +123,17 @@ def report_scores(paths: list[Path], song: Path, heard: list[Transcription]) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
-    parser.add_argument("--trackers", nargs="+", choices=TRACKERS, default=["swiftf0"])
-    parser.add_argument("--every", type=int, default=1, help="use only every Nth recording")
+    parser.add_argument("--trackers", nargs="+", choices=TRACKERS[1:], default=[], help="other trackers to try")
     arguments = parser.parse_args()
-    takes = [(fold, path) for fold, paths in enumerate(ssvd.folds(arguments.data / "ssvd")) for path in paths]
-    takes, song = takes[:: arguments.every], arguments.data / "vocadito/vocadito_1.flac"
     warnings.filterwarnings("ignore", "Estimated notes are empty")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with multiprocessing.get_context("spawn").Pool() as pool:
-        row = partial(accuracy_row, takes=takes, song=song, pool=pool)
+        row = partial(accuracy_row, data=arguments.data, pool=pool)
+        report_scores(row("ours", partial(ours, DEFAULT_TRACKER), [*_DAMAGE, "-5 dB SNR"]))
         for name in arguments.trackers:
-            listen = partial(ours, TrackerChoice(name, crepe_weights=arguments.data / "crepe"))
-            heard = row(name, listen, [*_DAMAGE, "-5 dB SNR"] if name == "swiftf0" else [])
-            if name == "swiftf0":
-                report_scores([path for _, path in takes], song, heard)
-                row("swiftf0's pitch track alone", from_track, [])
-        row("the peer, swift-f0's segment_notes", peer, _DAMAGE if "swiftf0" in arguments.trackers else [])
+            row(name, partial(ours, TrackerChoice(name, crepe_weights=arguments.data / "crepe")), [])
+        row("swift-f0's pitch track alone", from_track, [])
+        row("the peer, swift-f0's segment_notes", peer, _DAMAGE)
 
 
 if __name__ == "__main__":

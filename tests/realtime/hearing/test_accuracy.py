@@ -1,0 +1,74 @@
+"""Floors on real recordings, a little under the figures in docs/transcription.md.
+
+The held-out weights never heard these recordings. The shipped ones did, so for them a floor is no measure of accuracy:
+it only notices broken weights. Nothing was trained on vocadito.
+"""
+
+import shutil
+from contextlib import nullcontext
+
+import mir_eval
+import numpy as np
+import pytest
+
+from benchmarks.intruders import intruder_scores, kept_share
+from benchmarks.unseen import held_out_weights, note_scores
+from realtime.hearing.frames import RATE
+from realtime.hearing.transcriber import transcribe_blocks
+from training.damage import mix
+from training.instruments import SOUNDFONTS
+from training.material import UNPITCHED
+from training.recordings import read_audio, read_contour, read_labels, recordings
+
+
+@pytest.fixture(params=["held out", "shipped"])
+def data(request, shared):
+    with held_out_weights() if request.param == "held out" else nullcontext():
+        yield shared / "data"
+
+
+def hear(audio):
+    return transcribe_blocks([audio], RATE)
+
+
+@pytest.mark.parametrize(("name", "onsets", "both_times"), [("ssvd", 0.93, 0.87), ("pjs", 0.94, 0.84)])
+def test_notes_start_and_end_where_they_were_labelled(data, name, onsets, both_times):
+    scores = [note_scores(read_labels(path), hear(read_audio(path)).notes) for path in recordings(data, name, True)]
+    on, _, _, on_and_off = np.mean(scores, axis=0)
+    assert on >= onsets
+    assert on_and_off >= both_times
+
+
+def test_a_song_with_lyrics_that_was_never_trained_on(data):
+    song = data / "vocadito/vocadito_1.flac"
+    heard = hear(read_audio(song))
+    with_pitch = [note_scores(read_labels(song, labels), heard.notes)[1] for labels in (".notes.csv", ".notes2.csv")]
+    assert np.mean(with_pitch) >= 0.8
+    assert heard.flags == ()
+
+
+@pytest.mark.parametrize(("snr_db", "floor"), [(100, 0.95), (10, 0.92), (0, 0.8)])
+def test_the_pitch_track_in_everyday_noise(data, snr_db, floor):
+    noises = [path for path in recordings(data, "noise", True) if path.name.startswith(UNPITCHED)]
+    right = []
+    for path, noise in zip(recordings(data, "mir1k", True)[::4], noises[::-1], strict=False):
+        voice, truth = read_audio(path), read_contour(path)
+        ours = hear(mix(voice, np.resize(read_audio(noise), len(voice)), snr_db)).contour
+        right.append(mir_eval.melody.evaluate(truth.time, truth.hz, ours.time, ours.hz)["Overall Accuracy"])
+    assert np.mean(right) >= floor
+
+
+@pytest.mark.parametrize(("name", "least", "most"), [("qbsh", 0.99, 1), ("mir1k", 0.99, 1), ("speech", 0, 0.05)])
+def test_singing_is_kept_and_speech_is_not(data, name, least, most):
+    assert least <= kept_share(recordings(data, name, True)[::3])[0] <= most
+
+
+def test_intruders_move_no_score_in_silence(shared):
+    if not (shutil.which("fluidsynth") and SOUNDFONTS[True][0].exists()):
+        pytest.skip("needs fluidsynth and timgm6mb-soundfont")
+    with held_out_weights():
+        figures = intruder_scores(shared / "data", "ssvd")
+    assert figures["takes"] >= 20
+    assert figures["clean_flagged"] <= 0.05
+    assert min(value for name, value in figures.items() if name.endswith("_safe")) >= 0.9
+    assert min(value for name, value in figures.items() if name.endswith("_refused")) >= 0.95
