@@ -97,7 +97,9 @@ class LiveScorer:
             return Update()
         recall = np.array([(note.onset - self._delay, note.offset - self._delay, note.pitch) for note in notes])
         target = self._target[start : start + LOOK_AHEAD]
-        found = diagnose(target, recall, self._profile, partial=True, along=self._along, clock_known=self._clock_known)
+        found = diagnose(
+            target, recall, self._profile, unfinished=True, along=self._along, clock_known=self._clock_known
+        )
 
         verdicts = {
             first + k: replace(verdict, target_index=_plus(verdict.target_index, start))

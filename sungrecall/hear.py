@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from realtime.hearing.boundaries import SHORTEST_NOTE
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.transcription import Evidence, LeftOut, Transcription
 from scoring.errors import InputError
@@ -108,15 +109,16 @@ def _with_origin(heard: Transcription, start: float | None, end: float | None, *
 
 
 def _cut(heard: Transcription, source: object, start: float | None, end: float | None) -> Transcription:
-    """The notes that begin within the stretch."""
     if start is not None or end is not None:
         first, last = start or 0, np.inf if end is None else end
         check_span(source, first, end, heard.notes[:, 1].max() if start and len(heard) else np.inf)
-        kept = (heard.notes[:, 0] >= (start or -np.inf)) & (heard.notes[:, 0] < last)  # a pickup lies before 0 s
+        earliest = start or -np.inf  # a pickup lies before 0 s
+        kept = _within(heard, earliest, last)
+        notes = heard.notes[kept].clip([earliest, earliest, -np.inf], [last, last, np.inf])
         left_out = _cut_left_out(heard.left_out, first, last)
         heard = replace(
             heard,
-            notes=np.minimum(heard.notes[kept], [last, last, np.inf]) - np.array([first, first, 0]),
+            notes=notes - np.array([first, first, 0]),
             confidence=None if heard.confidence is None else heard.confidence[kept],
             contour=heard.contour and _cut_contour(heard.contour, start, end),
             duration=None if heard.duration is None else min(heard.duration, last) - first,
@@ -125,6 +127,14 @@ def _cut(heard: Transcription, source: object, start: float | None, end: float |
             evidence=heard.evidence and _cut_evidence(heard.evidence, first, last),
         )
     return _with_origin(heard, start, end)
+
+
+def _within(heard: Transcription, first: float, last: float) -> NDArray[np.bool_]:
+    """Which notes begin in the stretch. A heard onset is not exact, so one just outside either end goes by its note."""
+    onset, offset, _ = heard.notes.T
+    if heard.contour is None:
+        return (onset >= first) & (onset < last)
+    return np.asarray(((onset + offset) / 2 >= first) & (onset < last - SHORTEST_NOTE))
 
 
 def _cut_left_out(stretches: tuple[LeftOut, ...], first: float, last: float) -> tuple[LeftOut, ...]:

@@ -29,8 +29,9 @@ REACH = 3
 TEMPOS = np.exp(0.18 * np.arange(-5, 6))
 
 MISSED, MISSED_REPEAT = 1.2, 0.7  # a repeated pitch is often slurred into the note before
-LATE_START, EARLY_STOP = 3.5, 2.0  # the most that the notes before and after the attempt can cost
+LATE_START, EARLY_STOP = 2.0, 2.0  # about the most that the notes before and after the attempt can cost
 JUMP, JUMP_PER_NOTE = 2.5, 0.3
+PIECE = 1.8  # what it costs to take a mere piece for a note
 TEMPO_CHANGE = 0.8
 INTERVAL_ONLY = 1.2  # a right interval from a wrong note gains this much less, so the path follows a drifting key
 WRITTEN_KEY = 0.6
@@ -52,17 +53,20 @@ class Alignment:
     """The path's gain as a share of a perfect take's with as many notes: 1 at best, and near or below 0 by chance."""
 
 
-def align(target: Notes, recall: Notes, *, partial: bool = False, along: bool = False) -> Alignment:
+def align(
+    target: Notes, recall: Notes, pieces: Floats | float = 0, *, unfinished: bool = False, along: bool = False
+) -> Alignment:
     """Pair two melodies, each in onset order. Unless the recall is empty there is at least one pair.
 
-    `partial` makes stopping early free. `along` says that both are on one clock.
+    `pieces` is the chance that each sung note is only a piece of another. `unfinished` makes stopping early free. `along` says
+    that both melodies are on one clock.
     """
     for name, notes in (("target", target), ("recall", recall)):
         if len(notes) > MAX_NOTES:
             raise InputError(f"The {name} has {len(notes):,} notes and the limit is {MAX_NOTES:,}. Score it in parts.")
     if len(recall) == 0:
         return Alignment(np.empty(0, np.intp), np.empty(0, np.intp), 0.0)
-    lattice = _Lattice(target, recall, partial=partial, along=along)
+    lattice = _Lattice(target, recall, pieces, unfinished=unfinished, along=along)
     lattice.fill()
     return lattice.best_path()
 
@@ -112,7 +116,7 @@ class _Lattice:
     An extra note's cost is counted as a gain for pairing it, so passing over sung notes is free.
     """
 
-    def __init__(self, target: Notes, recall: Notes, *, partial: bool, along: bool) -> None:
+    def __init__(self, target: Notes, recall: Notes, pieces: Floats | float, *, unfinished: bool, along: bool) -> None:
         keys = _likely_keys(target[:, 2], recall[:, 2])
         tempos = np.ones(1) if along else TEMPOS
         n, m = len(target), len(recall)
@@ -126,6 +130,7 @@ class _Lattice:
 
         lengths = (recall[:, 1] - recall[:, 0]).round(6) + 1e-3
         self.extra = 0.2 + 1.6 * lengths / (lengths + median(lengths))  # a brief sound is the likelier extra
+        self.extra -= PIECE * pieces
         self.pairing = np.repeat(self.extra[:, None].astype(np.float32), n, axis=1)
         if along:
             self.pairing += 1 + 1.5 * _rhythm_gain((recall[:, 0, None] - target[:, 0]) / 1.5)
@@ -134,9 +139,10 @@ class _Lattice:
         missed[1:][target[1:, 2] == target[:-1, 2]] = MISSED_REPEAT
         through = missed.cumsum()
         self.skips = (_spans(through) - missed).astype(np.float32)
+        any_later_start = LATE_START + np.log1p(np.arange(n))  # the more places there are, the likelier a chance fit
         opening = _written_key_gain(keys)[:, None] - 0.5 * np.abs(np.log(tempos))[:, None, None]
-        self.start = (opening - np.minimum(through - missed, LATE_START) * (not along)).astype(np.float32)
-        self.stop = np.minimum(through[-1] - through, 0 if partial else EARLY_STOP).astype(np.float32)
+        self.start = (opening - np.minimum(through - missed, any_later_start) * (not along)).astype(np.float32)
+        self.stop = np.minimum(through[-1] - through, 0 if unfinished else EARLY_STOP).astype(np.float32)
         self.slope = JUMP_PER_NOTE * np.arange(n, dtype=np.float32)
 
         # Both note axes begin with REACH impossible cells, so that a step never reaches outside.

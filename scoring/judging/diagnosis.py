@@ -1,20 +1,30 @@
-"""What happened to each note: align the melodies, fit the singer's key and tempo, and give each sung note a verdict.
+"""What happened to each note. docs/judging.md explains the steps, which are our own:
+
+1. The heard notes are aligned with the target.
+2. Those that are left over may be pieces of their neighbours, and target notes may lie within a slur. That gives tones.
+3. The singer's key and tempo are fitted to the tones, and each gets a verdict:
 
     extra        it stands for no target note
     wrong_pitch  it is over `pitch_tolerance` from its target note, in the key that the profile allows
     early, late  it is in tune, but over `timing_tolerance` off the beat
     hit          it is in tune and in time
 
-A target note that no sung note stands for is missed. These rules are our own.
+A target note that no tone stands for is missed. Without clues, the tones are the notes, and nothing is in doubt.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from scoring.judging import doubt
 from scoring.judging.alignment import Alignment, align
+from scoring.judging.clues import Clues
 from scoring.judging.fit import Fit, fit_pairs, off_beat
+from scoring.judging.pieces import join_pieces, piece_chances
+from scoring.judging.slurs import part_slurs
+from scoring.judging.tones import Tone
 from scoring.notes import CENTS_PER_SEMITONE, MS_PER_SECOND, OCTAVE, ONSET, PITCH, Floats, Notes
 from scoring.profile import Profile
 from scoring.rounding import DECIMALS
@@ -23,11 +33,12 @@ Verdict = Literal["hit", "wrong_pitch", "early", "late", "extra"]
 
 LONGEST_DELAY = 0.5
 """The most by which an uncalibrated clock is taken to be out, in seconds. Our choice."""
+CERTAINTY_DECIMALS = 3
 
 
 @dataclass(frozen=True)
 class NoteVerdict:
-    """One sung note. Sharp and late are positive. An extra note has only its verdict."""
+    """Sharp and late are positive. An extra note has only its verdict and certainty."""
 
     verdict: Verdict
     target_index: int | None = None
@@ -37,6 +48,8 @@ class NoteVerdict:
     """From the target note as it was played, in the singer's octave."""
     timing_ms: float | None = None
     """From the singer's own beat, or in a sing-along from the target's onset."""
+    certainty: float = 1.0
+    """How strongly the evidence favours this verdict, from 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,74 +57,147 @@ class Diagnosis:
     """The verdicts on one take, with the alignment and the fit that they rest on."""
 
     notes: tuple[NoteVerdict, ...]
-    """One for each sung note."""
-    missed: tuple[int, ...]
-    """Target notes, counted from 0, that no sung note stands for."""
+    """One for each heard note: that of its tone or, if it holds several tones, of the first with a fault."""
+    tones: Notes
+    verdicts: tuple[NoteVerdict, ...]
+    """One for each tone. These are what is counted."""
+    missed: dict[int, float]
+    """The certainty for each target note, counted from 0, that no tone stands for."""
     fit: Fit | None
     """None if nothing was sung."""
     reference: float
     """Semitones by which the target was moved before pitch was judged: as much of the fitted key as is allowed."""
     alignment: Alignment
+    """Of the target and the tones."""
     along: bool = False
     """Timing was judged on the target's clock."""
+    pitch_doubts: Floats = field(default_factory=lambda: np.zeros(0))
+    """For each pair of the alignment, the semitones of its error that may be mishearing."""
 
     @property
     def reached(self) -> int:
         """How many target notes lie behind the singer: the index of the next one due."""
         return int(self.alignment.target[-1]) + 1 if self.notes else 0
 
+    def renumbered(self, first: int) -> "Diagnosis":
+        """For a longer target, of which this one's is the part that begins at note `first`."""
+        if not first:
+            return self
+
+        def moved(notes: tuple[NoteVerdict, ...]) -> tuple[NoteVerdict, ...]:
+            return tuple(
+                note if note.target_index is None else replace(note, target_index=note.target_index + first)
+                for note in notes
+            )
+
+        return replace(
+            self,
+            notes=moved(self.notes),
+            verdicts=moved(self.verdicts),
+            missed={index + first: certainty for index, certainty in self.missed.items()},
+            alignment=replace(self.alignment, target=self.alignment.target + first),
+        )
+
+    @cached_property
+    def paired(self) -> Notes:
+        """The tones that stand for target notes, in the order of `alignment.target`."""
+        return self.tones[self.alignment.recall]
+
 
 def diagnose(
     target: Notes,
     recall: Notes,
     profile: Profile,
+    clues: Clues | None = None,
     *,
-    partial: bool = False,
+    unfinished: bool = False,
     along: bool = False,
     clock_known: bool = True,
 ) -> Diagnosis:
     """Judge each note. Both melodies must be in onset order.
 
-    `partial` says that the take is still going on, so notes not yet reached are not missed. `along` says that the
-    singer heard the target while singing, and so must keep to its key and its clock. If that clock is not known, a
-    constant delay is forgiven.
+    `unfinished` says that notes not yet reached are not missed. `along` says that the singer heard the target while
+    singing, and so must keep to its key and its clock. If that clock is not known, a constant delay is forgiven.
 
     >>> import sungrecall
     >>> target, recall = sungrecall.melody("C4 D4 E4 F4 G4"), sungrecall.melody("C4 Eb4 E4 F4")
     >>> diagnosis = diagnose(target, recall, sungrecall.load_profile("standard"))
-    >>> [note.verdict for note in diagnosis.notes], diagnosis.missed
-    (['hit', 'wrong_pitch', 'hit', 'hit'], (4,))
+    >>> [note.verdict for note in diagnosis.notes], list(diagnosis.missed)
+    (['hit', 'wrong_pitch', 'hit', 'hit'], [4])
     """
-    alignment = align(target, recall, partial=partial, along=along)
     if len(recall) == 0:
-        missed = () if partial else tuple(range(len(target)))
-        return Diagnosis(notes=(), missed=missed, fit=None, reference=0.0, alignment=alignment)
-    wanted, sung = target[alignment.target], recall[alignment.recall]
-    fit = fit_pairs(wanted, sung)
+        missed = dict.fromkeys(range(0 if unfinished else len(target)), 1.0)
+        return Diagnosis((), recall, (), missed, fit=None, reference=0.0, alignment=align(target, recall))
+    tones, pieces, absent, strength = _listen(target, recall, clues, unfinished=unfinished, along=along)
+    matrix, alignment = _as_alignment(tones, strength)
+    wanted, paired = target[alignment.target], [tones[index] for index in alignment.recall]
+    fit = fit_pairs(wanted, matrix[alignment.recall])
+    slips = np.zeros(len(paired))
+    if clues and profile.allow_other_octave:
+        slips = doubt.octave_slips(matrix[alignment.recall, PITCH] - wanted[:, PITCH] - fit.key, wanted[:, PITCH])
+    if slips.any():
+        matrix[alignment.recall, PITCH] -= slips
+        fit = fit_pairs(wanted, matrix[alignment.recall])
+    sung = matrix[alignment.recall]
 
     # One note can't show a key of its own, since any pitch would be right, unless more notes are still to come.
-    shows_key = len(sung) > 1 or (partial and len(target) > 1)
+    shows_key = len(sung) > 1 or (unfinished and len(target) > 1)
     key_is_free = profile.allow_other_key and shows_key and not along
     allowed_octave = OCTAVE * fit.octave_shift if profile.allow_other_octave else 0
     allowed_key = fit.key - OCTAVE * fit.octave_shift if key_is_free else 0
     reference = allowed_octave + allowed_key
 
     shifts = sung[:, PITCH] - wanted[:, PITCH]
-    cents = CENTS_PER_SEMITONE * (shifts - reference)
-    cents_from_target = CENTS_PER_SEMITONE * (shifts - allowed_octave)
     if along:
         seconds_late = _behind_target(wanted[:, ONSET], sung[:, ONSET], clock_known=clock_known)
     else:
         seconds_late = off_beat(wanted[:, ONSET], sung[:, ONSET], profile.timing_tolerance)
+    pitch_doubts = timing_doubts = np.zeros(len(paired))
+    if clues:
+        pitch_doubts = doubt.pitch_doubts(paired, shifts - reference, clues, key_is_free)
+        timing_doubts = doubt.timing_doubts(paired)
+    cents = CENTS_PER_SEMITONE * np.array([shifts - reference, shifts - allowed_octave, pitch_doubts])
     # Rounded as by `tidy`, so that float error never decides a verdict.
-    errors = np.round([cents, cents_from_target, MS_PER_SECOND * seconds_late], DECIMALS) + 0.0
+    errors = np.round([*cents, MS_PER_SECOND * seconds_late, MS_PER_SECOND * timing_doubts], DECIMALS) + 0.0
 
-    notes = [NoteVerdict("extra")] * len(recall)
-    for i, j, (sharp, from_target, ms) in zip(alignment.target, alignment.recall, errors.T.tolist(), strict=True):
-        notes[j] = NoteVerdict(_verdict(sharp, ms, profile), int(i), sharp, from_target, ms)
-    due = range(alignment.target[-1] if partial else len(target))
-    missed = tuple(sorted(set(due) - set(alignment.target.tolist())))
-    return Diagnosis(tuple(notes), missed, fit, float(reference), alignment, along)
+    verdicts = [NoteVerdict("extra", certainty=round(tone.certainty, CERTAINTY_DECIMALS)) for tone in tones]
+    for index, tone, slip, row in zip(alignment.recall, paired, slips, errors.T.tolist(), strict=True):
+        sharp, from_target, cents_doubt, late, ms_doubt = row
+        verdict, certainty = _verdict(sharp, cents_doubt, late, ms_doubt, profile)
+        certainty *= tone.certainty * (doubt.OCTAVE_SLIP_CERTAINTY if slip else 1)
+        verdicts[index] = NoteVerdict(
+            verdict, tone.target, sharp, from_target, late, round(certainty, CERTAINTY_DECIMALS)
+        )
+    due = range(alignment.target[-1] if unfinished else len(target))
+    unsung = sorted(set(due) - set(alignment.target.tolist()))
+    missed = {index: round(absent.get(index, 1.0), CERTAINTY_DECIMALS) for index in unsung}
+    notes = _by_heard_note(tones, verdicts, pieces)
+    return Diagnosis(notes, matrix, tuple(verdicts), missed, fit, float(reference), alignment, along, pitch_doubts)
+
+
+def _listen(
+    target: Notes, recall: Notes, clues: Clues | None, *, unfinished: bool, along: bool
+) -> tuple[list[Tone], dict[int, float], dict[int, float], float]:
+    """The tones, the certainties from `join_pieces` and `part_slurs`, and the alignment's strength."""
+    tones = [
+        Tone(onset, offset, pitch, None, range(j, j + 1), clues.onset_strength(onset) if clues else 1)
+        for j, (onset, offset, pitch) in enumerate(recall.tolist())
+    ]
+    pairs = align(target, recall, np.array(piece_chances(tones)) if clues else 0, unfinished=unfinished, along=along)
+    for i, j in zip(pairs.target.tolist(), pairs.recall.tolist(), strict=True):
+        tones[j] = replace(tones[j], target=i)
+    if clues is None:
+        return tones, {}, {}, pairs.strength
+    tones, pieces = join_pieces(tones)
+    absent: dict[int, float] = {}
+    if len(pairs.target) < len(target):
+        tones, absent = part_slurs(target, tones, clues, fit_pairs(target[pairs.target], recall[pairs.recall]))
+    return tones, pieces, absent, pairs.strength
+
+
+def _as_alignment(tones: list[Tone], strength: float) -> tuple[Notes, Alignment]:
+    pairs = np.array([(tone.target, index) for index, tone in enumerate(tones) if tone.target is not None], np.intp)
+    return np.array([(tone.onset, tone.offset, tone.pitch) for tone in tones]), Alignment(*pairs.T, strength)
 
 
 def _behind_target(wanted: Floats, sung: Floats, *, clock_known: bool) -> Floats:
@@ -121,9 +207,26 @@ def _behind_target(wanted: Floats, sung: Floats, *, clock_known: bool) -> Floats
     return late - delay
 
 
-def _verdict(cents: float, ms: float, profile: Profile) -> Verdict:
-    if abs(cents) > profile.pitch_tolerance:
-        return "wrong_pitch"
-    if abs(ms) > MS_PER_SECOND * profile.timing_tolerance:
-        return "late" if ms > 0 else "early"
-    return "hit"
+def _verdict(cents: float, cents_doubt: float, ms: float, ms_doubt: float, profile: Profile) -> tuple[Verdict, float]:
+    """With its certainty."""
+    wrong = doubt.is_beyond(cents, cents_doubt, profile.pitch_tolerance)
+    if wrong > 0.5:
+        return "wrong_pitch", wrong
+    mistimed = doubt.is_beyond(ms, ms_doubt, MS_PER_SECOND * profile.timing_tolerance)
+    if mistimed > 0.5:
+        return "late" if ms > 0 else "early", (1 - wrong) * mistimed
+    return "hit", (1 - wrong) * (1 - mistimed)
+
+
+def _by_heard_note(tones: list[Tone], verdicts: list[NoteVerdict], pieces: dict[int, float]) -> tuple[NoteVerdict, ...]:
+    held: dict[int, list[NoteVerdict]] = {}
+    for tone, verdict in zip(tones, verdicts, strict=True):
+        for index in tone.heard:
+            held.setdefault(index, []).append(verdict)
+    notes = [
+        max(held[index], key=lambda one: (one.verdict == "wrong_pitch", one.verdict != "hit"))
+        for index in range(len(held))
+    ]
+    for index, certainty in pieces.items():
+        notes[index] = replace(notes[index], certainty=round(notes[index].certainty * certainty, CERTAINTY_DECIMALS))
+    return tuple(notes)

@@ -5,7 +5,7 @@ onsets come in pairs of shape (k,): the target's onset `target[i]` was sung at `
 onset to the next, and its slip is how much longer it was sung than the tempo around it would have it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,8 @@ WRITTEN_KEY_VOTE, WRITTEN_KEY_REACH = 0.6, 0.5
 """A shift this near to the key that was played, in any octave, gets this much of an extra vote."""
 IN_KEY = 0.751
 """Notes nearer than this to the winning shift set the tuning: 75 cents, with a margin for float error."""
+ONE_NOTE_REACH = 8.5
+"""Semitones. A single note that is nearer than this was meant for the octave played: a fifth too high is high."""
 
 # The tempo
 SLOWEST, FASTEST = 2.5, 0.4
@@ -62,10 +64,13 @@ class Fit:
     """Above 1 is slower than the target."""
     key: float
     """Fractional semitones, octaves included."""
+    one_note: bool = field(default=False, repr=False)
 
     @property
     def octave_shift(self) -> int:
         """The key to the nearest octave. A tritone goes to the octave below."""
+        if self.one_note and abs(self.key) < ONE_NOTE_REACH:
+            return 0
         return int(np.ceil(self.key / OCTAVE - 0.5))
 
     @property
@@ -88,7 +93,7 @@ def fit_pairs(target: Notes, recall: Notes) -> Fit:
     """
     start, ratio = _line(target[:, ONSET], _without_breaks(target[:, ONSET], recall[:, ONSET]))
     key = steady_key(recall[:, PITCH] - target[:, PITCH])
-    return Fit(tidy(start, DECIMALS), tidy(ratio, RATIO_DECIMALS), tidy(key, DECIMALS))
+    return Fit(tidy(start, DECIMALS), tidy(ratio, RATIO_DECIMALS), tidy(key, DECIMALS), one_note=len(target) == 1)
 
 
 def steady_key(shifts: Floats) -> float:
