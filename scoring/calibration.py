@@ -8,13 +8,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-PARTS = {
+PARTS: dict[str, tuple[str, ...]] = {
+    "pitch": ("off_pitch", "wrong"),
+    "rhythm": ("onsets",),
+    "completeness": ("left_out", "added"),
+}
+"""The mistakes that count against each part of `overall`. `judging/mistakes.py` measures them."""
+MISTAKES = tuple(mistake for mistakes in PARTS.values() for mistake in mistakes)
+FIRST_PARTS: dict[str, tuple[str, ...]] = {
     "pitch": ("notes", "intervals", "traced_pitch"),
     "rhythm": ("onsets", "traced_lengths"),
     "completeness": ("missed", "unsung", "extra"),
 }
-"""The mistakes that count against each part of `overall`. `judging/mistakes.py` measures them."""
-MISTAKES = tuple(mistake for mistakes in PARTS.values() for mistake in mistakes)
+"""The same in format 1. `judging/first_mistakes.py` measures them."""
 
 MAX_INTERCEPT = 100
 """In log odds, either way. Our bound on a file edited by hand: far beyond what a fit gives."""
@@ -34,17 +40,11 @@ class JuryModel(Validated):
     weights: dict[str, Annotated[float, Field(ge=0)]]
     """By mistake: the log odds lost for each unit of it. Never negative, so a mistake can't raise a score."""
 
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        if set(self.intercepts) != set(PARTS) or set(self.weights) != set(MISTAKES):
-            raise ValueError(f"needs the intercepts {', '.join(PARTS)} and the weights {', '.join(MISTAKES)}")
-        return self
-
 
 class Calibration(Validated):
     """The fitted models, and a description of the takes that they were fitted on."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
     source: str
     """Where the takes came from, in words. Each result's provenance repeats it."""
     takes: int
@@ -53,6 +53,18 @@ class Calibration(Validated):
     target_seconds: tuple[float, float]
     """The shortest and the longest target."""
     notes: JuryModel
-    """For a recall of notes alone."""
+    """For a recall of notes alone, and for any recall if there is no `contour` model."""
     contour: JuryModel | None = None
-    """For a recall with a pitch contour. If there is no such model, `notes` serves for both."""
+    """For a recall with a pitch contour. Only format 1 needs one: since then, the verdicts allow for mishearing."""
+
+    @property
+    def parts(self) -> dict[str, tuple[str, ...]]:
+        return FIRST_PARTS if self.format_version == 1 else PARTS
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        mistakes = [mistake for mistakes in self.parts.values() for mistake in mistakes]
+        for model in (self.notes, self.contour or self.notes):
+            if set(model.intercepts) != set(PARTS) or set(model.weights) != set(mistakes):
+                raise ValueError(f"needs the intercepts {', '.join(PARTS)} and the weights {', '.join(mistakes)}")
+        return self

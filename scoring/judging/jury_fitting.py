@@ -4,7 +4,7 @@ A take passes if its pitch, its rhythm and its completeness all pass:
 
     P(pass) = the product over the parts of logistic(the part's intercept − the sum of weight × mistake)
 
-The model is our own, and every number here is our choice. docs/fields.md gives its measured agreement with a jury.
+The model is our own, and every number here is our choice. docs/judging.md gives its measured agreement with a jury.
 """
 
 import math
@@ -33,6 +33,8 @@ EVEN_ODDS = 0.5
 """Passes and fails each get this share of the jury's weight, which makes it the even-handed threshold too."""
 LEAST_WEIGHT = 0.5
 """So that every mistake lowers `overall`, even one that these graders never met."""
+PLANTED_WEIGHT = 0.35
+"""What all the planted takes count for, as a share of what the real fails do."""
 SPREAD = 0.12
 """About what each mistake's standard deviation is in real takes: the unit in which weights are shrunk."""
 DECIMALS = 2
@@ -60,6 +62,8 @@ class Graded:
     """On any scale on which higher is better."""
     melody: Hashable
     """Takes of one melody are held out together."""
+    planted: bool = False
+    """Nobody judged it: it is a real take against a target that was changed."""
 
 
 @dataclass(frozen=True)
@@ -117,12 +121,14 @@ def _outcomes(takes: Sequence[Graded]) -> tuple[Floats, Floats]:
     Both have shape (takes, verdicts). The first verdict is the jury's, and the others are the grade steps.
     """
     passed = np.array([take.passed for take in takes])
-    if passed.all() or not passed.any():
+    real = np.array([not take.planted for take in takes])
+    if passed[real].all() or not passed.any():
         raise InputError("Nothing can be fitted or checked when all the passes, or all the fails, are of one melody.")
     outcomes, importance = np.zeros((2, len(takes), 1 + GRADE_STEPS))
-    share_with_same_verdict = np.where(passed, passed.mean(), 1 - passed.mean())
+    pass_rate = passed[real].mean()
     outcomes[:, 0] = passed
-    importance[:, 0] = EVEN_ODDS / share_with_same_verdict
+    importance[:, 0] = EVEN_ODDS / np.where(passed, pass_rate, 1 - pass_rate)
+    importance[~real, 0] = PLANTED_WEIGHT * EVEN_ODDS * real.sum() / max((~real).sum(), 1)
 
     has_grade = np.array([take.grade is not None for take in takes])
     grades = np.array([take.grade for take in takes if take.grade is not None])
@@ -133,12 +139,12 @@ def _outcomes(takes: Sequence[Graded]) -> tuple[Floats, Floats]:
     return outcomes, importance
 
 
-def held_out_scores(takes: Sequence[Graded]) -> Floats:
-    """Each take's `overall` under a model fitted without its melody, shape (takes,)."""
-    melodies = dict.fromkeys(take.melody for take in takes)
+def held_out_scores(takes: Sequence[Graded], teaching: Sequence[Graded]) -> Floats:
+    """Each take's `overall` under a model fitted on the `teaching` takes of other melodies, shape (takes,)."""
+    melodies = dict.fromkeys(take.melody for take in teaching)
     fold_of = {melody: index % MOST_FOLDS for index, melody in enumerate(melodies)}
     model_without = {
-        fold: fit_model([take for take in takes if fold_of[take.melody] != fold])
+        fold: fit_model([take for take in teaching if fold_of[take.melody] != fold])
         for fold in sorted(set(fold_of.values()))
     }
     parts_by_take = (part_scores(take.mistakes, model_without[fold_of[take.melody]]) for take in takes)

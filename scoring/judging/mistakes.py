@@ -1,62 +1,79 @@
-"""The mistakes that `overall` weighs. Each is 0 for a perfect take in any key and tempo, and none names a melody."""
+"""The mistakes that `overall` weighs. Each is 0 for a perfect take in any key and tempo, and none names a melody.
+
+Each is a square root, as a jury minds the first fault most. The numbers are our own choices.
+"""
 
 import numpy as np
 
+from scoring.judging.attempt import Attempt
 from scoring.judging.diagnosis import Diagnosis
-from scoring.judging.fit import PAUSE, Fit
-from scoring.judging.tracing import fold, trace
-from scoring.notes import Contour, Floats, Indices, Notes
+from scoring.judging.fit import PAUSE
+from scoring.notes import OFFSET, ONSET, PITCH, Floats, Notes
 from scoring.robust import median
 
-WORST = 2.0
+WORST = 1.5
 """Semitones. A wrong note is wrong, however far off."""
-OCTAVE_SLIP = 0.3
-"""One note in another octave counts as this many semitones: it is as often the pitch tracker's slip as the singer's."""
+TURNING_WRONG = (0.3, 0.8)
+"""Between these errors, in semitones, a note goes from right to wrong."""
+PLAINLY_HEARD = 0.4
+"""Seconds. The pitch of a heard note that is shorter counts for less."""
+GAP_BLUR = 0.04
+"""Seconds added to the time between two onsets, since short ones are timed less exactly."""
+WORST_STRETCH = 1.0
+"""The log of a gap's length over its expected length."""
 ASIDE = 0.2
 """The weight of extra notes that a pause parts from the attempt, such as a false start."""
-REPEAT = 0.2
-"""The weight of a missed repeat of the pitch before, which legato singing hides."""
-SLACK = 1e-7
-"""Seconds, so that float error never settles which side of an edge a time is on."""
+_SLACK = 1e-7  # seconds, so that float error never settles which side of an edge a time is on
+_LEAST_SECONDS = 1e-3
+DECIMALS = 7
 
 
-def measure_mistakes(
-    target: Notes, recall: Notes, contour: Contour | None, diagnosis: Diagnosis, fit: Fit
-) -> dict[str, float]:
-    """By the names in `scoring.calibration.PARTS`."""
-    pairs = diagnosis.alignment
-    wanted, sung = target[pairs.target], recall[pairs.recall]
-    errors = (sung[:, 2] - wanted[:, 2] - fit.key).round(6)
-    folded = fold(errors)
-    stretches = np.log((np.diff(sung[:, 0]) / fit.tempo_ratio + 0.04) / (np.diff(wanted[:, 0]) + 0.04))
-    traced = trace(target, recall, contour, pairs, fit)
-
-    missed = np.array(diagnosis.missed, dtype=np.intp)
-    repeats = (missed > 0) & (target[missed, 2] == target[missed - 1, 2])
-    middles = target[missed, :2].mean(axis=1) * fit.tempo_ratio + fit.start_offset
-    latest = np.searchsorted(recall[:, 0], middles + SLACK) - 1
-    silent = (latest < 0) | (middles > recall[latest, 1] + SLACK)
-    mistakes = {
-        "notes": _rms(np.abs(folded) + OCTAVE_SLIP * (np.abs(errors) > 6), WORST),
-        "intervals": _rms(np.diff(folded), WORST),
-        "traced_pitch": _rms(traced.errors, WORST),
-        "onsets": _rms(stretches - median(stretches), 1) if len(stretches) else 0,
-        "traced_lengths": _rms(traced.stretches, np.inf),
-        "missed": np.where(repeats, REPEAT, 1).sum() / len(target),
-        "unsung": silent.sum() / len(target),
-        "extra": _extra_share(recall, pairs.recall),
+def measure_mistakes(target: Notes, attempt: Attempt, *, heard: bool) -> dict[str, float]:
+    """By the names in `scoring.calibration.PARTS`. Only notes that were `heard` get an allowance for mishearing."""
+    diagnosis, asked = attempt.diagnosis, target[attempt.stretch.start : attempt.stretch.stop]
+    errors = np.maximum(np.abs(errors_in_own_key(target, diagnosis)) - diagnosis.pitch_doubts, 0)
+    weights = np.minimum(lengths(diagnosis.paired) / PLAINLY_HEARD, 1) if heard else 1
+    missed, certainties = list(diagnosis.missed), list(diagnosis.missed.values())
+    squares = {
+        "off_pitch": np.sum(weights * np.minimum(errors, WORST) ** 2) / len(asked),
+        "wrong": np.sum(weights * np.interp(errors, TURNING_WRONG, (0, 1))) / len(asked),
+        "left_out": lengths(target[missed]) @ certainties / lengths(asked).sum(),
+        "added": extra_seconds(diagnosis) / lengths(diagnosis.paired).sum(),
     }
-    return {name: round(float(value), 7) for name, value in mistakes.items()}
+    mistakes = {name: np.sqrt(square) for name, square in squares.items()}
+    mistakes["onsets"] = uneven_gaps(target[diagnosis.alignment.target], diagnosis.paired)
+    if len(diagnosis.tones) == len(asked):  # wrong pitches may have drawn the alignment off a rhythm that was right
+        mistakes["onsets"] = min(mistakes["onsets"], uneven_gaps(asked, diagnosis.tones))
+    return {name: round(float(value), DECIMALS) for name, value in mistakes.items()}
 
 
-def _extra_share(recall: Notes, paired: Indices) -> float:
-    """The share of the singing time that went to extra notes."""
-    lengths = np.maximum(recall[:, 1] - recall[:, 0], 1e-3)
-    phrases = np.concatenate([[0], np.cumsum(recall[1:, 0] - recall[:-1, 1] > PAUSE + SLACK)])
-    lengths[(phrases < phrases[paired[0]]) | (phrases > phrases[paired[-1]])] *= ASIDE
-    return float(1 - lengths[paired].sum() / lengths.sum())
+def errors_in_own_key(target: Notes, diagnosis: Diagnosis) -> Floats:
+    assert diagnosis.fit is not None
+    shifts = diagnosis.paired[:, PITCH] - target[diagnosis.alignment.target, PITCH]
+    return np.asarray((shifts - diagnosis.fit.key).round(DECIMALS - 1))
 
 
-def _rms(values: Floats, most: float) -> float:
+def uneven_gaps(wanted: Notes, sung: Notes) -> float:
+    """The root mean square of the log of each sung gap between onsets over its expected length."""
+    wanted_gaps, sung_gaps = np.diff(wanted[:, ONSET]), np.diff(sung[:, ONSET])
+    if not len(wanted_gaps):
+        return 0
+    tempo = median((sung_gaps + _SLACK) / (wanted_gaps + _SLACK))
+    return capped_rms(np.log((sung_gaps / tempo + GAP_BLUR) / (wanted_gaps + GAP_BLUR)), WORST_STRETCH)
+
+
+def extra_seconds(diagnosis: Diagnosis) -> float:
+    tones, paired = diagnosis.tones, diagnosis.alignment.recall
+    seconds = lengths(tones) * [note.certainty * (note.verdict == "extra") for note in diagnosis.verdicts]
+    phrases = np.concatenate([[0], np.cumsum(tones[1:, ONSET] - tones[:-1, OFFSET] > PAUSE + _SLACK)])
+    seconds[(phrases < phrases[paired[0]]) | (phrases > phrases[paired[-1]])] *= ASIDE
+    return float(seconds.sum())
+
+
+def lengths(notes: Notes) -> Floats:
+    return np.asarray(np.maximum(notes[:, OFFSET] - notes[:, ONSET], _LEAST_SECONDS))
+
+
+def capped_rms(values: Floats, most: float) -> float:
     capped = np.minimum(np.abs(values), most)
     return float(np.sqrt(capped @ capped / len(capped))) if len(capped) else 0.0

@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
-from scoring.calibration import PARTS, Calibration, JuryModel
-from scoring.judging.diagnosis import Diagnosis
+from scoring.calibration import FIRST_PARTS, PARTS, Calibration, JuryModel
+from scoring.judging.attempt import Attempt
+from scoring.judging.clues import Clues
+from scoring.judging.first_mistakes import measure_first_mistakes
 from scoring.judging.mistakes import measure_mistakes
-from scoring.notes import Contour, Measures, Notes
+from scoring.notes import Measures, Notes
 from scoring.profile import Profile
 from scoring.robust import median
 
@@ -15,20 +17,20 @@ FAR = 2
 """A target this many times longer or shorter than any in the calibration is flagged."""
 
 
-def overall_measures(
-    target: Notes, recall: Notes, contour: Contour | None, diagnosis: Diagnosis, profile: Profile
-) -> Measures:
+def overall_measures(target: Notes, attempt: Attempt, clues: Clues | None, profile: Profile) -> Measures:
+    diagnosis, calibration = attempt.diagnosis, profile.calibration
     if diagnosis.fit is None:
         return {}
-    model = profile.calibration.contour
-    if contour is None or model is None:
-        contour, model = None, profile.calibration.notes
-    parts = part_scores(measure_mistakes(target, recall, contour, diagnosis, diagnosis.fit), model)
+    if calibration.parts is FIRST_PARTS:
+        mistakes = measure_first_mistakes(target, attempt, clues if calibration.contour else None)
+    else:
+        mistakes = measure_mistakes(target, attempt, heard=clues is not None)
+    parts = part_scores(mistakes, (clues and calibration.contour) or calibration.notes, calibration.parts)
 
     # Mistakes are measured in the singer's own key and time. Where those are not free, a fixed rule charges for them.
     parts["pitch"] *= _within(100 * (diagnosis.fit.key - diagnosis.reference), profile.pitch_tolerance)
     if diagnosis.along:
-        lags = np.abs([note.timing_ms for note in diagnosis.notes if note.timing_ms is not None])
+        lags = np.abs([note.timing_ms for note in diagnosis.verdicts if note.timing_ms is not None])
         parts["rhythm"] *= _within(median(lags) / 1000, profile.timing_tolerance)
     return {"overall": math.prod(parts.values()), **{f"{part}_score": score for part, score in parts.items()}}
 
@@ -38,8 +40,10 @@ def _within(error: float, tolerance: float) -> float:
     return 1 / (1 + (error / tolerance) ** 4)
 
 
-def part_scores(mistakes: dict[str, float], model: JuryModel) -> dict[str, float]:
-    costs = {part: sum(model.weights[name] * mistakes[name] for name in names) for part, names in PARTS.items()}
+def part_scores(
+    mistakes: dict[str, float], model: JuryModel, parts: dict[str, tuple[str, ...]] = PARTS
+) -> dict[str, float]:
+    costs = {part: sum(model.weights[name] * mistakes[name] for name in names) for part, names in parts.items()}
     return {part: 1 / (1 + math.exp(min(cost - model.intercepts[part], 200))) for part, cost in costs.items()}
 
 

@@ -3,7 +3,7 @@
 import math
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,16 @@ from scoring.calibration import Calibration
 from scoring.errors import InputError
 from scoring.judging.jury_fitting import LEAST_OF_EACH, Agreement, Graded, agreement, fit_model, held_out_scores
 from scoring.judging.mistakes import measure_mistakes
-from scoring.notes import Contour
 from sungrecall.batch.jobs import Options, plan
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.flags import technical_faults
 from sungrecall.formats.values import parse_number
-from sungrecall.judge import judge
+from sungrecall.judge import clues_in, judge
 from sungrecall.result import Result
 
 PASSES, FAILS = ("pass", "passed", "true", "yes", "1"), ("fail", "failed", "false", "no", "0")
+PLANTED_SHARES = (1 / 6, 1 / 6, 1 / 4, 1 / 4)
+"""Of a target's notes. Our choice: two or three in twelve."""
 HEADER = "# Written by `sungrecall refit`. It is a profile, so other settings may be added above [calibration]."
 
 
@@ -31,14 +32,35 @@ class GradedTake:
     passed: bool
     grade: float | None
 
-    def graded(self, *, with_contour: bool) -> Graded:
-        result, contour = self.result, self.result.heard.contour
-        assert result.diagnosis.fit is not None
-        recall = result.heard.notes - np.array([result.delay, result.delay, 0])
-        curve = Contour(contour.time - result.delay, contour.hz) if contour and with_contour else None
-        mistakes = measure_mistakes(result.target, recall, curve, result.diagnosis, result.diagnosis.fit)
-        melody = tuple(np.diff(result.target[:, 2]).round(2).tolist())  # the same tune in any key
-        return Graded(mistakes, self.passed, self.grade, melody)
+    def graded(self) -> Graded:
+        melody = tuple(np.diff(self.result.target[:, 2]).round(2).tolist())  # the same tune in any key
+        return Graded(_mistakes(self.result), self.passed, self.grade, melody)
+
+    def spoilt(self, wrong_notes: int, rng: np.random.Generator) -> Graded:
+        """The same singing against a target in which some notes are a semitone away, taken for a fail."""
+        result, target = self.result, self.result.target.copy()
+        moved = rng.choice(result.attempt.stretch, wrong_notes, replace=False)
+        target[moved, 2] += rng.choice([-1, 1], wrong_notes)
+        conditions = result.conditions.model_copy(update={"transpose": 0})  # the target is already as played
+        mistakes = _mistakes(judge(target, result.heard, result.profile, conditions))
+        return replace(self.graded(), mistakes=mistakes, passed=False, grade=None, planted=True)
+
+
+def _mistakes(result: Result) -> dict[str, float]:
+    return measure_mistakes(result.target, result.attempt, heard=clues_in(result.heard) is not None)
+
+
+def planted_fails(takes: list[GradedTake]) -> list[Graded]:
+    """The best of the passes with wrong notes planted, since a jury seldom hears a take with few faults but plain ones."""
+    passes = [take for take in takes if take.passed]
+    top_grade = max((take.grade for take in passes if take.grade is not None), default=None)
+    best = [take for take in passes if take.grade == top_grade]
+    rng = np.random.default_rng(0)
+    return [
+        take.spoilt(max(round(share * len(take.result.attempt.stretch)), 1), rng)
+        for take in (best if len(best) >= LEAST_OF_EACH else passes)
+        for share in PLANTED_SHARES
+    ]
 
 
 def read_takes(
@@ -65,29 +87,32 @@ def read_takes(
     return takes
 
 
-def calibrate(takes: list[GradedTake], source: str) -> tuple[Calibration, dict[str, Agreement]]:
-    """The fit on all the takes, and each model's agreement on held-out melodies if there is more than one."""
+def calibrate(takes: list[GradedTake], source: str, strict: bool = False) -> tuple[Calibration, Agreement | None]:
+    """The fit on all the takes, and its agreement on held-out melodies if there is more than one.
+
+    With `strict`, takes with planted wrong notes teach the model too. Agreement is with the real verdicts alone.
+    """
     if not _enough(takes):
         passes = sum(take.passed for take in takes)
         raise InputError(
             f"A fit needs at least {LEAST_OF_EACH} passes and {LEAST_OF_EACH} fails with singing in them. "
             f"There are {passes} and {len(takes) - passes}."
         )
-    graded = {"notes": [take.graded(with_contour=False) for take in takes]}
-    if _enough(recorded := [take for take in takes if take.result.heard.contour is not None]):
-        graded["contour"] = [take.graded(with_contour=True) for take in recorded]
+    graded = [take.graded() for take in takes]
+    planted = planted_fails(takes) if strict else []
     counts = [len(take.result.target) for take in takes]
     seconds = [round(float(np.ptp(take.result.target[:, :2])), 2) for take in takes]
     calibration = Calibration(
+        format_version=2,
         source=source,
         takes=len(takes),
         target_notes=(min(counts), max(counts)),
         target_seconds=(min(seconds), max(seconds)),
-        notes=fit_model(graded["notes"]),
-        contour=fit_model(graded["contour"]) if "contour" in graded else None,
+        notes=fit_model(graded + planted),
     )
-    checkable = {name: rows for name, rows in graded.items() if _has_both_in_two_melodies(rows)}
-    return calibration, {name: agreement(held_out_scores(rows), rows) for name, rows in checkable.items()}
+    if not _has_both_in_two_melodies(graded):
+        return calibration, None
+    return calibration, agreement(held_out_scores(graded, graded + planted), graded)
 
 
 def as_toml(calibration: Calibration) -> str:

@@ -14,6 +14,9 @@ def refit(
     verdict: Annotated[str, typer.Option(help="The column that says pass or fail.")] = "jury",
     grade: Annotated[str | None, typer.Option(help="A column of grades, higher being better, to help ranking.")] = None,
     source: Annotated[str | None, typer.Option(help="Whose takes these are, for each result's provenance.")] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also learn to fail a good take in which one note in six is made wrong.")
+    ] = False,
     columns: ColumnsOption = None,
     track: TrackOption = None,
 ) -> None:
@@ -30,17 +33,17 @@ def refit(
     graded = read_manifest(manifest)
     with progress_bar() as progress:
         takes = read_takes(graded, verdict, grade, Options(columns=columns, track=track), progress)
-    calibration, checks = calibrate(takes, source or manifest.name)
+    calibration, check = calibrate(takes, source or manifest.name, strict)
     with Output(out.parent, "refit", holds_only_a_calibration) as output:
         output.write(out.name, as_toml(calibration))
         output.publish()
 
     if left_out := len(graded.rows) - len(takes):
         typer.echo(f"Left out {left_out} rows with no verdict, no singing or a technical fault.", err=True)
-    for name, check in checks.items():
+    if check:
         ranking = "" if check.spearman is None else f", Spearman {check.spearman:.3f}"
         figures = f"AUC {check.auc:.3f}, balanced accuracy {check.balanced_accuracy:.3f}{ranking}"
-        typer.echo(f"On held-out melodies, from the {name}: {figures}")
-    if not checks:
+        typer.echo(f"On held-out melodies: {figures}")
+    else:
         typer.echo("The fit is unchecked: that needs passes of two melodies and fails of two.", err=True)
     typer.echo(f"Fitted on {len(takes)} takes. Score with --profile {out}", err=True)
