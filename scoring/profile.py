@@ -45,6 +45,8 @@ class Profile(Tolerances):
     """Seconds off the beat beyond which a note is early or late."""
     allow_other_key: bool
     allow_other_octave: bool
+    allow_partial: bool = False
+    """Score only the stretch of the target that was attempted."""
     pass_threshold: float = Field(ge=0, le=1)
     calibration: Calibration
 

@@ -5,7 +5,8 @@
 
 import numpy as np
 
-from scoring.judging.diagnosis import Diagnosis
+from scoring.judging.attempt import Attempt
+from scoring.judging.correctness import correctness
 from scoring.judging.fit import Fit
 from scoring.measures.accuracy import accuracy_measures
 from scoring.measures.key_and_tempo import key_and_tempo
@@ -35,9 +36,9 @@ def fitted_measures(target: Notes, recall: Notes, fit: Fit | None, profile: Prof
     return {f"fitted_{name}": value for name, value in scores.items()}
 
 
-def take_measures(target: Notes, recall: Notes, diagnosis: Diagnosis) -> Measures:
-    """The counts of the verdicts, and the singer's key and tempo. Both melodies must be in onset order."""
-    return note_counts(target, recall, diagnosis) | key_and_tempo(target, recall, diagnosis)
+def take_measures(target: Notes, attempt: Attempt) -> Measures:
+    """What the verdicts add up to, and the singer's key and tempo."""
+    return {"correctness": correctness(attempt)} | note_counts(attempt) | key_and_tempo(target, attempt.diagnosis)
 
 
 def _matching_measures(target: Notes, recall: Notes, profile: Profile) -> dict[str, float]:

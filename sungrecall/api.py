@@ -40,6 +40,8 @@ def score(
     track: int | str | None = None,
     tracker: TrackerName = DEFAULT_TRACKER.name,
     any_sound: bool = False,
+    from_note: int | None = None,
+    to_note: int | None = None,
     **settings: Any,
 ) -> Result:
     """Score a recall against a target.
@@ -50,7 +52,8 @@ def score(
     `transpose`, `mode` and `latency` overrule the JSON file beside a saved take. `start` and `end` pick a stretch of
     the recall, in seconds. `columns` gives the layout of files without a header, and `track` the target's MIDI track.
     `any_sound` keeps every pitched sound, and not only singing. A take that was saved with it needs no telling.
-    Any other keyword changes that setting of the profile, as in `matching="first-match"` or `onset_tolerance=0.1`.
+    `from_note` and `to_note` name the target notes that were to be sung, counted from 1.
+    Any other keyword changes that setting of the profile, as in `allow_partial=True` or `onset_tolerance=0.1`.
 
     >>> import sungrecall
     >>> sung = [[0.5, 0.9, 48.1], [1.0, 1.4, 50.0], [1.5, 1.9, 51.0], [2.0, 2.4, 53.0]]
@@ -60,7 +63,15 @@ def score(
     """
     chosen = load_profile(profile, **settings)
     notes = read_target(target, columns=columns, track=track)
-    conditions = take_conditions(recall, transpose=transpose, mode=mode, latency=latency, any_sound=any_sound or None)
+    conditions = take_conditions(
+        recall,
+        transpose=transpose,
+        mode=mode,
+        latency=latency,
+        any_sound=any_sound or None,
+        from_note=from_note,
+        to_note=to_note,
+    )
     heard = hear(
         recall, tracker=_choice(tracker), any_sound=conditions.any_sound, start=start, end=end, columns=columns
     )
@@ -134,7 +145,7 @@ def summarise_singer(results: Iterable[Result]) -> Measures:
     >>> sungrecall.summarise_singer(takes)["note_bias"]
     20.0
     """
-    return singer_measures(pitch_errors(result.target, result.diagnosis.notes) for result in results)
+    return singer_measures(pitch_errors(result.target, result.diagnosis.verdicts) for result in results)
 
 
 def _choice(tracker: TrackerName) -> TrackerChoice:

@@ -15,8 +15,9 @@ from sungrecall.formats.recalls import AUDIO_SUFFIXES
 from sungrecall.formats.recordings.audio import can_decode
 
 Mode = Literal["recall", "along", "long_note"]
-OUR_KEYS = {"format_version", "mode", "transpose", "latency", "lead_in", "any_sound"}
+OUR_KEYS = {"format_version", "mode", "transpose", "latency", "lead_in", "any_sound", "from_note", "to_note"}
 """A JSON file with none of these is another program's."""
+_NEWER_KEYS = ("any_sound", "from_note", "to_note")
 
 
 class Conditions(BaseModel):
@@ -37,11 +38,14 @@ class Conditions(BaseModel):
     device: dict[str, str | int | float] = {}
     any_sound: bool = False
     """Whether every pitched sound counts, and not only singing, as when the recall is played."""
+    from_note: int | None = Field(default=None, ge=1)
+    to_note: int | None = Field(default=None, ge=1)
+    """The first and the last target note that were to be sung, counted from 1."""
 
     @model_serializer(mode="wrap")
-    def _any_sound_only_if_on(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+    def _newer_keys_only_if_set(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """Version 0.1 refuses a key that it does not know, and can still read every other take."""
-        return {name: value for name, value in dump(self).items() if name != "any_sound" or value}
+        return {name: value for name, value in dump(self).items() if value or name not in _NEWER_KEYS}
 
     @property
     def clock_known(self) -> bool:
@@ -54,6 +58,16 @@ PLAIN_TAKE = Conditions()
 def as_played(target: Notes, conditions: Conditions) -> Notes:
     """The target as the singer heard it: in onset order, and transposed."""
     return np.asarray(in_order(target) + np.array([0, 0, conditions.transpose]))
+
+
+def notes_asked_for(target: Notes, conditions: Conditions) -> range:
+    """The indices of the target notes that were to be sung."""
+    first, last = conditions.from_note or 1, conditions.to_note or len(target)
+    if max(first, last) > len(target):
+        raise InputError(f"There is no note {max(first, last)}: the target has {len(target)}.")
+    if last < first:
+        raise InputError(f"The range of notes ends before it begins: from note {first} to note {last}.")
+    return range(first - 1, last)
 
 
 def recording_delay(conditions: Conditions, start: float) -> float:

@@ -42,6 +42,7 @@ def _matching(prefix: str) -> list[tuple[str, str, str]]:
 FIELDS = {
     **_group(
         "Assessment",
+        ("correctness", "0 to 1", "How much of the melody was sung right, from the counts of the verdicts."),
         ("overall", "0 to 1", "Estimated chance that a conservatory jury passes the take."),
         ("passed", "true/false", "Whether overall reaches the profile's threshold."),
         ("pitch_score", "0 to 1", "Chance that the pitch is good enough. Overall is the three parts multiplied."),
@@ -50,13 +51,15 @@ FIELDS = {
     ),
     **_group(
         "Verdicts",
-        ("sung_notes", "count", "Notes sung."),
+        ("sung_notes", "count", "Notes heard."),
         ("correct_notes", "count", "Target notes sung in tune and in time."),
         ("wrong_notes", "count", "Target notes sung at a wrong pitch."),
+        ("near_misses", "count", "Those of the wrong notes that are at most 150 cents off."),
         ("mistimed_notes", "count", "Target notes sung in tune, but early or late."),
         ("missed_notes", "count", "Target notes not sung."),
         ("extra_notes", "count", "Sung notes that stand for no target note."),
         ("attempted", "0 to 1", "Share of the target from the first note attempted to the last."),
+        ("renditions", "count", "How often the melody was sung whole. If more than once, the last is judged."),
         ("alignment_strength", "up to 1", "How surely the recall is this melody: 1 for a copy, about 0 for chance."),
     ),
     **_group(
@@ -124,6 +127,7 @@ OTHER_FIELDS = _group(
     ("flags", "list", "Faults and cautions that bear on the scores."),
     ("notes", "list", "The sung notes, each with its verdict."),
     ("missed", "list", "The target notes not sung, counted from 0."),
+    ("target_verdicts", "list", "The target notes that were scored, each with its verdict."),
     ("left_out", "list", "The stretches that were not singing, each with its start, end and sound."),
     ("provenance", "object", "How the result was made: version, profile, settings, tracker and hashes."),
 )
@@ -144,6 +148,8 @@ NOTE_FIELDS = _group(
     ("cents", "cents", "How sharp it was, after the key and tuning that the profile allows."),
     ("cents_from_target", "cents", "How sharp it was against the target as played, in the singer's octave."),
     ("timing_ms", "ms", "How late it was on the singer's own beat, or in sing-along on the target's."),
+    ("certainty", "0 to 1", "How strongly the evidence favours the verdict."),
+    ("scored", "true/false", "False for a note of a rendition other than the one that is judged."),
 )
 
 MELODY_FIELDS = _group(

@@ -7,32 +7,28 @@ import numpy as np
 
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
-from scoring.judging.diagnosis import Diagnosis, diagnose
+from scoring.judging.attempt import Attempt, judge_attempt
+from scoring.judging.clues import Clues, clues_from_track, gather_clues
+from scoring.judging.diagnosis import diagnose
 from scoring.judging.overall import far_from_calibration, overall_measures
 from scoring.measures.long_note import long_note_measures
 from scoring.measures.singing import singing_measures
 from scoring.notes import Contour, Notes
 from scoring.profile import Profile
 from scoring.scores import fitted_measures, published_measures, take_measures
-from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, recording_delay
+from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, notes_asked_for, recording_delay
 from sungrecall.fields import FIELDS
 from sungrecall.flags import withhold_scores
 from sungrecall.result import Result
-
-CHANCE_STRENGTH = 0.3
-"""Of clips aligned to the wrong song, over nine in ten stay below this."""
-TOO_FEW_TO_DOUBT = 3
-"""With no more notes than this, no alignment is much stronger than chance."""
-PLAINLY_THE_TUNE = 0.75
-"""With this share of the target sung in tune, the alignment is not doubted, however odd the rhythm."""
 
 
 def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Conditions = PLAIN_TAKE) -> Result:
     """Score a take against the target as written, which `conditions.transpose` moves to where it was played."""
     if len(target) == 0:
         raise InputError("The target has no notes.")
-    if conditions.mode == "long_note" and len(target) > 1:
-        raise InputError(f"A long note needs a target of one note, and this one has {len(target)}.")
+    asked = notes_asked_for(target, conditions)
+    if conditions.mode == "long_note" and len(asked) > 1:
+        raise InputError(f"A long note needs a target of one note, and this one has {len(asked)}.")
     target = as_played(target, conditions)
     flags = _recording_flags(heard, conditions)
     if withhold_scores(flags):
@@ -46,20 +42,34 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     recall, confidence = as_given[order], None if heard.confidence is None else heard.confidence[order]
     heard = replace(heard, notes=heard.notes[order], confidence=confidence)
     contour = heard.contour and Contour(heard.contour.time - delay, heard.contour.hz)
+    clues = clues_in(heard, delay)
 
-    clock_known = clock_is_known(conditions, flags)
-    diagnosis = diagnose(target, recall, profile, along=conditions.mode == "along", clock_known=clock_known)
+    along, clock_known = conditions.mode == "along", clock_is_known(conditions, flags)
+    attempt = judge_attempt(target, asked, recall, profile, clues, along=along, clock_known=clock_known)
+    diagnosis, stretch = attempt.diagnosis, target[attempt.stretch.start : attempt.stretch.stop]
+    rendition = as_given[np.sort(order[attempt.rendition.start : attempt.rendition.stop])]
     scores = {
         **dict.fromkeys(FIELDS),
-        **published_measures(target, as_given, profile),
-        **fitted_measures(target, as_given, diagnosis.fit, profile),
-        **take_measures(target, recall, diagnosis),
-        **singing_measures(target, recall, diagnosis),
-        **long_note_measures(target, recall, contour, diagnosis),
-        **overall_measures(target, recall, contour, diagnosis, profile),
+        **published_measures(stretch, rendition if profile.allow_partial else as_given, profile),
+        **fitted_measures(stretch, rendition, diagnosis.fit, profile),
+        **take_measures(target, attempt),
+        **singing_measures(target, diagnosis),
+        **long_note_measures(stretch if len(asked) == 1 else target, contour, diagnosis),
+        **overall_measures(target, attempt, clues, profile),
     }
     scores["passed"] = _passed(scores["overall"], profile, flags)
-    return Result(target, heard, profile, conditions, diagnosis, scores, flags + _cautions(target, diagnosis, profile))
+    return Result(target, heard, profile, conditions, attempt, scores, flags + _cautions(stretch, attempt, profile))
+
+
+def clues_in(heard: Transcription, delay: float = 0) -> Clues | None:
+    """On a clock that runs `delay` behind the recording's. Notes that were given or corrected have none."""
+    if heard.contour is None or not len(heard.contour.time) or heard.provenance.get("corrected"):
+        return None
+    if heard.evidence:
+        clues = gather_clues(heard.contour, heard.evidence.start, heard.evidence.onset)
+    else:
+        clues = clues_from_track(heard.contour, heard.notes[:, 0])
+    return replace(clues, start=clues.start - delay)
 
 
 def clock_is_known(conditions: Conditions, flags: Collection[str]) -> bool:
@@ -71,7 +81,8 @@ def _unscored(
     target: Notes, heard: Transcription, profile: Profile, conditions: Conditions, flags: list[str]
 ) -> Result:
     heard = replace(heard, notes=np.empty((0, 3)), confidence=None)
-    nothing = diagnose(target, heard.notes, profile, partial=True)
+    asked = notes_asked_for(target, conditions)
+    nothing = Attempt(diagnose(target, heard.notes, profile, unfinished=True), (), asked, asked, range(0), 0)
     return Result(target, heard, profile, conditions, nothing, dict.fromkeys(FIELDS), flags)
 
 
@@ -84,14 +95,12 @@ def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:
     return list(dict.fromkeys(flags))
 
 
-def _cautions(target: Notes, diagnosis: Diagnosis, profile: Profile) -> list[str]:
-    if not diagnosis.notes:
+def _cautions(stretch: Notes, attempt: Attempt, profile: Profile) -> list[str]:
+    if not attempt.notes:
         return ["no_singing"]
-    in_tune = sum(note.verdict not in ("wrong_pitch", "extra") for note in diagnosis.notes)
-    doubted = min(len(target), len(diagnosis.notes)) > TOO_FEW_TO_DOUBT and in_tune < PLAINLY_THE_TUNE * len(target)
     cautions = {
-        "weak_alignment": doubted and diagnosis.alignment.strength < CHANCE_STRENGTH,
-        "outside_calibration": far_from_calibration(target, profile.calibration),
+        "weak_alignment": attempt.is_another_tune,
+        "outside_calibration": far_from_calibration(stretch, profile.calibration),
     }
     return [flag for flag, raised in cautions.items() if raised]
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from realtime.hearing.transcription import Transcription
-from scoring.judging.diagnosis import Diagnosis
+from scoring.judging.attempt import Attempt
+from scoring.judging.diagnosis import Diagnosis, NoteVerdict
 from scoring.notes import Measures, Notes
 from scoring.profile import Profile
 from sungrecall import __version__
@@ -32,9 +33,13 @@ class Result:
     """On the recording's clock."""
     profile: Profile
     conditions: Conditions
-    diagnosis: Diagnosis
+    attempt: Attempt
     scores: Measures
     flags: list[str]
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return self.attempt.diagnosis
 
     @property
     def delay(self) -> float:
@@ -49,14 +54,30 @@ class Result:
         return np.column_stack([timed[:, :2] + self.delay, self.target[:, 2] + self.diagnosis.reference])
 
     @property
+    def placed_tones(self) -> Notes:
+        """The notes as the verdicts take them, joined or parted, on the recording's clock."""
+        return self.diagnosis.tones + np.array([self.delay, self.delay, 0])
+
+    @property
     def notes(self) -> list[dict[str, Any]]:
         sure = [None] * len(self.heard) if self.heard.confidence is None else self.heard.confidence.tolist()
         return [
-            {"onset": onset, "offset": offset, "pitch": pitch, "confidence": confidence, **vars(verdict)}
-            for (onset, offset, pitch), confidence, verdict in zip(
-                self.heard.notes.tolist(), sure, self.diagnosis.notes, strict=True
+            {"onset": onset, "offset": offset, "pitch": pitch, "confidence": confidence}
+            | vars(verdict)
+            | {"scored": index in self.attempt.rendition}
+            for index, ((onset, offset, pitch), confidence, verdict) in enumerate(
+                zip(self.heard.notes.tolist(), sure, self.attempt.notes, strict=True)
             )
         ]
+
+    @property
+    def target_verdicts(self) -> list[dict[str, Any]]:
+        sung = [vars(note) for note in self.diagnosis.verdicts if note.target_index is not None]
+        missed = [
+            vars(NoteVerdict("extra", index, certainty=certainty)) | {"verdict": "missed"}
+            for index, certainty in self.diagnosis.missed.items()
+        ]
+        return sorted(map(dict, sung + missed), key=lambda note: note["target_index"])
 
     @property
     def missed(self) -> list[int]:
@@ -87,6 +108,7 @@ class Result:
             "flags": list(self.flags),
             "notes": self.notes,
             "missed": self.missed,
+            "target_verdicts": self.target_verdicts,
             "left_out": self.left_out,
             "provenance": self.provenance,
         }
@@ -116,7 +138,10 @@ class Result:
         return self.scores[name]
 
     def __repr__(self) -> str:
-        return f"Result(overall={self.overall}, passed={self.passed}, notes={len(self.heard)}, flags={self.flags})"
+        return (
+            f"Result(correctness={self.correctness}, overall={self.overall}, passed={self.passed}, "
+            f"notes={len(self.heard)}, flags={self.flags})"
+        )
 
 
 def _digest(value: object) -> str:

@@ -17,7 +17,7 @@ MIN_NOTES_FOR_DRIFT = 4
 """Our choice: among fewer, one wrong note can't be told from a drift."""
 
 
-def key_and_tempo(target: Notes, recall: Notes, diagnosis: Diagnosis) -> Measures:
+def key_and_tempo(target: Notes, diagnosis: Diagnosis) -> Measures:
     """Empty if nothing was sung.
 
     >>> import sungrecall
@@ -28,7 +28,7 @@ def key_and_tempo(target: Notes, recall: Notes, diagnosis: Diagnosis) -> Measure
     fit, pairs = diagnosis.fit, diagnosis.alignment
     if fit is None:
         return {}
-    sung = recall[pairs.recall]
+    sung = diagnosis.paired
     return {
         "start_offset": fit.start_offset,
         "tempo_ratio": fit.tempo_ratio,

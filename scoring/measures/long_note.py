@@ -30,7 +30,7 @@ SETTLED_CENTS, SETTLED_SECONDS = 50, 0.3
 DECIMALS = 3
 
 
-def long_note_measures(target: Notes, recall: Notes, contour: Contour | None, diagnosis: Diagnosis) -> Measures:
+def long_note_measures(target: Notes, contour: Contour | None, diagnosis: Diagnosis) -> Measures:
     """Empty unless the target is one note and something was sung.
 
     If several notes were sung, the one aligned with the target is measured. All but the error need a pitch contour with
@@ -39,8 +39,8 @@ def long_note_measures(target: Notes, recall: Notes, contour: Contour | None, di
     if len(target) != 1 or diagnosis.fit is None:
         return {}
     index = int(diagnosis.alignment.recall[0])
-    measures: Measures = {"long_note_error": diagnosis.notes[index].cents_from_target}
-    curve = None if contour is None else held_curve(recall, index, contour)
+    measures: Measures = {"long_note_error": diagnosis.verdicts[index].cents_from_target}
+    curve = None if contour is None else held_curve(diagnosis.tones, index, contour)
     if curve is None:
         return measures
 

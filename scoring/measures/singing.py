@@ -7,7 +7,8 @@ aligned note counts, wrong ones included, but no missed or extra note does.
     note_bias, interval_bias            the mean error
     note_error, interval_error          the mean absolute error
     note_precision, interval_precision  the sample standard deviation of the errors on each pitch class, or signed
-                                        interval, that occurs twice or more, averaged over them: 0 is best
+                                        interval, that occurs twice or more, averaged over them by their size:
+                                        0 is best
     interval_stretch                    the mean error in size: too wide is positive, and unisons are left out
     within_50_cents                     the share of notes whose error is at most 50 cents either way
     relative_*                          the same, with errors taken in the singer's own key and tuning
@@ -34,13 +35,13 @@ Errors = list[tuple[int, float]]
 """Pairs of what was to be sung, a pitch class or a signed interval in semitones, and the error on it in cents."""
 
 
-def singing_measures(target: Notes, recall: Notes, diagnosis: Diagnosis) -> Measures:
+def singing_measures(target: Notes, diagnosis: Diagnosis) -> Measures:
     """The measures above for one take, with its contour accuracy and rhythm error. Empty if nothing was sung."""
     fit, pairs = diagnosis.fit, diagnosis.alignment
     if fit is None:
         return {}
-    wanted, sung = target[pairs.target], recall[pairs.recall]
-    notes, intervals = pitch_errors(target, diagnosis.notes)
+    wanted, sung = target[pairs.target], diagnosis.paired
+    notes, intervals = pitch_errors(target, diagnosis.verdicts)
     measures = error_summary(notes, intervals)
     if len(sung) > 1:  # a single note is always right in its own key
         semitones_off = np.abs(sung[:, PITCH] - wanted[:, PITCH] - fit.key)
@@ -102,8 +103,9 @@ def _precision(errors: Errors) -> float | None:
     groups = defaultdict(list)
     for class_or_interval, error in errors:
         groups[class_or_interval].append(error)
-    deviations = [_sample_deviation(group) for group in groups.values() if len(group) > 1]
-    return tidy(sum(deviations) / len(deviations)) if deviations else None
+    recurring = [group for group in groups.values() if len(group) > 1]
+    weighted = sum(len(group) * _sample_deviation(group) for group in recurring)
+    return tidy(weighted / sum(map(len, recurring))) if recurring else None
 
 
 def _sample_deviation(values: Sequence[float]) -> float:

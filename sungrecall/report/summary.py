@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from scoring.calibration import PARTS
+from scoring.judging.causes import Cause, find_cause, phrase_to_practise
 from scoring.judging.diagnosis import NoteVerdict
 from scoring.notes import midi_to_name
 from sungrecall.flags import withhold_scores
@@ -13,6 +14,17 @@ from sungrecall.result import Result
 
 NAMED = 4
 """The most mistakes of one kind that are described one by one."""
+UNTRIED_NOTES, UNTRIED_SHARE = 2, 0.25
+"""More notes than this, unsung at either end, were not attempted. More than this share gets the hint of --partial."""
+CAUSES = {
+    "one_pitch": "You stayed on one note.",
+    "another_tune": "That sounded like a different tune.",
+    "minor": "You sang it in the minor, and it is in the major.",
+    "major": "You sang it in the major, and it is in the minor.",
+    "narrow": "Your intervals were too narrow: the tune goes further up and down.",
+    "wide": "Your intervals were too wide: the tune does not go so far up and down.",
+    "many_added": "You added many notes that are not in the tune.",
+}
 HEADLINE_SCORES = {
     "pitch_score": "Chance that a jury accepts the pitch",
     "rhythm_score": "Chance that it accepts the rhythm",
@@ -27,14 +39,26 @@ HEADLINE_SCORES = {
 
 
 def summarise(result: Result) -> list[str]:
-    """The verdict first, then what went wrong, then the key and tempo, then any cautions."""
+    """The scores first, then the cause, what went wrong, the key and tempo, any advice, and any cautions."""
     if result.overall is None:
         return cautions(result)
-    if len(result.target) == 1:
+    if len(result.attempt.asked) == 1:
         return [_headline(result), *_long_note(result), *cautions(result)]
-    if "weak_alignment" in result.flags:
-        return [_headline(result), *cautions(result)]
-    return [_headline(result), *_mistakes(result), *_manner(result), *cautions(result)]
+    cause = find_cause(result.target, result.attempt)
+    opening = [_headline(result), *_what_was_scored(result), *([_cause(cause)] if cause else [])]
+    if "weak_alignment" in result.flags or (cause and cause.name == "one_pitch"):
+        return [*opening, *cautions(result)]
+    return [*opening, *_mistakes(result, cause), *_manner(result, cause), *_advice(result), *cautions(result)]
+
+
+def shown_correctness(correctness: float) -> float:
+    """To two places, and 1 only for a take with no fault."""
+    return min(round(correctness, 2), 0.99) if correctness < 1 else 1
+
+
+def shown_overall(overall: float) -> float:
+    """Rounded down to two places, so that a fail never shows the pass mark."""
+    return math.floor(100 * overall + 1e-9) / 100
 
 
 def cautions(result: Result) -> list[str]:
@@ -55,39 +79,87 @@ def headline_scores(result: Result) -> list[str]:
 
 def _headline(result: Result) -> str:
     outcome = {True: "passed", False: "not passed", None: "no verdict, as part of the take was lost"}[result.passed]
-    shown = math.floor(100 * result.overall + 1e-9) / 100  # rounded down, so that a fail never shows the pass mark
-    right = f" {result.correct_notes} of {len(result.target)} notes were right." if len(result.target) > 1 else ""
     weakest = min(PARTS, key=lambda part: result.scores[f"{part}_score"] or 0)
     reason = f" The weakest part was {weakest}." if result.passed is False else ""
-    return f"Overall {shown:.2f}: {outcome}.{right}{reason}"
+    overall = f"Overall {shown_overall(result.overall):.2f}: {outcome}.{reason}"
+    return f"Correctness {shown_correctness(result.correctness):.2f}{_tally(result)}. {overall}"
 
 
-def _mistakes(result: Result) -> list[str]:
-    notes = result.diagnosis.notes
+def _tally(result: Result) -> str:
+    """Notes that are right by chance are not announced as right."""
+    if len(result.attempt.asked) == 1 or "weak_alignment" in result.flags:
+        return ""
+    added = f", with {result.extra_notes} added" if result.extra_notes else ""
+    return f": {result.correct_notes} of {len(result.attempt.stretch)} notes were right{added}"
+
+
+def _what_was_scored(result: Result) -> list[str]:
+    stretch, times = result.attempt.stretch, result.attempt.renditions
+    lines = []
+    if times > 1:
+        lines.append(
+            f"You sang the melody {'twice' if times == 2 else f'{times} times'}. The last rendition was scored."
+        )
+    if len(stretch) < len(result.target):
+        lines.append(f"The score is for {_numbered(list(stretch))}, of {len(result.target)}.")
+    return lines
+
+
+def _cause(cause: Cause) -> str:
+    semitones = cause.semitones or 0
+    match cause.name:
+        case "slip":
+            size = _interval(round(semitones))
+            return f"You slipped into another key at note {(cause.note or 0) + 1}, {size} {_way(semitones)}."
+        case "drift":
+            return f"You drifted {_pitch(100 * semitones)}, little by little."
+    return CAUSES[cause.name]
+
+
+def _advice(result: Result) -> list[str]:
+    stretch, pairs = result.attempt.stretch, result.diagnosis.alignment
+    lines = []
+    if phrase := phrase_to_practise(result.target, result.attempt):
+        lines.append(f"The phrase to practise is {_numbered(list(phrase))}.")
+    untried = len(stretch) - (pairs.target[-1] - pairs.target[0] + 1)
+    if untried > max(UNTRIED_NOTES, UNTRIED_SHARE * len(stretch)):
+        lines.append("To score only the part that was sung, use --partial.")
+    return lines
+
+
+def _mistakes(result: Result, cause: Cause | None) -> list[str]:
+    """Notes whose fault the cause explains are not told one by one."""
+    notes = result.diagnosis.verdicts
     wrong = {note.target_index or 0: _pitch(note.cents or 0) for note in notes if note.verdict == "wrong_pitch"}
     mistimed = {
         note.target_index or 0: f"{abs(note.timing_ms or 0):.0f} ms {note.verdict}"
         for note in notes
         if note.verdict in ("early", "late")
     }
-    clauses = [*_each(wrong, "off pitch"), *_each(mistimed, "out of time"), *_omissions(result), *_additions(notes)]
+    many_added = cause is not None and cause.name == "many_added"
+    clauses = [
+        *_each(wrong, "off pitch", together=cause is not None and not many_added),
+        *_each(mistimed, "out of time"),
+        *_omissions(result),
+        *([] if many_added else _additions(notes)),
+    ]
     groups = [clauses] if len(clauses) <= 3 else [[clause] for clause in clauses]
     return [_sentence(group) for group in groups if group]
 
 
-def _each(mistakes: dict[int, str], in_general: str) -> list[str]:
-    if len(mistakes) > NAMED:
+def _each(mistakes: dict[int, str], in_general: str, together: bool = False) -> list[str]:
+    if len(mistakes) > NAMED or together:
         return [f"{_numbered(list(mistakes))} were {in_general}"]
     return [f"note {index + 1} was {mistake}" for index, mistake in mistakes.items()]
 
 
 def _omissions(result: Result) -> list[str]:
     first, reached = int(result.diagnosis.alignment.target[0]), result.diagnosis.reached
-    missed, clauses = result.missed, []
-    if first > 2:
+    stretch, missed, clauses = result.attempt.stretch, result.missed, []
+    if first - stretch.start > UNTRIED_NOTES:
         clauses.append(f"you began at note {first + 1}")
-        missed = missed[first:]
-    stopped = len(result.target) - reached > 2
+        missed = missed[first - stretch.start :]
+    stopped = stretch.stop - reached > UNTRIED_NOTES
     if left_out := [index for index in missed if index < reached or not stopped]:
         clauses.append(f"you left out {_numbered(left_out)}")
     return [*clauses, f"you stopped after note {reached}"] if stopped else clauses
@@ -108,15 +180,13 @@ def _additions(notes: Sequence[NoteVerdict]) -> list[str]:
     return [f"you added {_listed(added)}"] if added else []
 
 
-def _manner(result: Result) -> list[str]:
+def _manner(result: Result, cause: Cause | None) -> list[str]:
     clauses = []
     if result.transposition:
-        clauses.append(
-            f"you sang {_interval(result.transposition)} {'higher' if result.transposition > 0 else 'lower'}"
-        )
+        clauses.append(f"you sang {_interval(result.transposition)} {_way(result.transposition)}")
     if abs(result.tuning_offset) >= 20:
         clauses.append(f"your tuning was {_pitch(result.tuning_offset)}")
-    if abs(result.drift or 0) >= 50:
+    if abs(result.drift or 0) >= 50 and cause is None and result.wrong_notes < 2:  # wrong notes can tilt the line
         clauses.append(f"you drifted {_pitch(result.drift)}")
     if abs(math.log(result.tempo_ratio)) >= 0.1:
         clauses.append(f"your tempo was {1 / result.tempo_ratio:.0%} of the target's")
@@ -125,7 +195,9 @@ def _manner(result: Result) -> list[str]:
 
 def _long_note(result: Result) -> list[str]:
     error = result.long_note_error
-    name = midi_to_name(result.target[0, 2] + 12 * result.octave_shift * result.profile.allow_other_octave)
+    name = midi_to_name(
+        result.target[result.attempt.asked.start, 2] + 12 * result.octave_shift * result.profile.allow_other_octave
+    )
     lines = [f"Your {name} was {_pitch(error) if abs(error) >= 5 else 'in tune'}."]
     if result.long_note_duration is not None:
         held = [f"you held it for {result.long_note_duration:.1f} s, steady to {result.long_note_steadiness:.1f} cents"]
@@ -150,6 +222,10 @@ def _pitch(cents: float) -> str:
 def _interval(semitones: int) -> str:
     size = abs(semitones)
     return {1: "a semitone", 12: "an octave", 24: "two octaves"}.get(size, f"{size} semitones")
+
+
+def _way(semitones: float) -> str:
+    return "higher" if semitones > 0 else "lower"
 
 
 def _numbered(indices: list[int]) -> str:
