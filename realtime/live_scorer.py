@@ -4,12 +4,15 @@ Whenever the notes change, the latest ones are aligned with the part of the targ
 verdicts are provisional: when the take ends, `LiveScorer.adopt` replaces them with those of the whole take.
 """
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from realtime.hearing.transcription import Heard, SungNote
-from scoring.judging.diagnosis import Diagnosis, NoteVerdict, diagnose
+from scoring.judging.attempt import Attempt
+from scoring.judging.clues import Clues
+from scoring.judging.diagnosis import NoteVerdict, diagnose
 from scoring.judging.fit import Fit
 from scoring.notes import Notes
 from scoring.profile import Profile
@@ -25,6 +28,8 @@ EARLY_SECONDS = 1
 """In a sing-along, the target notes that are aligned reach at least this far past the latest sung onset."""
 PITCH_CHANGE = 0.2
 """Semitones that a provisional note must move before it is judged again, so a verdict never flickers."""
+DOUBTFUL = 0.75
+"""A provisional note whose verdict is less certain than this is also judged again as it grows."""
 
 
 @dataclass(frozen=True)
@@ -41,45 +46,67 @@ class LiveScorer:
     """Keeps one verdict in `verdicts` for each of the transcriber's `notes`.
 
     `along` and `clock_known` are passed on to `diagnose`. `delay` is the time in the recording, in seconds, at which
-    the target's clock reads 0.
+    the target's clock reads 0. `asked` are the target notes to be sung, if not all. `clues_since` gives the clues from
+    a time in the recording until now.
     """
 
     def __init__(
-        self, target: Notes, profile: Profile, *, along: bool = False, clock_known: bool = True, delay: float = 0
+        self,
+        target: Notes,
+        profile: Profile,
+        *,
+        along: bool = False,
+        clock_known: bool = True,
+        delay: float = 0,
+        asked: range | None = None,
+        clues_since: Callable[[float], Clues] | None = None,
     ) -> None:
-        self._target, self._profile = target, profile
+        self._asked = asked or range(len(target))
+        self._target, self._profile, self._clues_since = target[: self._asked.stop], profile, clues_since
         self._along, self._clock_known, self._delay = along, clock_known, delay
         self._judged_at: dict[int, float] = {}  # the pitch at which each provisional note was last judged
         self.notes: list[SungNote] = []
         self.verdicts: list[NoteVerdict] = []
+        self._sung: list[dict[int, bool]] = []  # for each note, the target notes that it stands for, and if each is a hit
         self.missed: set[int] = set()
         """The indices of the target notes that the singer has passed over."""
-        self.reached = 0
+        self.reached = self._asked.start
         """The index of the next target note due."""
         self.fit = Fit(delay, 1, 0)
         """Places the target on the recording's clock, in the key that the verdicts use."""
+
+    @property
+    def hits(self) -> int:
+        """How many target notes have been sung right."""
+        return len({index for sung in self._sung for index, hit in sung.items() if hit})
 
     def push(self, heard: Heard) -> Update | None:
         """Take in what a block added and judge again, or return None if no note changed enough for that."""
         stale = bool(heard.withdrawn)
         if heard.withdrawn:
-            del self.notes[min(heard.withdrawn) :], self.verdicts[min(heard.withdrawn) :]
+            kept = min(heard.withdrawn)
+            del self.notes[kept:], self.verdicts[kept:], self._sung[kept:]
         for note in heard.notes:
             if note.index == len(self.notes):
                 self.notes.append(note)
                 self.verdicts.append(NoteVerdict("extra"))
+                self._sung.append({})
                 stale = True
             self.notes[note.index] = note
-            stale = stale or note.final or abs(note.pitch - self._judged_at[note.index]) > PITCH_CHANGE
+            stale = stale or note.final or self.verdicts[note.index].certainty < DOUBTFUL
+            stale = stale or abs(note.pitch - self._judged_at[note.index]) > PITCH_CHANGE
         if not stale:
             return None
         update = self._realign()
         sent = {note.index for note in heard.notes}
         return Update([index for index in update.revised if index not in sent], update.missed)
 
-    def adopt(self, diagnosis: Diagnosis) -> Update:
-        """Replace the live verdicts with those of the whole take's `diagnosis`, and return what that changed."""
-        revised = self._revise(dict(enumerate(diagnosis.notes)))
+    def adopt(self, attempt: Attempt) -> Update:
+        """Replace the live verdicts with those of the whole take, and return what that changed."""
+        diagnosis = attempt.diagnosis
+        revised = self._revise(dict(enumerate(attempt.notes)))
+        self._sung = [{} for _ in self.notes]
+        self._sung[attempt.rendition.start : attempt.rendition.stop] = map(_targets_sung, diagnosis.held)
         missed, self.missed = sorted(set(diagnosis.missed) - self.missed), set(diagnosis.missed)
         return Update(revised, missed)
 
@@ -93,21 +120,20 @@ class LiveScorer:
         notes = self.notes[first:]
         self._judged_at = {note.index: note.pitch for note in notes if not note.final}
         if not notes:
-            self.reached = 0
+            self.reached = self._asked.start
             return Update()
         recall = np.array([(note.onset - self._delay, note.offset - self._delay, note.pitch) for note in notes])
         target = self._target[start : start + LOOK_AHEAD]
+        clues = self._clues_since(notes[0].onset).earlier_by(self._delay) if self._clues_since else None
         found = diagnose(
-            target, recall, self._profile, unfinished=True, along=self._along, clock_known=self._clock_known
-        )
+            target, recall, self._profile, clues, unfinished=True, along=self._along, clock_known=self._clock_known
+        ).renumbered(start)
 
-        verdicts = {
-            first + k: replace(verdict, target_index=_plus(verdict.target_index, start))
-            for k, verdict in enumerate(found.notes)
-            if first + k >= settled
-        }
+        verdicts = {index: verdict for index, verdict in enumerate(found.notes, first) if index >= settled}
+        for index in verdicts:
+            self._sung[index] = _targets_sung(found.held[index - first])
         revised = self._revise(verdicts)
-        self.reached = start + found.reached
+        self.reached = found.reached
         if found.fit and not self._along:
             self.fit = Fit(found.fit.start_offset + self._delay, found.fit.tempo_ratio, found.reference)
         else:
@@ -130,22 +156,21 @@ class LiveScorer:
 
         A target note counts as missed only once a later one has been sung to its end.
         """
-        paired = {k: verdict.target_index for k, verdict in verdicts.items() if verdict.target_index is not None}
-        passed = max((index for k, index in paired.items() if self.notes[k].final), default=0)
-        sung = {verdict.target_index for verdict in self.verdicts[max(first - WINDOW, 0) :]}
+        passed = max((index for k in verdicts if self.notes[k].final for index in self._sung[k]), default=0)
+        sung = {index for targets in self._sung[max(first - WINDOW, 0) :] for index in targets}
         missed = [index for index in range(first_unpaired, passed) if index not in sung and index not in self.missed]
         self.missed.update(missed)
-        self.missed.difference_update(paired.values())
+        self.missed.difference_update(*(self._sung[k] for k in verdicts))
         return missed
 
     def _window_start(self, first: int) -> int:
         """The first target note that sung note `first` could stand for."""
         last = len(self._target) - 1
-        for verdict in reversed(self.verdicts[max(first - LOOK_AHEAD, 0) : first]):
-            if verdict.target_index is not None:
-                return min(verdict.target_index + 1, last)
+        for targets in reversed(self._sung[max(first - LOOK_AHEAD, 0) : first]):
+            if targets:
+                return min(max(targets) + 1, last)
         # No recent note was paired, so look a little way back from where the singer had got to.
-        return min(max(self.reached - WINDOW, 0) if first else 0, last)
+        return min(max(self.reached - WINDOW if first else 0, self._asked.start), last)
 
     def _revise(self, verdicts: dict[int, NoteVerdict]) -> list[int]:
         """Store verdicts by sung index, and return the indices at which the verdict or its target note changed."""
@@ -157,5 +182,5 @@ class LiveScorer:
         return revised
 
 
-def _plus(index: int | None, start: int) -> int | None:
-    return None if index is None else index + start
+def _targets_sung(verdicts: tuple[NoteVerdict, ...]) -> dict[int, bool]:
+    return {one.target_index: one.verdict == "hit" for one in verdicts if one.target_index is not None}

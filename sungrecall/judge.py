@@ -42,7 +42,8 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     recall, confidence = as_given[order], None if heard.confidence is None else heard.confidence[order]
     heard = replace(heard, notes=heard.notes[order], confidence=confidence)
     contour = heard.contour and Contour(heard.contour.time - delay, heard.contour.hz)
-    clues = clues_in(heard, delay)
+    clues = clues_in(heard)
+    clues = clues and clues.earlier_by(delay)
 
     along, clock_known = conditions.mode == "along", clock_is_known(conditions, flags)
     attempt = judge_attempt(target, asked, recall, profile, clues, along=along, clock_known=clock_known)
@@ -61,15 +62,13 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     return Result(target, heard, profile, conditions, attempt, scores, flags + _cautions(stretch, attempt, profile))
 
 
-def clues_in(heard: Transcription, delay: float = 0) -> Clues | None:
-    """On a clock that runs `delay` behind the recording's. Notes that were given or corrected have none."""
+def clues_in(heard: Transcription) -> Clues | None:
+    """On the recording's clock. Notes that were given or corrected have none."""
     if heard.contour is None or not len(heard.contour.time) or heard.provenance.get("corrected"):
         return None
     if heard.evidence:
-        clues = gather_clues(heard.contour, heard.evidence.start, heard.evidence.onset)
-    else:
-        clues = clues_from_track(heard.contour, heard.notes[:, 0])
-    return replace(clues, start=clues.start - delay)
+        return gather_clues(heard.contour, heard.evidence.start, heard.evidence.onset)
+    return clues_from_track(heard.contour, heard.notes[:, 0])
 
 
 def clock_is_known(conditions: Conditions, flags: Collection[str]) -> bool:

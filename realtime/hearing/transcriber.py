@@ -29,6 +29,7 @@ from realtime.hearing.transcription import Evidence, Heard, SungNote, Transcript
 from realtime.hearing.voice_input import VoiceInput
 from realtime.hearing.weights import weights_id
 from realtime.sound import Samples
+from scoring.judging.clues import Clues
 from scoring.notes import Contour, Floats, midi_to_hz
 
 DOUBTFUL_BELOW = 0.78
@@ -89,6 +90,10 @@ class Transcriber:
         if self._ear:
             self._ear.close()
         return self._report(pitches, np.inf)
+
+    def clues_since(self, seconds: float) -> Clues:
+        """What live verdicts need besides the notes, from that time until now."""
+        return self._segmenter.clues_since(seconds)
 
     def transcription(self) -> Transcription:
         """The whole take, after `flush`."""

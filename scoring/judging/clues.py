@@ -3,7 +3,7 @@
 Notes that were typed or corrected come with no clues, and are taken at their word.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class Clues:
     def frames(self, onset: float, offset: float) -> slice:
         first, stop = (min(max(round((time - self.start) / FRAME), 0), len(self.pitch)) for time in (onset, offset))
         return slice(first, stop)
+
+    def earlier_by(self, seconds: float) -> "Clues":
+        return replace(self, start=self.start - seconds)
 
     def onset_strength(self, time: float) -> float:
         return float(self.onset[self.frames(time - FRAME, time + 2 * FRAME)].max(initial=0))

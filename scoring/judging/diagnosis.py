@@ -56,8 +56,8 @@ class NoteVerdict:
 class Diagnosis:
     """The verdicts on one take, with the alignment and the fit that they rest on."""
 
-    notes: tuple[NoteVerdict, ...]
-    """One for each heard note: that of its tone or, if it holds several tones, of the first with a fault."""
+    held: tuple[tuple[NoteVerdict, ...], ...]
+    """For each heard note, the verdict on the tone that it is or is part of, or on each of those that it holds."""
     tones: Notes
     verdicts: tuple[NoteVerdict, ...]
     """One for each tone. These are what is counted."""
@@ -75,9 +75,16 @@ class Diagnosis:
     """For each pair of the alignment, the semitones of its error that may be mishearing."""
 
     @property
+    def notes(self) -> tuple[NoteVerdict, ...]:
+        """One verdict for each heard note. Of several, that is the first with the gravest fault."""
+        return tuple(
+            max(verdicts, key=lambda one: (one.verdict == "wrong_pitch", one.verdict != "hit")) for verdicts in self.held
+        )
+
+    @property
     def reached(self) -> int:
         """How many target notes lie behind the singer: the index of the next one due."""
-        return int(self.alignment.target[-1]) + 1 if self.notes else 0
+        return int(self.alignment.target[-1]) + 1 if self.verdicts else 0
 
     def renumbered(self, first: int) -> "Diagnosis":
         """For a longer target, of which this one's is the part that begins at note `first`."""
@@ -92,7 +99,7 @@ class Diagnosis:
 
         return replace(
             self,
-            notes=moved(self.notes),
+            held=tuple(map(moved, self.held)),
             verdicts=moved(self.verdicts),
             missed={index + first: certainty for index, certainty in self.missed.items()},
             alignment=replace(self.alignment, target=self.alignment.target + first),
@@ -171,8 +178,8 @@ def diagnose(
     due = range(alignment.target[-1] if unfinished else len(target))
     unsung = sorted(set(due) - set(alignment.target.tolist()))
     missed = {index: round(absent.get(index, 1.0), CERTAINTY_DECIMALS) for index in unsung}
-    notes = _by_heard_note(tones, verdicts, pieces)
-    return Diagnosis(notes, matrix, tuple(verdicts), missed, fit, float(reference), alignment, along, pitch_doubts)
+    held = _by_heard_note(tones, verdicts, pieces)
+    return Diagnosis(held, matrix, tuple(verdicts), missed, fit, float(reference), alignment, along, pitch_doubts)
 
 
 def _listen(
@@ -218,15 +225,13 @@ def _verdict(cents: float, cents_doubt: float, ms: float, ms_doubt: float, profi
     return "hit", (1 - wrong) * (1 - mistimed)
 
 
-def _by_heard_note(tones: list[Tone], verdicts: list[NoteVerdict], pieces: dict[int, float]) -> tuple[NoteVerdict, ...]:
-    held: dict[int, list[NoteVerdict]] = {}
+def _by_heard_note(
+    tones: list[Tone], verdicts: list[NoteVerdict], pieces: dict[int, float]
+) -> tuple[tuple[NoteVerdict, ...], ...]:
+    """A piece's verdict is no more certain than that it is a piece."""
+    held: list[list[NoteVerdict]] = [[] for _ in range(tones[-1].heard.stop)]
     for tone, verdict in zip(tones, verdicts, strict=True):
         for index in tone.heard:
-            held.setdefault(index, []).append(verdict)
-    notes = [
-        max(held[index], key=lambda one: (one.verdict == "wrong_pitch", one.verdict != "hit"))
-        for index in range(len(held))
-    ]
-    for index, certainty in pieces.items():
-        notes[index] = replace(notes[index], certainty=round(notes[index].certainty * certainty, CERTAINTY_DECIMALS))
-    return tuple(notes)
+            certainty = round(verdict.certainty * pieces.get(index, 1), CERTAINTY_DECIMALS)
+            held[index].append(replace(verdict, certainty=certainty) if index in pieces else verdict)
+    return tuple(map(tuple, held))

@@ -13,7 +13,7 @@ from realtime.sound import Samples
 from realtime.synth.stimuli import BEATS
 from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, with_flags
+from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, notes_asked_for, with_flags
 from sungrecall.flags import explain
 from sungrecall.judge import clock_is_known, judge
 from sungrecall.live.ending import DEFAULT_SILENCE, OtherSounds, along_deadline, recall_deadline
@@ -60,7 +60,9 @@ class Take:
         self.conditions = conditions
         self.is_over = False
         """Whether there is no reason to listen any longer. More may still be fed."""
-        self._target, self._played, self._profile = target, as_played(target, conditions), profile
+        self._target, self._profile = target, profile
+        played, self._asked = as_played(target, conditions), notes_asked_for(target, conditions)
+        self._played = played[self._asked.start : self._asked.stop]
         self._attended, self._silence, self._first_note = attended, silence, first_note
         self._along = conditions.mode == "along"
         self._events: list[Event] = []
@@ -69,7 +71,13 @@ class Take:
         latency, clock_known = conditions.latency or 0, clock_is_known(conditions, conditions.flags)
         self._listener = Listener(rate, tracker, self._events.append, any_sound=conditions.any_sound)
         self._scorer = LiveScorer(
-            self._played, profile, along=self._along, clock_known=clock_known, delay=conditions.lead_in + latency
+            played,
+            profile,
+            along=self._along,
+            clock_known=clock_known,
+            delay=conditions.lead_in + latency,
+            asked=self._asked,
+            clues_since=self._listener.transcriber.clues_since,
         )
         self._leak = LeakWatch(ticks, rate) if ticks else None
         self._cues = deque(_cues(ticks, first_note, latency))
@@ -106,8 +114,8 @@ class Take:
         heard = self._listener.transcriber.transcription()
         heard = replace(heard, provenance=heard.provenance | {"audio_sha256": None})
         result = judge(self._target, heard, self._profile, self.conditions)
-        if result.diagnosis.notes or result.missed:
-            self._announce(self._scorer.adopt(result.diagnosis))
+        if result.attempt.notes or result.missed:
+            self._announce(self._scorer.adopt(result.attempt))
         self._events.append(PhaseBegan(self._listener.now, "done"))
         return result
 
@@ -159,7 +167,7 @@ class Take:
         scorer = self._scorer
         score = ScoreUpdated(
             self._listener.now,
-            hits=sum(verdict.verdict == "hit" for verdict in scorer.verdicts),
+            hits=scorer.hits,
             sung=len(scorer.verdicts),
             missed=len(scorer.missed),
             total=len(self._played),
@@ -183,14 +191,14 @@ class Take:
 
     def _end_time(self) -> float:
         """Talk holds a take open only while there is more to sing, and the music of a sing-along waits for nobody."""
-        if self._along or self._scorer.reached >= len(self._played):
+        if self._along or self._scorer.reached >= self._asked.stop:
             return self._deadline
         return self._other_sounds.put_off(self._deadline, begun=bool(self._scorer.notes))
 
     def _deadline_after(self, last_sung: float | None) -> float:
         if self._along:
             return along_deadline(self._played, self._silence, last_sung, self.conditions.lead_in)
-        return recall_deadline(self._played, self._silence, last_sung, self._scorer.reached)
+        return recall_deadline(self._played, self._silence, last_sung, self._scorer.reached - self._asked.start)
 
 
 def _cues(ticks: Sequence[float], first_note: float, latency: float) -> list[PhaseBegan]:

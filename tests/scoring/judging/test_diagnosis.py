@@ -215,9 +215,9 @@ def test_unrelated_melodies_stay_near_zero():
 @pytest.mark.parametrize("count", range(13))
 def test_a_take_in_progress_misses_only_what_it_has_passed(count):
     recall = sung(without(with_wrong(TUNE, 3, 1), 6), 2, 1.2, -4)[:count]
-    found = diagnose(TUNE, recall, STANDARD, partial=True)
+    found = diagnose(TUNE, recall, STANDARD, unfinished=True)
     assert [note.verdict for note in found.notes] == (["hit"] * 3 + ["wrong_pitch"] + ["hit"] * 7)[:count]
-    assert found.missed == ((6,) if count > 6 else ())
+    assert list(found.missed) == ([6] if count > 6 else [])
 
 
 def test_singing_along_binds_the_key_and_the_clock():
