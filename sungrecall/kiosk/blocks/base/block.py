@@ -120,7 +120,7 @@ class Block(TomlTable):
         return []
 
     def warnings(self, home: Path) -> list[str]:
-        """What its files say that has no effect."""
+        """What its settings and files say that is unlikely to be meant."""
         return []
 
     def outline(self, melodies: list[Melody], settings: list[TrialSettings], after_range: bool) -> list[str]:

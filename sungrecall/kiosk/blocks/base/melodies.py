@@ -17,9 +17,12 @@ from sungrecall.kiosk.setting_types import MelodyLength, TomlTable
 from sungrecall.live.vocal_range import VocalRange, transposition_into
 from sungrecall.result import Result
 
+ORDER_BLIND = ("accuracy", "f1", "recall", "proportion_correct")
+"""These ask only which pitches were sung. Released studies use them, so they are warned of and not refused."""
+
 
 class Success(TomlTable):
-    measure: Literal["overall", "accuracy", "f1", "recall", "proportion_correct", "opti3"]
+    measure: Literal["correctness", "overall", "accuracy", "f1", "recall", "proportion_correct", "opti3"]
     at_least: float = Field(gt=0, le=1)
 
 
@@ -59,7 +62,13 @@ class MelodyBlock(MelodySource, SungBlock):
         return melodies
 
     def warnings(self, home: Path) -> list[str]:
-        return ignored_columns(self, home)
+        found = ignored_columns(self, home)
+        if self.success and self.success.measure in ORDER_BLIND:
+            found.append(
+                f"success: `{self.success.measure}` ignores the order of the notes and needs the exact key, "
+                'so the span will not measure memory. Use measure = "correctness".'
+            )
+        return found
 
     def outline(self, melodies: list[Melody], settings: list[TrialSettings], after_range: bool) -> list[str]:
         shortest, *longer = _lengths(melodies)
@@ -82,6 +91,8 @@ class MelodyBlock(MelodySource, SungBlock):
         return 0
 
     def is_success(self, result: Result) -> bool:
+        if self.order == "adaptive" and len(result.attempt.stretch) < len(result.target):
+            return False  # with `allow_partial`, the opening alone would score as well as the whole melody
         if self.success:
             return (result.scores[self.success.measure] or 0) >= self.success.at_least
         return super().is_success(result)

@@ -75,7 +75,7 @@ def test_batch_gives_the_stored_scores_for_the_exported_audio(lab, tmp_path):
 def test_an_adaptive_block_ends_in_a_span(lab, tmp_path):
     tunes = ["C4 D4", "C4 D4 E4", "C4 D4 E4 G4", "C4 D4 E4 G4 A4"]
     kiosk = lab(f"""[[blocks]]\ntype = "recall"\nmelodies = {json.dumps(tunes)}\norder = "adaptive"\ntrials = 5
-        success = {{ measure = "f1", at_least = 0.99 }}""")
+        success = {{ measure = "correctness", at_least = 0.99 }}""")
     person = kiosk.arrive("p")
     for remembered in (0, 1, 1, 1, 1):
         kiosk.perform(person, voice(tunes[remembered]))
