@@ -131,7 +131,8 @@ def _sing(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, trial: T
         done = takes.end_take(db, take, result, block.is_success(result)) == "done"
         stay_signed_in(db, session)
         kiosk.finish_if_done(db, session)
-    return {"done": done, "feedback": feedback_view(result) if done and settings.feedback != "none" else None}
+    is_shown = done and settings.feedback != "none"
+    return {"done": done, "feedback": feedback_view(result, settings.texts) if is_shown else None}
 
 
 def _mark_aborted(audio: Path, conditions: Conditions) -> Conditions:

@@ -1,8 +1,9 @@
-"""Every text that a participant sees, and the check on a study's replacements."""
+"""Every text that a participant sees, and what becomes of a study's replacements."""
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.resources import files
 from typing import Annotated
@@ -12,6 +13,36 @@ from pydantic import AfterValidator
 TEXTS_FILE = (files(__package__) / "texts.toml").read_text(encoding="utf-8")
 DEFAULT_TEXTS: dict[str, str] = tomllib.loads(TEXTS_FILE)
 BLANK = re.compile(r"\{(\w+)\}")
+
+IN_CENTS = {"score_sharp", "score_flat", "score_cents"}
+IN_PLAIN_WORDS = {"score_high", "score_low", "score_little_high", "score_little_low"}
+NEWER_FEEDBACK = (
+    *(f"score_{name}" for name in ("near", "mistimed", "added", "repeated", "part", "practise")),
+    *(name for name in DEFAULT_TEXTS if name.startswith("cause_")),
+    *("legend_partly", "legend_added"),
+)
+"""What is said of a melody that version 0.1 did not say, so that the studies written for it have no translation."""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The words of the feedback, in a study that replaces the texts in `own`."""
+
+    own: Mapping[str, str]
+
+    @property
+    def left_unsaid(self) -> list[str]:
+        """A study that words `score` itself may be in another language, and gets no English beside it."""
+        is_reworded = self.own.get("score", DEFAULT_TEXTS["score"]) != DEFAULT_TEXTS["score"]
+        return [name for name in NEWER_FEEDBACK if is_reworded and name not in self.own]
+
+    @property
+    def speaks_of_cents(self) -> bool:
+        return bool(IN_CENTS & self.own.keys()) and not IN_PLAIN_WORDS & self.own.keys()
+
+    def say(self, name: str, **blanks: object) -> str:
+        text = "" if name in self.left_unsaid else self.own.get(name, DEFAULT_TEXTS[name])
+        return BLANK.sub(lambda blank: str(blanks[blank[1]]), text)
 
 
 class Refusal(Exception):

@@ -10,13 +10,17 @@ from pydantic import ValidationError
 from scoring.errors import InputError
 from scoring.profile import Profile
 from sungrecall.formats.limits import MB, check_file
+from sungrecall.kiosk.blocks.base.melodies import MelodyBlock
 from sungrecall.kiosk.melodies.generated import Melody
 from sungrecall.kiosk.melodies.sources import from_home
 from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.study.explanations import explain_setting, explain_syntax
+from sungrecall.kiosk.texts import Wording
+from sungrecall.messages import first_few
 from sungrecall.profiles import load_profile
 
 BUILT_IN = ("example", "battery", "learning")
+NAMED_TEXTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,7 @@ class StudyPlan:
     """By block name."""
     profile: Profile
     warnings: tuple[str, ...] = ()
-    """What the study's files say that has no effect."""
+    """What the study's files say that is unlikely to be meant."""
 
 
 def find_study(name: str) -> Path:
@@ -71,11 +75,23 @@ def _read_melodies(study: Study, home: Path) -> dict[str, list[Melody]]:
 
 
 def _warnings(study: Study, home: Path) -> tuple[str, ...]:
-    return tuple(
-        f"Warning: block {number} ({block.type}), {ignored}"
+    found = [
+        f"block {number} ({block.type}), {warning}"
         for number, block in enumerate(study.blocks, 1)
-        for ignored in block.warnings(home)
-    )
+        for warning in block.warnings(home)
+    ]
+    if unsaid := _feedback_left_unsaid(study):
+        found.append(
+            f"texts: `score` is replaced but not {first_few([f'`{name}`' for name in unsaid], NAMED_TEXTS)}, "
+            'so the feedback leaves those out. Translate them from `kiosk --texts`, or set them to "".'
+        )
+    return tuple(f"Warning: {warning}" for warning in found)
+
+
+def _feedback_left_unsaid(study: Study) -> list[str]:
+    blocks = (block for block in study.blocks if isinstance(block, MelodyBlock))
+    shown = (each for block in blocks for each in study.settings_in_each_condition(block) if each.feedback != "none")
+    return list(dict.fromkeys(name for settings in shown for name in Wording(settings.texts).left_unsaid))
 
 
 def _read_profile(study: Study, home: Path) -> Profile:

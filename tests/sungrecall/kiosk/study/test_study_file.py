@@ -172,6 +172,26 @@ def test_a_study_with_ignored_columns_starts_and_names_them(write_study, tmp_pat
     assert (started.exit_code, "serving" in started.output) == (0, True)
 
 
+@pytest.mark.parametrize(
+    "measure", ["accuracy", "f1", "recall", "proportion_correct", "correctness", "overall", "opti3"]
+)
+def test_the_check_and_the_start_warn_of_a_success_rule_that_ignores_order(write_study, tmp_path, monkeypatch, measure):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    study = write_study(f"""{RECALL}melodies = ["C4 D4", "C4 D4 E4"]\norder = "adaptive"\ntrials = 2
+        success = {{ measure = "{measure}", at_least = 0.9 }}""")
+    warning = f"Warning: block 1 (recall), success: `{measure}` ignores the order of the notes"
+    for options in (["--check"], ["--data", str(tmp_path / "data"), "--port", "0", "--no-browser"]):
+        ran = CliRunner().invoke(app, ["kiosk", str(study), *options])
+        assert (ran.exit_code, warning in ran.output) == (0, measure not in ("correctness", "overall", "opti3"))
+
+
+def test_the_check_names_the_feedback_that_a_translation_lacks(write_study):
+    texts = '[texts]\nscore = "{hits} von {notes}"\nscore_near = ""\n'
+    [warning] = read_plan(write_study(texts + TUNE)).warnings
+    assert "`score` is replaced but not `score_mistimed`, `score_added`" in warning
+    assert not read_plan(write_study(f'feedback = "none"\n{texts}{TUNE}')).warnings
+
+
 def test_every_text_that_a_page_or_the_engine_asks_for_exists():
     scripts = "".join(path.read_text("utf-8") for path in (PAGES / "participant").rglob("*.js"))
     asked = set(re.findall(r'\btext\("(\w+)"', scripts))

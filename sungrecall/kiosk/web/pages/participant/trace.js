@@ -4,7 +4,19 @@ import { html } from "../common/dom.js";
 
 const LONGEST_VIEW = 12;
 const EASING_SECONDS = 0.25;
-const HIT_FILL = "#8fd3ae";
+const UNSCORED_OPACITY = 0.3;
+const LOOKS = {
+  target: { fill: "--card", stroke: "--soft" },
+  hit: { fill: "--right", stroke: "--green" },
+  partly: { fill: "--partly", stroke: "--soft" },
+  added: { fill: "--added", stroke: "--red" },
+};
+
+function boundsOf(notes) {
+  const [onsets, offsets, pitches] = [0, 1, 2].map((column) => notes.map((note) => note[column]));
+  const [low, high] = [Math.min(...pitches), Math.max(...pitches)];
+  return { middle: (low + high) / 2, height: Math.max(high - low + 5, 6), begin: Math.min(0, ...onsets), end: Math.max(...offsets) };
+}
 
 export class Trace {
   element = html("canvas", { class: "trace", "aria-hidden": "true" });
@@ -13,6 +25,7 @@ export class Trace {
   #bounds;
   #voice = []; // [seconds, MIDI pitch or null]
   #hits = new Map(); // sung note's index -> target note's index
+  #marks = { partly: [], added: [], numbered: [], scored: [0, Infinity] }; // of a finished take
   #fit = null; // the engine's latest
   #shown = null; // eases towards it, so that the line glides and never jumps
   #head = 0; // how much of the voice is drawn, which runs evenly though pitches come in bursts
@@ -22,9 +35,7 @@ export class Trace {
   constructor(target, along = false) {
     this.#along = along;
     this.#target = target;
-    const pitches = target.map((note) => note[2]);
-    const [low, high] = [Math.min(...pitches), Math.max(...pitches)];
-    this.#bounds = { middle: (low + high) / 2, height: Math.max(high - low + 5, 6), end: target.at(-1)[1] };
+    this.#bounds = boundsOf(target);
     requestAnimationFrame((now) => this.#frame(now));
   }
 
@@ -43,7 +54,9 @@ export class Trace {
   }
 
   /** Shows a finished take, whose voice is already on the target's clock. */
-  settle(hits, voice) {
+  settle({ hits, voice, partly, added, numbered, scored }) {
+    this.#marks = { partly, added, numbered, scored };
+    this.#bounds = boundsOf([...this.#target, ...added]);
     this.#live = false;
     this.#hits = new Map(hits.entries());
     this.#voice = voice;
@@ -73,26 +86,34 @@ export class Trace {
     const height = (canvas.height = canvas.clientHeight * devicePixelRatio);
     const pen = canvas.getContext("2d");
     const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
-    const { middle, height: semitones, end } = this.#bounds;
+    const { middle, height: semitones, begin, end } = this.#bounds;
     const { start, tempo, shift } = this.#shown ?? { start: Infinity, tempo: 1, shift: 0 };
     const onTargetClock = (time) => (time - start) / tempo;
 
-    const view = this.#live ? Math.min(end, LONGEST_VIEW) : end;
-    const left = Math.min(Math.max(onTargetClock(this.#head) - view / 2, 0), end - view);
+    const view = this.#live ? Math.min(end, LONGEST_VIEW) : end - begin;
+    const left = Math.min(Math.max(onTargetClock(this.#head) - view / 2, begin), end - view);
     const x = (time) => width * (0.05 + (0.9 * (time - left)) / view);
     const y = (pitch) => height * (0.5 - (pitch - middle) / semitones);
 
     const hits = new Set(this.#hits.values());
     const bar = height / semitones;
     pen.lineWidth = height / 200;
-    this.#target.forEach(([onset, offset, pitch], index) => {
+    const drawNote = ([onset, offset, pitch], { fill, stroke }) => {
       pen.beginPath();
       pen.roundRect(x(onset) + 1, y(pitch) - bar / 2, x(offset) - x(onset) - 2, bar, height / 40);
-      pen.fillStyle = hits.has(index) ? HIT_FILL : colour("--card");
-      pen.strokeStyle = colour(hits.has(index) ? "--green" : "--soft");
+      Object.assign(pen, { fillStyle: colour(fill), strokeStyle: colour(stroke) });
       pen.fill();
       pen.stroke();
+    };
+    const { partly, added, numbered, scored: [first, last] } = this.#marks;
+    this.#target.forEach((note, index) => {
+      pen.globalAlpha = index < first || index > last ? UNSCORED_OPACITY : 1;
+      drawNote(note, LOOKS[hits.has(index) ? "hit" : partly.includes(index) ? "partly" : "target"]);
     });
+    pen.globalAlpha = 1;
+    for (const note of added) drawNote(note, LOOKS.added);
+    Object.assign(pen, { font: `600 ${height / 14}px sans-serif`, textAlign: "center", textBaseline: "top", fillStyle: colour("--ink") });
+    for (const index of numbered) pen.fillText(index + 1, x((this.#target[index][0] + this.#target[index][1]) / 2), height / 60);
 
     Object.assign(pen, { lineWidth: height / 80, lineCap: "round", lineJoin: "round" });
     pen.strokeStyle = pen.fillStyle = colour("--blue");
