@@ -35,6 +35,7 @@ TABLES: dict[str, Columns] = {
         "changed": ("text", "When, in UTC."),
         "overall": ("float", "The overall score of this version."),
         "notes": ("text", "Its notes as JSON: onset and offset in seconds, and MIDI pitch."),
+        "correctness": ("float", "The correctness of this version; empty if sungrecall 0.1 scored it."),
     },
 }
 
@@ -66,7 +67,5 @@ def _rows(db: Database, session: Session, plan: StudyPlan) -> Iterator[tuple[str
     query = "SELECT id FROM takes JOIN transcriptions ON take = id AND transcriptions.version = 1 WHERE session = ?"
     for (take,) in db.execute(query, [session.id]).fetchall():
         for each in changes(db, take):
-            yield (
-                "corrections",
-                [take, each["version"], each["change"], each["at"], each["overall"], json.dumps(each["notes"])],
-            )
+            made = [take, each["version"], each["change"], each["at"]]
+            yield "corrections", [*made, each["overall"], json.dumps(each["notes"]), each["correctness"]]

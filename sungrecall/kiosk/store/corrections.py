@@ -12,6 +12,7 @@ from sungrecall.flags import withhold_scores
 from sungrecall.judge import judge
 from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.folder import Database
+from sungrecall.kiosk.store.results import as_stored
 from sungrecall.kiosk.store.takes import StoredTake
 from sungrecall.result import Result
 
@@ -22,7 +23,14 @@ SETTLED_BY_EAR = ("doubtful_notes", "unsure_of_singing")
 
 
 def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, notes: Notes) -> None:
-    """Add a version and use it. Notes that equal the original put the original back in use."""
+    """Add a version and use it. Notes that were stored before get their scores back, whichever release gave them."""
+    if withhold_scores(take.flags.split()):
+        raise InputError("This take has no scores because of a technical fault, and a correction can't give it any.")
+    for earlier in takes.changes(db, take.id):
+        if earlier["notes"] == notes.tolist():
+            version = takes.repeat_transcription(db, take.id, change, earlier["version"])
+            takes.use_transcription(db, take.id, version if earlier["version"] else 0)
+            return
     original = takes.stored_transcription(db, take.id, 0)
     if len(notes) and notes[0, 0] < 0:
         raise InputError("A note can't begin before the recording does.")
@@ -31,17 +39,15 @@ def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, 
     if (notes[1:, 0] < notes[:-1, 1] - 1e-6).any():
         raise InputError("Two notes overlap, and a singer sings one at a time.")
     result = judge(take.target, _corrected(original, notes), profile, take.conditions)
-    if withhold_scores(result.flags):
-        raise InputError("This take has no scores because of a technical fault, and a correction can't give it any.")
-    version = takes.add_transcription(db, take.id, change, result)
-    takes.use_transcription(db, take.id, 0 if np.array_equal(notes, original.notes) else version)
+    takes.use_transcription(db, take.id, takes.add_transcription(db, take.id, change, result))
 
 
 def current_result(db: Database, take: StoredTake, profile: Profile) -> Result:
-    """The version in use, judged again so that it can be drawn."""
+    """The version in use, with the scores that were stored for it."""
     original = takes.stored_transcription(db, take.id, 0)
     notes = takes.stored_transcription(db, take.id, take.version or 0).notes
-    return judge(take.target, _corrected(original, notes), profile, take.conditions)
+    judged_again = judge(take.target, _corrected(original, notes), profile, take.conditions)
+    return as_stored(judged_again, takes.stored_result(db, take.id, take.version or 0))
 
 
 def _corrected(original: Transcription, notes: Notes) -> Transcription:

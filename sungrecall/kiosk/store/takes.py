@@ -85,11 +85,23 @@ def successes(db: Database, session: int) -> dict[str, dict[tuple[int, int], boo
 
 
 def add_transcription(db: Database, take: int, change: str, result: Result) -> int:
-    (version,) = db.execute("SELECT count(*) FROM transcriptions WHERE take = ?", [take]).fetchone()
+    version = _next_version(db, take)
     described, contour = transcriptions.encode(result.heard)
     row = [take, version, change, now(), described, json.dumps(result.to_dict()), contour if version == 0 else None]
     db.execute("INSERT INTO transcriptions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-    return int(version)
+    return version
+
+
+def repeat_transcription(db: Database, take: int, change: str, earlier: int) -> int:
+    """Add a version with the notes and the result of an earlier one."""
+    version = _next_version(db, take)
+    copied = "SELECT take, ?, ?, ?, heard, result, NULL FROM transcriptions WHERE take = ? AND version = ?"
+    db.execute(f"INSERT INTO transcriptions {copied}", [version, change, now(), take, earlier])
+    return version
+
+
+def _next_version(db: Database, take: int) -> int:
+    return int(db.execute("SELECT count(*) FROM transcriptions WHERE take = ?", [take]).fetchone()[0])
 
 
 def use_transcription(db: Database, take: int, version: int) -> None:
@@ -108,11 +120,16 @@ def stored_transcription(db: Database, take: int, version: int) -> Transcription
     return transcriptions.decode(*db.execute(query, [take, version]).fetchone())
 
 
+def headline(stored: dict[str, Any]) -> dict[str, float | None]:
+    """Version 0.1 stored no `correctness`."""
+    return {"correctness": stored.get("correctness"), "overall": stored["overall"]}
+
+
 def changes(db: Database, take: int) -> list[dict[str, Any]]:
     """Every version of the take's notes, the engine's first."""
     query = "SELECT version, change, at, heard, result FROM transcriptions WHERE take = ? ORDER BY version"
     return [
-        {"version": version, "change": change, "at": at}
-        | {"notes": json.loads(heard)["notes"], "overall": json.loads(result)["overall"]}
+        {"version": version, "change": change, "at": at, "notes": json.loads(heard)["notes"]}
+        | headline(json.loads(result))
         for version, change, at, heard, result in db.execute(query, [take])
     ]

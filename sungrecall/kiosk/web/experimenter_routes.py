@@ -22,9 +22,10 @@ from sungrecall.kiosk.export.folder import export_folder
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.corrections import correct_take, current_result
+from sungrecall.kiosk.store.results import is_of_first_release
 from sungrecall.kiosk.store.sessions import Session, delete_participant, get_session
 from sungrecall.kiosk.store.takes import StoredTake
-from sungrecall.kiosk.web.overview import described, participant_list, take_list
+from sungrecall.kiosk.web.overview import described, participant_list, shown, take_list
 from sungrecall.kiosk.web.participant_routes import bearer
 from sungrecall.kiosk.web.passcode import Door
 from sungrecall.output import PRIVATE
@@ -37,6 +38,10 @@ RowNumber = Annotated[int, InPath(ge=1, lt=2**63)]
 REPORT_POLICY = (
     "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
     "img-src data:; font-src data:; media-src data: blob:; frame-ancestors 'self'"
+)
+FIRST_RELEASE = (
+    "Version 0.1 scored this take, and stored no correctness. The one above is counted from its verdicts, "
+    "and is not exported."
 )
 
 
@@ -148,9 +153,10 @@ def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
             "contour": [] if contour is None else np.column_stack([contour.time, contour.hz]).round(3).tolist(),
             "left_out": result.left_out,
             "result": scores,
-            "summary": summarise(result),
+            "shown": shown(scores),
+            "summary": summarise(result) + ([FIRST_RELEASE] if is_of_first_release(scores) and scores["notes"] else []),
             "flags": described(scores["flags"]),
-            "versions": versions,
+            "versions": [version | {"shown": shown(version)} for version in versions],
         }
 
     @routes.post("/corrections")

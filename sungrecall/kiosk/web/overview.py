@@ -8,6 +8,8 @@ from sungrecall.flags import FLAGS, explain
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.store.sessions import all_sessions
+from sungrecall.kiosk.store.takes import headline, stored_result
+from sungrecall.report.summary import shown_correctness, shown_overall
 
 PAGE = 50
 WORTH_HEARING = ("doubtful_notes", "unsure_of_singing", "second_voice", "no_singing", "time_limit")
@@ -48,9 +50,23 @@ def take_list(db: Database, participant: int | None, flagged: bool, page: int) -
     values = {"participant": participant, "flagged": flagged, "skip": page * PAGE}
     rows = db.execute(f"SELECT {columns} {chosen} ORDER BY takes.id DESC LIMIT {PAGE} OFFSET :skip", values)
     return {
-        "takes": [dict(row) | {"flags": described(row["flags"].split())} for row in rows],
+        "takes": [_listed_take(db, dict(row)) for row in rows.fetchall()],
         "total": db.execute(f"SELECT count(*) {chosen}", values).fetchone()[0],
         "page_size": PAGE,
+    }
+
+
+def _listed_take(db: Database, take: dict[str, Any]) -> dict[str, Any]:
+    stored = take if take["version"] is None else stored_result(db, take["id"], take["version"])
+    return take | headline(stored) | {"shown": shown(stored), "flags": described(take["flags"].split())}
+
+
+def shown(scores: dict[str, Any]) -> dict[str, float | None]:
+    """The two headline scores, rounded as the words beside them are."""
+    correctness, overall = scores.get("correctness"), scores["overall"]
+    return {
+        "correctness": None if correctness is None else shown_correctness(correctness),
+        "overall": None if overall is None else shown_overall(overall),
     }
 
 

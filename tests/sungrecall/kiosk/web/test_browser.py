@@ -14,6 +14,7 @@ import soundfile
 from playwright.sync_api import expect
 
 from sungrecall.kiosk.texts import DEFAULT_TEXTS
+from sungrecall.report.summary import shown_overall
 from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Experimenter, voice
 from tests.virtual_microphone import microphone  # noqa: F401
 
@@ -104,15 +105,20 @@ def test_the_example_study_from_consent_to_export(page, sing, command):
     press(page, "Continue")
 
     # Each melody is centred on F#3, the middle of that range. The last has its third note two semitones sharp.
-    takes = [("C4 D4 E4:2", -8, "3 of 3"), ("arpeggio", -12, "7 of 7"), ("C5 A4 B4:2 G4 E4 F4:2", -14, "5 of 6")]
-    for melody, transpose, verdict in takes:
+    takes = [
+        ("C4 D4 E4:2", -8, "3 of 3", 100),
+        ("arpeggio", -12, "7 of 7", 100),
+        ("C5 A4 B4:2 G4 E4 F4:2", -14, "5 of 6", 83),
+    ]
+    for melody, transpose, verdict, marks in takes:
         press(page, "Play")
         see(page, "Listen")
         see(page, "Sing now")
         sing(melody, transpose).wait()
         if melody != "arpeggio":  # that one ends on silence
             press(page, "I have finished")
-        see(page, f"{verdict} notes were right")
+        see(page, f"{marks} out of 100")
+        expect(page.get_by_text(f"{verdict} notes were right", exact=True)).to_be_visible()
         press(page, "Continue")
     press(page, "Finish")
     see(page, "Welcome")
@@ -123,9 +129,12 @@ def test_the_example_study_from_consent_to_export(page, sing, command):
     page.get_by_role("link", name="P7").click()
     page.get_by_role("link", name="Take 3").click()
     expect(page.locator(".note.wrong_pitch")).to_have_count(1)
+    expect(page.locator("#correctness")).to_have_text("0.83")
     before = float(page.locator("#overall").inner_text())
     drag(page, 2, up=-2 * page.locator(".target").first.bounding_box()["height"])
     expect(page.locator(".note.hit")).to_have_count(6)
+    expect(page.locator("#correctness")).to_have_text("1.00")
+    expect(page.locator(".picked")).to_contain_text("hit, 100% sure")
     after = float(page.locator("#overall").inner_text())
 
     page.get_by_role("link", name="Export").click()
@@ -141,7 +150,7 @@ def test_the_example_study_from_consent_to_export(page, sing, command):
         ["P7", "recall", "2", "1", "corrected", "6", "0", "0", "true"],
     ]
     assert [float(row["transpose"]) for row in rows] == [-8, -12, -14]
-    assert float(rows[2]["overall"]) == pytest.approx(after, abs=0.005)
+    assert shown_overall(float(rows[2]["overall"])) == after
     assert after > before
 
 

@@ -8,9 +8,16 @@ const MARGIN = { left: 46, bottom: 24 };
 const FEWEST_PIXELS_A_SECOND = 110;
 const GRIP = 7;
 const LETTER = 7; // about how wide a letter of a label is
+const LINE = 14; // the height of a label
 const INSET = 5; // between a shaded stretch's edge and its label
 
 export const noteName = (pitch) => `${NAMES[Math.round(pitch) % 12]}${Math.floor(Math.round(pitch) / 12) - 1}`;
+
+/** Version 0.1 stored neither `scored` nor `certainty`. */
+export function verdictWords({ verdict, certainty, scored = true }) {
+  if (!scored) return "not scored";
+  return `${verdict.replace("_", " ")}${certainty == null ? "" : `, ${Math.round(100 * certainty)}% sure`}`;
+}
 
 const between = (low, high) => Array.from({ length: high - low + 1 }, (_, step) => low + step);
 
@@ -89,9 +96,9 @@ export class Roll {
       return hz ? `${joined ? "L" : "M"}${x(time)} ${y(69 + 12 * Math.log2(hz / 440))}` : "";
     });
     const sung = notes.map((note, index) => {
-      const verdict = this.#take.result.notes[index]?.verdict ?? "extra";
-      const classes = `note ${verdict}${index === this.selected ? " selected" : ""}`;
-      const label = verdict === "hit" ? index + 1 : `${index + 1} ${verdict.replace("_", " ")}`;
+      const { verdict = "extra", scored = true } = this.#take.result.notes[index] ?? {};
+      const classes = `note ${scored ? verdict : "unscored"}${index === this.selected ? " selected" : ""}`;
+      const label = verdict === "hit" || !scored ? index + 1 : `${index + 1} ${verdict.replace("_", " ")}`;
       return [
         box(note, Math.max(row * 0.7, 12), { class: classes, "data-index": index }),
         svg("text", { class: "label", x: x(note[0]) + 1, y: y(note[2]) - Math.max(row / 2, 7) - 3 }, label),
@@ -102,7 +109,16 @@ export class Roll {
     this.showTime(this.cursor.time);
     this.picture.setAttribute("width", width);
     this.picture.setAttribute("height", height);
-    const target = this.#take.target.map((note) => box(note, row, { class: "target" }));
+    const { missed, target_verdicts: verdicts } = this.#take.result;
+    const target = this.#take.target.map((note, index) => {
+      if (!missed.includes(index)) return box(note, row, { class: "target" });
+      const judged = verdicts?.find((each) => each.target_index === index) ?? { verdict: "missed" };
+      const isInARun = missed.includes(index - 1) || missed.includes(index + 1); // whose labels would overlap
+      return [
+        box(note, row, { class: "target missed" }),
+        !isInARun && svg("text", { class: "label", x: x(note[0]) + 1, y: y(note[2]) + row / 2 + LINE }, verdictWords(judged)),
+      ];
+    });
     this.picture.replaceChildren(
       ...present([rows, ticks, leftOut, target, boxes, svg("path", { class: "voice", d: voice.join("") }), labels, this.#playhead]),
     );

@@ -3,11 +3,11 @@
 import { html, present } from "../common/dom.js";
 import * as edits from "./edits.js";
 import { attempt, button, openDialog, score, table, when } from "./parts.js";
-import { noteName, Roll } from "./roll.js";
+import { noteName, Roll, verdictWords } from "./roll.js";
 import { call, fetchBlob } from "./server.js";
 import { statusChips } from "./takes.js";
 
-const SCORES = { overall: "Overall", accuracy: "Accuracy", opti3: "opti3", fitted_onset_f: "Fitted onset F" };
+const SCORES = { correctness: "Correctness", overall: "Overall", accuracy: "Accuracy", opti3: "opti3", fitted_onset_f: "Fitted onset F" };
 const CHANGES = {
   heard: "As the engine heard it",
   move: "Moved a note",
@@ -18,6 +18,11 @@ const CHANGES = {
   octave: "Shifted an octave",
   restore: "Went back",
 };
+
+function verdictOn(note) {
+  if (!note) return "";
+  return ` · ${verdictWords(note)}${note.target_index == null ? "" : ` · target note ${note.target_index + 1}`}`;
+}
 
 export async function takeView({ id }, signal) {
   let take = await call("GET", `takes/${id}`);
@@ -59,8 +64,8 @@ export async function takeView({ id }, signal) {
     tools.merge.disabled ||= roll.selected === notes().length - 1;
     const cents = note && Math.round(100 * (note[2] - Math.round(note[2])));
     picked.textContent = note
-      ? `Note ${roll.selected + 1}: ${noteName(note[2])} ${cents < 0 ? "−" : "+"}${Math.abs(cents)} cents, ${note[0].toFixed(2)} to ${note[1].toFixed(2)} s`
-      : "Pick a note, then drag it or its ends. Outlines are the target.";
+      ? `Note ${roll.selected + 1}: ${noteName(note[2])} ${cents < 0 ? "−" : "+"}${Math.abs(cents)} cents, ${note[0].toFixed(2)} to ${note[1].toFixed(2)} s${verdictOn(take.result.notes[roll.selected])}`
+      : "Pick a note, then drag it or its ends. Outlines are the target, in red if missed.";
   }
 
   roll.element.addEventListener("keydown", (event) => {
@@ -82,21 +87,23 @@ export async function takeView({ id }, signal) {
     roll.show(take, notes());
     refreshTools();
     marks.replaceChildren(...present(statusChips(take)));
+    const values = { ...take.result, ...take.shown };
     scores.replaceChildren(
       ...Object.entries(SCORES).map(([name, label]) =>
-        html("div", { class: "card tile" }, html("b", { id: name }, score(take.result[name])), html("span", {}, label)),
+        html("div", { class: "card tile" }, html("b", { id: name }, score(values[name])), html("span", {}, label)),
       ),
     );
     words.replaceChildren(html("h2", {}, "In words"), ...take.summary.map((line) => html("p", {}, line)));
     const rows = take.versions.map((version) => [
       CHANGES[version.change],
       when(version.at),
-      score(version.overall),
+      score(version.shown.correctness),
+      score(version.shown.overall),
       version === take.versions.at(-1)
         ? html("span", { class: "chip good" }, "in use")
         : button("Restore", () => change("restore", () => version.notes), { class: "plain" }),
     ]);
-    history.replaceChildren(table(["Version", "When", "#Overall", "#"], rows.reverse()));
+    history.replaceChildren(table(["Version", "When", "#Correctness", "#Overall", "#"], rows.reverse()));
   }
   refresh();
 

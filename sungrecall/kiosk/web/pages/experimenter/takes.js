@@ -16,7 +16,8 @@ const row = (take) => [
   take.trial,
   take.attempt,
   html("span", { class: "melody", title: take.melody }, take.melody),
-  score(take.overall),
+  score(take.shown.correctness),
+  score(take.shown.overall),
   statusChips(take),
   when(take.started),
 ];
@@ -25,7 +26,7 @@ export async function takesView(options) {
   const { takes, total, page_size: size } = await call("GET", `takes?${new URLSearchParams(options)}`);
   const turnTo = (page) => (location.hash = `takes?${new URLSearchParams({ ...options, page })}`);
   const whose = options.participant && takes.length ? ` of ${takes[0].label}` : "";
-  const headings = ["Take", "ID", "#Session", "Block", "#Trial", "#Attempt", "Melody", "#Overall", "Marks", "When"];
+  const headings = ["Take", "ID", "#Session", "Block", "#Trial", "#Attempt", "Melody", "#Correctness", "#Overall", "Marks", "When"];
   return [
     html("h1", {}, `${options.flagged ? "Flagged takes" : "Takes"}${whose}`),
     table(headings, takes.map(row), options.flagged ? "No take needs a look." : "There are no takes yet."),
