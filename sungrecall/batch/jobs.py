@@ -17,7 +17,7 @@ from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.batch.program import program_digest
-from sungrecall.conditions import Conditions, take_conditions
+from sungrecall.conditions import Conditions, notes_asked_for, take_conditions
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.tabular.columns import given_layout
@@ -29,7 +29,7 @@ from sungrecall.profiles import BUILT_IN, load_profile
 
 @dataclass(frozen=True)
 class Options:
-    """The settings of a whole run. A profile, tracker or `any_sound` given here overrules the manifest's."""
+    """The settings of a whole run. Each that is given overrules the manifest's column, except `track`."""
 
     profile: str | None = None
     matching: str | None = None
@@ -42,6 +42,9 @@ class Options:
     pitch_tracks: bool = False
     parquet: bool = False
     any_sound: bool = False
+    partial: bool = False
+    from_note: int | None = None
+    to_note: int | None = None
 
     def tracker_called(self, name: str) -> TrackerChoice:
         return choose_tracker(name, self.crepe.crepe_size, self.crepe.crepe_weights)
@@ -83,8 +86,8 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
         return read_target(spec, columns=options.columns, track=track)
 
     @cache
-    def profile_of(name: str | Path) -> tuple[Profile, str]:
-        profile = load_profile(name, matching=options.matching)
+    def profile_of(name: str | Path, allow_partial: bool | None = None) -> tuple[Profile, str]:
+        profile = load_profile(name, matching=options.matching, allow_partial=allow_partial)
         return profile, _key(profile.model_dump(mode="json"))
 
     def job_for(number: int, row: ManifestRow) -> Job:
@@ -96,7 +99,8 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
         in_study = not manifest.target and names_file(target, manifest.folder)
         named = row.get("profile") or "standard"
         profile, profile_key = profile_of(
-            options.profile or (named if named.lower() in BUILT_IN else manifest.locate(named))
+            options.profile or (named if named.lower() in BUILT_IN else manifest.locate(named)),
+            options.partial or _yes_or_no(row, "allow_partial"),
         )
         mode = row.get("mode")
         job = Job(
@@ -116,8 +120,11 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
                 latency=_number(row, "latency"),
                 mode=mode and re.sub(r"[ -]", "_", mode.lower()),
                 any_sound=options.any_sound or _yes_or_no(row, "any_sound"),
+                from_note=options.from_note or _note_number(row, "from_note"),
+                to_note=options.to_note or _note_number(row, "to_note"),
             ),
         )
+        notes_asked_for(job.target, job.conditions)  # a bad range is not worth a transcription
         recording = [job.recall_sha256, path.suffix, job.start, job.end, job.columns]
         heard = _key(program_digest("hearing"), *recording, repr(job.tracker), job.conditions.any_sound)
         scored = _key(program_digest("scoring"), heard, job.target.tolist(), profile_key, job.conditions.model_dump())
@@ -125,6 +132,7 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
 
     profile_of(options.profile or "standard")
     options.tracker_called(options.tracker or DEFAULT_TRACKER.name)
+    _check_range(options)
     if options.columns:
         given_layout(options.columns)
     if manifest.target:
@@ -134,6 +142,20 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
             yield job_for(number, row)
         except (InputError, OSError) as error:
             yield str(error)
+
+
+def _check_range(options: Options) -> None:
+    """For what no target could put right."""
+    asked = take_conditions(None, from_note=options.from_note, to_note=options.to_note)
+    if asked.from_note and asked.to_note and asked.to_note < asked.from_note:
+        raise InputError(f"--to-note {asked.to_note} comes before --from-note {asked.from_note}.")
+
+
+def _note_number(row: ManifestRow, name: str) -> int | None:
+    number = _number(row, name)
+    if number is not None and not (number.is_integer() and number >= 1):
+        raise InputError(f"The {name} '{row.get(name)}' is not the number of a note. Notes are counted from 1.")
+    return None if number is None else int(number)
 
 
 def _number(row: ManifestRow, name: str) -> float | None:

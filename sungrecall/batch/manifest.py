@@ -20,6 +20,9 @@ SETTINGS = {
     "profile": "The scoring profile that the manifest asked for. The one used is in provenance.",
     "tracker": "The pitch tracker that the manifest asked for. The one used is in provenance.",
     "any_sound": "Whether the manifest asked to keep every pitched sound. What was done is in provenance.",
+    "from_note": "The first target note that was to be sung, counted from 1. The one used is in provenance.",
+    "to_note": "The last target note that was to be sung. The one used is in provenance.",
+    "allow_partial": "Whether the manifest asked to score only what was attempted. What was done is in provenance.",
     "target_track": "The target's MIDI track or part.",
 }
 FILES = {"target_file": "The target, as it was given.", "recall_file": "The recording, pitch track or note file."}

@@ -10,9 +10,12 @@ from sungrecall.cli.options import (
     ColumnsOption,
     CrepeSizeOption,
     CrepeWeightsOption,
+    FromNoteOption,
     JobsOption,
     MatchingOption,
     OptionalTrackerOption,
+    PartialOption,
+    ToNoteOption,
     TrackOption,
 )
 from sungrecall.messages import tell
@@ -39,6 +42,9 @@ def batch(
     columns: ColumnsOption = None,
     track: TrackOption = None,
     any_sound: AnySoundOption = False,
+    partial: PartialOption = False,
+    from_note: FromNoteOption = None,
+    to_note: ToNoteOption = None,
     jobs: JobsOption = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is there.")
@@ -72,7 +78,21 @@ def batch(
     else:
         raise InputError(f"{source} is a folder, so say what was sung: --target MELODY or --target FOLDER.")
     crepe = TrackerChoice("crepe", crepe_size, crepe_weights and crepe_weights.absolute())
-    options = Options(profile, matching, tracker, crepe, columns, track, reports, pitch_tracks, parquet, any_sound)
+    options = Options(
+        profile=profile,
+        matching=matching,
+        tracker=tracker,
+        crepe=crepe,
+        columns=columns,
+        track=track,
+        reports=reports,
+        pitch_tracks=pitch_tracks,
+        parquet=parquet,
+        any_sound=any_sound,
+        partial=partial,
+        from_note=from_note,
+        to_note=to_note,
+    )
     try:
         with progress_bar() as progress:
             summary = run_batch(manifest, out, options, jobs=jobs, scheduler=scheduler, progress=progress)

@@ -20,9 +20,12 @@ from sungrecall.cli.options import (
     ColumnsOption,
     CrepeSizeOption,
     CrepeWeightsOption,
+    FromNoteOption,
     MatchingOption,
+    PartialOption,
     ProfileOption,
     TargetArgument,
+    ToNoteOption,
     TrackerOption,
     TrackOption,
 )
@@ -43,6 +46,9 @@ def live(
     columns: ColumnsOption = None,
     track: TrackOption = None,
     any_sound: AnySoundOption = False,
+    partial: PartialOption = False,
+    from_note: FromNoteOption = None,
+    to_note: ToNoteOption = None,
     along: Annotated[
         bool,
         typer.Option("--along", help="Sing with the target, in headphones, after a count-in.", rich_help_panel=WAY),
@@ -93,18 +99,22 @@ def live(
 
     from realtime.hearing.trackers.names import choose_tracker
     from sungrecall.cli.terminal.attempts import ask_range, attempt_files, run_attempts
+    from sungrecall.conditions import take_conditions
     from sungrecall.formats.targets import read_target
-    from sungrecall.live.plan import TakeSettings
+    from sungrecall.live.plan import TakeSettings, notes_to_sing
     from sungrecall.live.replay import read_sound
     from sungrecall.live.vocal_range import parse_range, transposition_into
     from sungrecall.profiles import load_profile
 
     notes = read_target(target, columns=columns, track=track)
-    rules = load_profile(profile, matching=matching)
+    rules = load_profile(profile, matching=matching, allow_partial=partial or None)
     source = choose_source(recording, fast, device, channels, output)
     saves = attempt_files(save, attempts)
     if vocal_range:
-        transpose = transposition_into(notes, ask_range(source) if vocal_range == "find" else parse_range(vocal_range))
+        as_written = take_conditions(recording, from_note=from_note, to_note=to_note, transpose=0)
+        to_sing = notes_to_sing(notes, as_written)
+        voice = ask_range(source) if vocal_range == "find" else parse_range(vocal_range)
+        transpose = transposition_into(to_sing, voice)
     settings = TakeSettings(
         mode="along" if along else "long_note" if long_note else "recall",
         transpose=transpose,
@@ -115,6 +125,8 @@ def live(
         time_limit=time_limit,
         latency=latency,
         flag_stop=True,
+        from_note=from_note,
+        to_note=to_note,
     )
     title = "".join(char if char.isprintable() else " " for char in Path(target).name)
     run_attempts(

@@ -7,7 +7,7 @@ import typer
 
 DEFAULT_TRACKER_NAME = "sungrecall"
 """The engine's `DEFAULT_TRACKER.name`, which can't be imported here: `--help` would wait for numpy."""
-_TRACKING = "Pitch tracking"
+_TRACKING, _PART = "Pitch tracking", "Part of the target"
 _TRACKER = typer.Option(help="sungrecall (the default), swiftf0, crepe or pyin.", rich_help_panel=_TRACKING)
 
 TargetArgument = Annotated[
@@ -28,6 +28,13 @@ TrackOption = Annotated[
 AnySoundOption = Annotated[
     bool, typer.Option("--any-sound", help="Keep every pitched sound, not only singing: for a recall that is played.")
 ]
+PartialOption = Annotated[
+    bool, typer.Option("--partial", help="Score only the stretch that was attempted.", rich_help_panel=_PART)
+]
+FromNoteOption = Annotated[
+    int | None, typer.Option(help="The first note to be sung, counted from 1.", rich_help_panel=_PART)
+]
+ToNoteOption = Annotated[int | None, typer.Option(help="The last note to be sung.", rich_help_panel=_PART)]
 JobsOption = Annotated[int | None, typer.Option(min=1, help="Processes to use. The default is one for each core.")]
 TrackerOption = Annotated[str, _TRACKER]
 OptionalTrackerOption = Annotated[str | None, _TRACKER]

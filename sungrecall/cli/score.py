@@ -12,9 +12,12 @@ from sungrecall.cli.options import (
     ColumnsOption,
     CrepeSizeOption,
     CrepeWeightsOption,
+    FromNoteOption,
     MatchingOption,
+    PartialOption,
     ProfileOption,
     TargetArgument,
+    ToNoteOption,
     TrackerOption,
     TrackOption,
 )
@@ -35,6 +38,9 @@ def score(
     columns: ColumnsOption = None,
     track: TrackOption = None,
     any_sound: AnySoundOption = False,
+    partial: PartialOption = False,
+    from_note: FromNoteOption = None,
+    to_note: ToNoteOption = None,
     transpose: Annotated[
         float | None, typer.Option(help="Semitones added to the target when it was played.", rich_help_panel=TAKE)
     ] = None,
@@ -76,6 +82,9 @@ def score(
         track=track,
         tracker=choose_tracker(tracker, crepe_size, crepe_weights),
         any_sound=any_sound,
+        from_note=from_note,
+        to_note=to_note,
+        allow_partial=partial or None,
         matching=matching,
         onset_tolerance=onset_tolerance,
         offset_tolerance=offset_tolerance,

@@ -11,7 +11,7 @@ from realtime.synth.stimuli import Timbre, count_in, render
 from scoring.errors import InputError
 from scoring.judging.alignment import MAX_NOTES
 from scoring.notes import Notes
-from sungrecall.conditions import Mode
+from sungrecall.conditions import Conditions, Mode, as_played, notes_asked_for
 from sungrecall.live.ending import DEFAULT_SILENCE
 from sungrecall.live.replay import LONGEST_STIMULUS
 
@@ -40,15 +40,19 @@ class TakeSettings:
     """The round trip of a sing-along. By default, the one that was calibrated for the devices."""
     flag_stop: bool = False
     """Whether stopping the take by hand flags it as `interrupted`."""
+    from_note: int | None = None
+    to_note: int | None = None
+    """The first and last note to play and to await, counted from 1. By default all, or those of a replayed take."""
 
 
 @dataclass(frozen=True, eq=False)
 class TakePlan:
     target: Notes
-    """As it is played."""
+    """The notes to be sung, as they are played."""
     settings: TakeSettings
     sound: Sound | None = None
     lead_in: float = 0
+    """Where the whole target's time 0 lies in the recording: before its start, if enough notes are skipped."""
     ticks: tuple[float, ...] = ()
     first_note: float = 0
     """In a sing-along, the time in the recording at which the melody begins."""
@@ -65,17 +69,26 @@ class TakePlan:
         return float(min(self.first_note + SLOWEST_PACE * length + SPARE_SECONDS, LONGEST_TAKE))
 
 
-def plan_take(target: Notes, settings: TakeSettings, *, audible: bool) -> TakePlan:
-    """Check all that could spoil the take before it begins. `target` is already transposed."""
+def notes_to_sing(target: Notes, conditions: Conditions) -> Notes:
+    """Those that were asked for, transposed, and still on the whole target's clock."""
+    asked = notes_asked_for(target, conditions)
+    return as_played(target, conditions)[asked.start : asked.stop]
+
+
+def plan_take(written: Notes, conditions: Conditions, settings: TakeSettings, *, audible: bool) -> TakePlan:
+    """Check all that could spoil the take before it begins."""
+    target = notes_to_sing(written, conditions)
     _check(target, settings)
     if not audible:
         return TakePlan(target, settings)
+    skipped = float(target[0, 0]) if conditions.from_note else 0.0  # seconds that nobody should have to sit through
+    target = target - skipped * np.array([1, 1, 0])
     if target[:, 1].max() > LONGEST_STIMULUS:
         raise InputError(f"A target that is sung live can last {LONGEST_STIMULUS // 60} minutes at most.")
     stimulus = settings.stimulus
     if settings.mode == "along":
         counted = count_in(render(target, stimulus) if isinstance(stimulus, str) else stimulus, target)
-        return TakePlan(target, settings, counted.sound, counted.lead_in, counted.ticks, counted.first_note)
+        return TakePlan(target, settings, counted.sound, counted.lead_in - skipped, counted.ticks, counted.first_note)
     if stimulus is None:
         return TakePlan(target, settings)
     if isinstance(stimulus, str):
@@ -94,6 +107,8 @@ def _check(target: Notes, settings: TakeSettings) -> None:
         raise InputError(f"A long note needs a target of one note, such as A3, and this one has {len(target)}.")
     if settings.transpose and isinstance(settings.stimulus, Sound):
         raise InputError("A recorded stimulus can't be transposed. Record it in the new key, with a target to match.")
+    if (settings.from_note or settings.to_note) and isinstance(settings.stimulus, Sound):
+        raise InputError("A recorded stimulus can't be cut to a range of notes. Record them, with a target to match.")
     for name, seconds in (("silence", settings.silence), ("time limit", settings.time_limit)):
         if seconds is not None and not 0 < seconds <= LONGEST_TAKE:
             raise InputError(f"The {name} must be above 0 and at most {LONGEST_TAKE:.0f} seconds, not {seconds:g}.")

@@ -13,7 +13,7 @@ from realtime.sound import Samples
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.conditions import Conditions, as_played, take_conditions, with_flags
+from sungrecall.conditions import Conditions, take_conditions, with_flags
 from sungrecall.formats.digests import file_sha256
 from sungrecall.live.events import DevicesOpened, Event, OnEvent, PhaseBegan, ignore
 from sungrecall.live.listener import warm_up
@@ -53,7 +53,7 @@ def run_take(
     """
     conditions = starting_conditions(source, settings)
     settings = replace(settings, mode=conditions.mode)
-    plan = plan_take(as_played(target, conditions), settings, audible=source.plays_sound)
+    plan = plan_take(target, conditions, settings, audible=source.plays_sound)
     if save:
         check_free(save)
     warm_up(settings.tracker)
@@ -100,6 +100,8 @@ def starting_conditions(source: Source, settings: TakeSettings) -> Conditions:
         transpose=settings.transpose,
         latency=settings.latency,
         any_sound=settings.any_sound or None,
+        from_note=settings.from_note,
+        to_note=settings.to_note,
     )
 
 

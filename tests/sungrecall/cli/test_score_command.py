@@ -34,6 +34,25 @@ def test_words_and_a_report(recall, tmp_path):
     assert "Note 3 was a semitone flat." in (tmp_path / "take.html").read_text(encoding="utf-8")
 
 
-def test_a_mistake_is_one_message(recall):
-    done = run("lick", recall, "--matching", "best")
+@pytest.mark.parametrize(
+    "options", [["--matching", "best"], ["--from-note", 0], ["--to-note", 8], ["--from-note", 5, "--to-note", 2]]
+)
+def test_a_mistake_is_one_message(recall, options):
+    done = run("lick", recall, *options)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "keywords"),
+    [(["--partial"], {"allow_partial": True}), (["--from-note", 2, "--to-note", 6], {"from_note": 2, "to_note": 6})],
+)
+def test_a_part_of_the_target_is_scored_as_in_python(recall, options, keywords):
+    assert json.loads(run("lick", recall, "--json", *options).stdout) == (
+        sungrecall.score("lick", recall, **keywords).to_dict()
+    )
+
+
+def test_without_the_flag_a_profile_s_own_allow_partial_stands(recall, tmp_path):
+    (tmp_path / "lab.toml").write_text("allow_partial = true\n")
+    printed = json.loads(run("lick", recall, "--json", "--profile", tmp_path / "lab.toml").stdout)
+    assert printed["provenance"]["settings"]["allow_partial"] is True
