@@ -11,16 +11,15 @@ from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.cli.terminal.gauges import PromptView
 from sungrecall.cli.terminal.screen import show, stop_on_interrupt
-from sungrecall.cli.terminal.take_view import TakeView
-from sungrecall.conditions import as_played
+from sungrecall.cli.terminal.take_view import TakeJudged, TakeView
 from sungrecall.flags import technical_faults
 from sungrecall.live.events import AttemptBegan, Event
-from sungrecall.live.plan import TakeSettings
+from sungrecall.live.plan import TakeSettings, notes_to_sing
 from sungrecall.live.room_check import RoomCheck, check_room
 from sungrecall.live.run import UnsavedTakeError, run_take, starting_conditions
 from sungrecall.live.saving import check_free
 from sungrecall.live.vocal_range import VocalRange, find_range
-from sungrecall.report.summary import headline_scores
+from sungrecall.report.summary import headline_scores, shown_correctness, shown_overall
 from sungrecall.result import Result
 
 BETWEEN_ATTEMPTS = 2.0
@@ -38,7 +37,7 @@ def run_attempts(
 ) -> None:
     """One take for each item of `saves`. Ctrl-C scores the present one and skips the rest."""
     conditions = starting_conditions(source, settings)
-    played = as_played(target, conditions)
+    played = notes_to_sing(target, conditions)
     title += f", transposed {conditions.transpose:+g}" if conditions.transpose else ""
     results: list[Result] = []
     with stop_on_interrupt() as stop:
@@ -77,15 +76,18 @@ def attempt_files(save: Path | None, attempts: int) -> list[Path | None]:
 
 def progress_lines(results: list[Result]) -> list[str]:
     """Each attempt beside the last sound one. A take that the equipment spoiled is no step back."""
-    lines = ["", "Attempt  Overall  Change  Notes right"]
+    lines = ["", "Attempt  Correctness  Change  Overall  Notes right"]
     sound: list[float] = []
     for number, result in enumerate(results, 1):
         if (faults := technical_faults(result.flags)) or result.overall is None:
             lines.append(f"{number:7}  not counted: {', '.join(faults) or 'no singing'}")
             continue
-        change = f"{result.overall - sound[-1]:+.2f}" if sound else ""
-        lines.append(f"{number:7}  {result.overall:7.2f}  {change:>6}  {result.correct_notes} of {len(result.target)}")
-        sound.append(result.overall)
+        correctness, overall = shown_correctness(result.correctness), shown_overall(result.overall)
+        change = f"{correctness - sound[-1]:+.2f}" if sound else ""
+        tally = f"{result.correct_notes} of {len(result.attempt.stretch)}"
+        right = "not this tune" if "weak_alignment" in result.flags else tally
+        lines.append(f"{number:7}  {correctness:11.2f}  {change:>6}  {overall:7.2f}  {right}")
+        sound.append(correctness)
     if len(sound) > 1:
         lines.append(f"From {sound[0]:.2f} to {sound[-1]:.2f}; the best was {max(sound):.2f}.")
     return lines
@@ -108,7 +110,13 @@ def _shown_take(
                 _print_json(event.to_dict())
             display(event)
 
-        return run_take(target, profile, source, settings, save=save, on_event=on_event, stop=stop)
+        try:
+            result = run_take(target, profile, source, settings, save=save, on_event=on_event, stop=stop)
+        except UnsavedTakeError as error:
+            display(TakeJudged.of(error.result))
+            raise
+        display(TakeJudged.of(result))
+        return result
 
 
 def _print_result(result: Result, jsonl: bool) -> None:

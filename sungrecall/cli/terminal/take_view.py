@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from textwrap import wrap
 
@@ -29,6 +29,8 @@ from sungrecall.live.events import (
     VerdictRevised,
 )
 from sungrecall.report.left_out import tell_left_out
+from sungrecall.report.summary import shown_correctness, shown_overall
+from sungrecall.result import Result
 
 MARKS = {
     "hit": ("✓", "green"),
@@ -45,9 +47,20 @@ MOST_ROWS = 17
 GUTTER = 5
 
 
+@dataclass(frozen=True)
+class TakeJudged(Event):
+    """For the view alone, so that its last picture is of the verdicts that were counted."""
+
+    result: Result
+
+    @classmethod
+    def of(cls, result: Result) -> "TakeJudged":
+        return cls(result.heard.duration or 0.0, result)
+
+
 class TakeView:
     def __init__(self, title: str, target: Notes, profile: Profile, mode: Mode) -> None:
-        """`target` is as it is played."""
+        """`target` is the notes to be sung, as they are played."""
         self._title, self._target, self._profile, self._mode = title, target, profile, mode
         self._gauges = Gauges()
         self._phase = PhaseBegan(0, "")
@@ -57,6 +70,7 @@ class TakeView:
         self._warnings: dict[str, str] = {}
         self._now = 0.0
         self._microphone = ""
+        self._result: Result | None = None
 
     def update(self, event: Event) -> str | None:
         self._now = event.heard
@@ -89,6 +103,8 @@ class TakeView:
             case FlagRaised():
                 self._warnings[event.code] = event.message
                 return event.message
+            case TakeJudged(result=result):
+                self._result, self._notes = result, _counted_notes(result)
         return None
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -128,10 +144,12 @@ class TakeView:
         return f"{note.onset:7.2f} s  {midi_to_name(note.pitch):<4} {what}{cents}"
 
     def _score(self) -> Line:
+        if self._result:
+            return _final_score(self._result)
         hits, sung, missed = self._progress.hits, self._progress.sung, self._progress.missed
         share = f"{hits / (sung + missed):.0%}" if sung else "-"
         counts = f"  {hits} right of {sung} sung, {missed} missed, {len(self._target)} in the melody"
-        return [("Score ", "dim"), (share, "bold"), (counts, "none")]
+        return [("Right so far ", "dim"), (share, "bold"), (counts, "none")]
 
     def _verdicts(self, width: int) -> Line:
         """The latest notes, with a gap for those that were passed over."""
@@ -152,6 +170,9 @@ class TakeView:
 
     def _placed_target(self) -> Notes:
         """On the singer's clock and in their key. Until they begin, it waits at the present."""
+        if self._result:
+            asked = self._result.attempt.asked
+            return self._result.placed_target[asked.start : asked.stop]
         progress = self._progress
         start = progress.start_offset
         if not self._notes and self._mode != "along":
@@ -173,7 +194,7 @@ class TakeView:
         low, high = self._target[:, 2].min(), self._target[:, 2].max()
         step: int = math.ceil((high - low + 5) / most_rows)
         rows = min(math.ceil((high - low + 5) / step), most_rows)
-        top = round(float(high + self._progress.shift)) + 2
+        top = round(float(target[:, 2].max())) + 2
         grid = [[(" ", "none")] * columns for _ in range(rows)]
 
         def row_of(pitch: float) -> int:
@@ -201,3 +222,18 @@ class TakeView:
             ]
             for row, cells in enumerate(grid)
         ]
+
+
+def _counted_notes(result: Result) -> dict[int, NoteHeard]:
+    tones = zip(result.placed_tones.tolist(), result.diagnosis.verdicts, strict=True)
+    return {
+        index: NoteHeard(offset, index, True, onset, offset, pitch, note.verdict, note.target_index, note.cents)
+        for index, ((onset, offset, pitch), note) in enumerate(tones)
+    }
+
+
+def _final_score(result: Result) -> Line:
+    if result.overall is None:
+        return [("No score", "dim")]
+    correctness, overall = shown_correctness(result.correctness), shown_overall(result.overall)
+    return [("Correctness ", "dim"), (f"{correctness:.2f}", "bold"), ("  Overall ", "dim"), (f"{overall:.2f}", "none")]

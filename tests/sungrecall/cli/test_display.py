@@ -4,7 +4,9 @@ import subprocess
 
 import numpy as np
 
-from sungrecall.cli.terminal.take_view import TakeView
+import sungrecall
+from sungrecall.cli.terminal.attempts import progress_lines
+from sungrecall.cli.terminal.take_view import TakeJudged, TakeView
 from sungrecall.live.events import PitchEstimated
 from sungrecall.live.replay import Replay
 from tests.sungrecall.live.takes import COMMAND, PROFILE, TARGET, take, voice, written
@@ -22,12 +24,28 @@ def test_the_voice_is_drawn_on_the_target_in_the_singers_octave(tmp_path):
         view.update(event)
         assert len(text(view, 20, 8)) <= 8
 
-    take(Replay(written(tmp_path / "take.wav", voice(notes)), fast=True), shown=shown)
+    result, _ = take(Replay(written(tmp_path / "take.wav", voice(notes)), fast=True), shown=shown)
     rows = {line[:3].strip(): line for line in text(view)}
     assert all("●●●" in rows[name] for name in ("C3", "E3", "C#3", "G3"))
     assert "░░░" in rows["D3"]
     assert "✓C3  ✓E3  ✗C#3 flat  ✓G3" in rows["Not"]
-    assert "75%" in rows["Sco"]
+    assert "75%" in rows["Rig"]
+
+    view.update(TakeJudged.of(result))
+    *picture, score, _ = text(view)
+    assert picture[1:] == list(rows.values())[1:-2]
+    assert score.startswith("Correctness 0.81  Overall 0.")  # (3 + 1/4) / 4
+
+
+def test_attempts_are_compared_by_correctness():
+    twinkle = sungrecall.melody("twinkle")
+    recalls = twinkle[:7], np.empty((0, 3)), twinkle, sungrecall.melody("C4 B4 F#4 Eb5 C#4 A4 D5 Bb3 F4 C#5 D4 G#4")
+    heading, *rows, closing = progress_lines([sungrecall.score(twinkle, recall) for recall in recalls])[1:]
+    assert heading.split()[:4] == ["Attempt", "Correctness", "Change", "Overall"]
+    assert rows[0].split()[:2] == ["1", "0.50"] and rows[0].endswith("7 of 14")
+    assert "not counted" in rows[1] and rows[2].split()[:3] == ["3", "1.00", "+0.50"]
+    assert rows[3].endswith("not this tune")
+    assert closing.startswith("From 0.50 to") and closing.endswith("the best was 1.00.")
 
 
 def test_the_tuner_points_the_way():
@@ -55,3 +73,4 @@ def test_a_terminal_gets_the_meter_and_the_verdicts_and_a_title_stays_text(tmp_p
     os.close(ours)
     assert process.wait() == 0
     assert all(part.encode() in shown for part in ("[bold]tune.csv", "Level", "✓G4", "4 of 4 notes were right"))
+    assert shown.count(b"Correctness") == 2  # on the last screen, and in the summary

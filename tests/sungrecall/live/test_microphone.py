@@ -190,7 +190,7 @@ def test_attempts_are_saved_apart_and_compared(microphone, sung, tmp_path):
     for line in process.stderr:
         if line.strip() == b"Sing":
             microphone.sing(recordings.pop(0))
-    first, second = (sungrecall.score(MELODY, tmp_path / f"take-{number}.wav").overall for number in (1, 2))
+    first, second = (sungrecall.score(MELODY, tmp_path / f"take-{number}.wav").correctness for number in (1, 2))
     assert second > first
     assert f"From {first:.2f} to {second:.2f}" in process.stdout.read().decode()
 
