@@ -1,7 +1,7 @@
 """One participant's takes, summed up."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
@@ -12,8 +12,8 @@ from sungrecall.fields import FIELDS, Field
 from sungrecall.flags import technical_faults
 
 AVERAGED = (
-    *("overall", "pitch_score", "rhythm_score", "completeness_score", "relative_note_error", "rhythm_error"),
-    *("onset_f", "fitted_onset_f", "accuracy", "f1", "accuracy_adjusted", "opti3", "pmi"),
+    *("correctness", "overall", "pitch_score", "rhythm_score", "completeness_score", "relative_note_error"),
+    *("rhythm_error", "onset_f", "fitted_onset_f", "accuracy", "f1", "accuracy_adjusted", "opti3", "pmi"),
 )
 GROUP = "Participant"
 PARTICIPANT_FIELDS = [
@@ -44,10 +44,9 @@ class Participant:
             return
         self.passed += bool(result["passed"])
         for name in AVERAGED:
-            if result[name] is not None:
+            if result.get(name) is not None:  # version 0.1 stored no correctness
                 self.scores[name].append(result[name])
-        verdicts = tuple(NoteVerdict(*(note[key.name] for key in fields(NoteVerdict))) for note in result["notes"])
-        notes, intervals = pitch_errors(target, verdicts)
+        notes, intervals = pitch_errors(target, _counted_verdicts(result))
         self.notes += notes
         self.intervals += intervals
 
@@ -56,3 +55,12 @@ class Participant:
         means = [round(fmean(self.scores[name]), 6) if self.scores[name] else None for name in AVERAGED]
         pooled = error_summary(self.notes, self.intervals).values()
         return [self.name, self.trials, len(self.scores["overall"]), self.passed, *means, *pooled]
+
+
+def _counted_verdicts(result: dict[str, Any]) -> list[NoteVerdict]:
+    """At most one for each target note. In what version 0.1 stored, that was true of `notes`."""
+    return [
+        NoteVerdict(note["verdict"], note["target_index"], cents_from_target=note["cents_from_target"])
+        for note in result.get("target_verdicts", result["notes"])
+        if note["verdict"] != "missed"
+    ]

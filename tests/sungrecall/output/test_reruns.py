@@ -109,7 +109,8 @@ def test_saving_a_take_keeps_the_json_of_another(released):
     [
         ("report.css", "(0 transcribed now, 0 already done)"),
         ("similarity.py", "(0 transcribed now, 0 already done)"),
-        ("segmenter.npz", "(1 transcribed now, 0 already done)"),
+        ("correctness.py", "(0 transcribed now, 0 already done)"),
+        ("notes.npz", "(1 transcribed now, 0 already done)"),
         ("style.css", "(0 transcribed now, 1 already done)"),
     ],
 )
