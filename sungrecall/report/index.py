@@ -5,9 +5,10 @@ from typing import Any, BinaryIO
 
 from sungrecall.fields import FIELDS
 from sungrecall.flags import explain, technical_faults
-from sungrecall.report.page import rounded_down, templates
+from sungrecall.report.page import shown_score, templates
 from sungrecall.tables.trials import Tally, TrialRow
 
+HEADLINES = {"correctness": "Correctness", "overall": "Overall"}
 SCORES = {
     "pitch_score": "Pitch",
     "rhythm_score": "Rhythm",
@@ -25,7 +26,8 @@ def write_index(
     """Technical faults come first, then other flags, then rows that failed, then the rest."""
     others = [name for name in columns if name != "recall_file"]
     rows = sorted((_row(number, trial, others) for number, trial in enumerate(trials, 1)), key=lambda row: row["rank"])
-    scores = [(label, FIELDS[name].meaning) for name, label in SCORES.items()]
+    labels = {**HEADLINES, "passed": "Passed", **SCORES}
+    scores = [(label, FIELDS[name].meaning) for name, label in labels.items()]
     page = templates().get_template("index.html")
     page.stream(rows=rows, reports=reports, columns=others, scores=scores, tally=tally).dump(file, "utf-8", "replace")
 
@@ -43,8 +45,7 @@ def _row(number: int, trial: TrialRow, columns: list[str]) -> dict[str, Any]:
         "flags": [
             (flag, explain(flag), "fault" if flag in faults else "routine" if flag in ROUTINE else "") for flag in flags
         ],
-        "overall": result.get("overall"),
-        "shown": rounded_down(result.get("overall")),
+        "headlines": [(result.get(name), shown_score(name, result.get(name))) for name in HEADLINES],
         "passed": result.get("passed"),
         "scores": [result.get(name) for name in SCORES],
     }

@@ -2,7 +2,6 @@
 
 import html
 import json
-import math
 from collections import Counter
 from functools import cache
 from itertools import groupby
@@ -12,19 +11,21 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from scoring.errors import InputError
+from scoring.judging.correctness import FOR_A_NEAR_MISS, FOR_ANOTHER_TUNE, FOR_MISTIMED
 from sungrecall.fields import FIELDS, Field
 from sungrecall.flags import explain, technical_faults
 from sungrecall.formats.kinds import is_recording
 from sungrecall.output import Output, begins_like
 from sungrecall.report.roll import frame_for, lay_out_roll
-from sungrecall.report.scene import LOOKS, shown_target
+from sungrecall.report.scene import LOOKS, QUIET, drawn_notes, shown_and_scored, shown_target
 from sungrecall.report.sheet import engrave_result
 from sungrecall.report.sound import audio_address
-from sungrecall.report.summary import cautions, summarise
+from sungrecall.report.summary import CAUSES, cautions, shown_correctness, shown_overall, summarise
 from sungrecall.result import Result
 
 PARTS = {"pitch_score": "Pitch", "rhythm_score": "Rhythm", "completeness_score": "Completeness", "opti3": "Similarity"}
 UNIT_SIGNS = {"cents": "¢", "cents/second": "¢/s", "seconds": " s", "ms": " ms", "Hz": " Hz"}
+ROUNDINGS = {"correctness": shown_correctness, "overall": shown_overall}
 
 
 @cache
@@ -49,22 +50,28 @@ def report_html(
         except InputError as error:
             unplayable = str(error)
     flags, faults = cautions(result), [explain(flag) for flag in technical_faults(result.flags)]
-    sentences = [sentence for sentence in summarise(result) if sentence not in flags]
-    counts = Counter([note.verdict for note in result.diagnosis.notes] + ["missed"] * len(result.missed))
-    frame, shown = frame_for(result), shown_target(result)
+    sentences = [sentence for sentence in summarise(result)[1:] if sentence not in flags]  # the first has the scores
+    heading = _heading(result, sentences)
+    counts = Counter([note.verdict for note in result.diagnosis.verdicts] + ["missed"] * len(result.missed))
+    frame, played = frame_for(result), shown_and_scored(result)
     return (
         templates()
         .get_template("report.html")
         .render(
             result=result,
             title=title,
-            overall=rounded_down(result.overall),
-            sentences=sentences[1:],
+            correctness=shown_score("correctness", result.correctness),
+            overall=shown_score("overall", result.overall),
+            overall_meaning=FIELDS["overall"].meaning,
+            heading=heading,
+            sentences=[sentence for sentence in sentences if sentence != heading],
+            working=_working(result),
             flags=[(text, text in faults) for text in flags],
             parts=[(label, FIELDS[name], result.scores[name]) for name, label in PARTS.items()],
             legend=[(verdict, look, counts[verdict]) for verdict, look in LOOKS.items()],
+            quiet=QUIET,
             roll=lay_out_roll(result),
-            shown=shown,
+            shown=shown_target(result),
             sheet=engrave_result(result),
             groups=_score_groups(result),
             provenance=json.dumps(result.provenance, indent=2, ensure_ascii=False),
@@ -74,10 +81,10 @@ def report_html(
                 "start": frame.start,
                 "end": frame.end,
                 "scale": frame.scale,
-                "firstTarget": shown.start,
-                "target": result.target[shown].round(4).tolist(),
-                "placed": result.placed_target[shown].round(4).tolist(),
-                "sung": result.heard.notes.round(4).tolist(),
+                "firstTarget": played.start,
+                "target": result.target[played].round(4).tolist(),
+                "placed": result.placed_target[played].round(4).tolist(),
+                "sung": [[round(value, 4) for value in sung.note] for sung in drawn_notes(result)],
             },
         )
     )
@@ -103,9 +110,37 @@ def notebook_html(result: Result) -> str:
     return f'<iframe title="Sung recall" style="width:100%;height:{height}px;border:0" srcdoc="{page}"></iframe>'
 
 
-def rounded_down(overall: float | None) -> str:
-    """So that a fail never shows the pass mark."""
-    return "–" if overall is None else f"{math.floor(100 * overall + 1e-9) / 100:.2f}"
+def shown_score(name: str, value: float | None) -> str:
+    """`correctness` or `overall`, rounded as in the summary."""
+    return "–" if value is None else f"{ROUNDINGS[name](value):.2f}"
+
+
+def _heading(result: Result, sentences: list[str]) -> str:
+    """The count of right notes or, where that would say nothing, the sentence that says most."""
+    if result.overall is None:
+        return "No score"
+    if len(result.attempt.asked) == 1:
+        return sentences[0]
+    if "weak_alignment" in result.flags:
+        return next((sentence for sentence in sentences if sentence in CAUSES.values()), CAUSES["another_tune"])
+    added = f", with {result.extra_notes} added" if result.extra_notes else ""
+    return f"{result.correct_notes} of {len(result.attempt.stretch)} notes were right{added}."
+
+
+def _working(result: Result) -> str:
+    """How `correctness` follows from the verdicts that are drawn, without the terms that are 0."""
+    if result.correctness is None:
+        return ""
+    earned, due = [f"{result.correct_notes} right"], [f"{len(result.attempt.stretch)} to sing"]
+    if result.mistimed_notes:
+        earned.append(f"{FOR_MISTIMED:g} × {result.mistimed_notes} early or late")
+    if result.near_misses:
+        earned.append(f"{FOR_A_NEAR_MISS:g} × {result.near_misses} wrong but near")
+    if result.extra_notes:
+        due.append(f"{result.extra_notes} extra")
+    share = " ÷ ".join(f"({' + '.join(terms)})" if len(terms) > 1 else terms[0] for terms in (earned, due))
+    chance = f" × {FOR_ANOTHER_TUNE:g}, as these notes match by chance" if result.attempt.is_another_tune else ""
+    return f"Correctness {shown_score('correctness', result.correctness)} = {share}{chance}."
 
 
 def _score_groups(result: Result) -> list[tuple[str, list[tuple[Field, str]]]]:
@@ -118,8 +153,8 @@ def _score_groups(result: Result) -> list[tuple[str, list[tuple[Field, str]]]]:
 
 
 def _shown(field: Field, value: Any) -> str:
-    if value is None or field.name == "overall":
-        return rounded_down(value)
+    if value is None or field.name in ROUNDINGS:
+        return shown_score(field.name, value)
     if field.kind == "bool":
         return "yes" if value else "no"
     digits = 0 if field.kind == "int" or field.unit in ("cents", "ms") else 2

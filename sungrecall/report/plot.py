@@ -7,10 +7,12 @@ import numpy as np
 from scoring.errors import InputError
 from scoring.notes import hz_to_midi, midi_to_name
 from sungrecall.report.roll import frame_for
-from sungrecall.report.scene import LOOKS, shown_target, symbol
+from sungrecall.report.scene import LOOKS, QUIET, drawn_notes, shown_and_scored, shown_target, symbol
 from sungrecall.result import Result
 
 MARKERS = {"hit": "o", "sharp": "^", "flat": "v", "early": "<", "late": ">", "extra": "P", "missed": "X"}
+SUNG_HEIGHT = 0.55
+"""Semitones. A target note is 1 high."""
 
 
 def plot_result(result: Result, ax: Any = None) -> Any:
@@ -21,17 +23,19 @@ def plot_result(result: Result, ax: Any = None) -> Any:
         raise InputError('Plotting needs matplotlib. Install sungrecall with its "plot" extra.') from None
     if ax is None:
         _, ax = pyplot.subplots(figsize=(10, 4.5), layout="constrained")
-    frame, shown, window = frame_for(result), shown_target(result), result.profile.onset_tolerance
+    frame, shown, window = frame_for(result), shown_and_scored(result), result.profile.onset_tolerance
     onset, offset, pitch = result.placed_target[shown].T
     ax.barh(pitch, offset - onset, 1, onset, color="#dde4ee", edgecolor="#9aa8bc", linewidth=0.6, label="target")
     ax.barh(pitch, 2 * window, 1.3, onset - window, color="#3d6fb4", alpha=0.25, label=f"±{1000 * window:g} ms")
+    _draw_not_scored(result, ax)
     _shade_left_out(result, ax)
     if contour := result.heard.contour:
         sung = hz_to_midi(np.where(contour.hz > 0, contour.hz, np.nan))
         ax.plot(contour.time, sung, color="#18202c", linewidth=0.8, zorder=3, label="pitch")
 
     marked: list[tuple[Any, str, str]] = [
-        (note, one.verdict, symbol(one)) for note, one in zip(result.heard.notes, result.diagnosis.notes, strict=True)
+        (note, one.verdict, symbol(one))
+        for note, one in zip(result.placed_tones, result.diagnosis.verdicts, strict=True)
     ]
     marked += [(note, "missed", "missed") for note in result.placed_target[[i for i in result.missed if i in shown]]]
     for shape, marker in MARKERS.items():
@@ -39,7 +43,7 @@ def plot_result(result: Result, ax: Any = None) -> Any:
             onset, offset, pitch = np.array([note for note, _ in found]).T
             colour = LOOKS[found[0][1]].colour
             if shape != "missed":
-                ax.barh(pitch, offset - onset, 0.55, onset, color=colour, alpha=0.55, zorder=2)
+                ax.barh(pitch, offset - onset, SUNG_HEIGHT, onset, color=colour, alpha=0.55, zorder=2)
             rise = {"missed": 0, "flat": -1}.get(shape, 1)
             ax.scatter((onset + offset) / 2, pitch + rise, marker=marker, color=colour, zorder=4, label=shape)
 
@@ -48,6 +52,15 @@ def plot_result(result: Result, ax: Any = None) -> Any:
     ax.set(xlim=(frame.start, frame.end), ylim=(frame.low - 0.5, frame.high + 0.5), xlabel="Time (s)", ylabel="Pitch")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
+
+
+def _draw_not_scored(result: Result, ax: Any) -> None:
+    placed = result.placed_target
+    bars = [(*placed[index], 1) for index in shown_target(result) if index not in result.attempt.stretch]
+    bars += [(*sung.note, SUNG_HEIGHT) for sung in drawn_notes(result) if sung.judged is None]
+    if bars:
+        onset, offset, pitch, height = np.array(bars).T
+        ax.barh(pitch, offset - onset, height, onset, color=QUIET.colour, alpha=0.25, label=QUIET.name.lower())
 
 
 def _shade_left_out(result: Result, ax: Any) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from realtime.hearing.transcription import LeftOut
 from scoring.notes import Contour, hz_to_midi, midi_to_name
 from sungrecall.report.left_out import tell_left_out
-from sungrecall.report.scene import LOOKS, mistake_label, shown_target, symbol
+from sungrecall.report.scene import LOOKS, NOT_SCORED, Sung, drawn_notes, mistake_label, shown_target, symbol
 from sungrecall.result import Result
 
 WIDTH = 1016
@@ -67,7 +67,7 @@ class Frame:
 
 
 def frame_for(result: Result) -> Frame:
-    notes = np.vstack([result.placed_target[shown_target(result)], result.heard.notes])
+    notes = np.vstack([result.placed_target[shown_target(result)], *(sung.note for sung in drawn_notes(result))])
     start, end = min(0.0, notes[:, 0].min() - 0.2), max(result.heard.duration or 0, notes[:, 1].max() + 0.2)
     end = max([end, *(stretch.end for stretch in result.heard.left_out)])
     spare = max(2.0, (10 - np.ptp(notes[:, 2])) / 2)
@@ -75,30 +75,33 @@ def frame_for(result: Result) -> Frame:
 
 
 def lay_out_roll(result: Result) -> dict[str, Any]:
-    frame, profile, missed = frame_for(result), result.profile, set(result.missed)
+    frame, profile, missed = frame_for(result), result.profile, result.diagnosis.missed
     placed = result.placed_target.tolist()
     targets, marks = [], []
     for index in shown_target(result):
         onset, offset, pitch = placed[index]
         window = (onset - profile.onset_tolerance, onset + profile.onset_tolerance)
+        scored = index in result.attempt.stretch
+        fate = f": missed. Certainty {missed[index]:.2f}" if index in missed else "" if scored else ": not scored"
         targets.append(
             {
                 "missed": index in missed,
+                "scored": scored,
                 "box": frame.box(onset, offset, pitch, frame.row),
                 "window": frame.box(*window, pitch, frame.row * max(profile.pitch_tolerance, 10) / 50 + 8),
-                "tip": f"Target note {index + 1}, {midi_to_name(result.target[index, 2])} as played",
+                "tip": f"Target note {index + 1}, {midi_to_name(result.target[index, 2])} as played{fate}",
             }
         )
         if index in missed:
             marks.append(_mark(frame, placed[index], "missed", "missed", "missed"))
 
     sung = []
-    for note, verdict in zip(result.heard.notes.tolist(), result.diagnosis.notes, strict=True):
-        tip = f"{midi_to_name(note[2])} (MIDI {note[2]:.2f}), {note[0]:.2f} to {note[1]:.2f} s: "
-        tip += LOOKS[verdict.verdict].name.lower()
-        if verdict.target_index is not None:
-            tip += f". Target note {verdict.target_index + 1}, {verdict.cents:+.0f} cents, {verdict.timing_ms:+.0f} ms"
-        box = frame.box(note[0], note[1], note[2], max(6, round(0.56 * frame.row)))
+    for drawn in drawn_notes(result):
+        note, verdict, tip = drawn.note, drawn.judged, _tip(drawn)
+        box = frame.box(drawn.onset, drawn.offset, drawn.pitch, max(6, round(0.56 * frame.row)))
+        if verdict is None:
+            sung.append({"verdict": NOT_SCORED, "box": box, "tip": tip, "link": ""})
+            continue
         link = ""
         if verdict.target_index is not None and abs(verdict.cents or 0) > FAR_CENTS:
             wanted = placed[verdict.target_index]
@@ -124,9 +127,20 @@ def lay_out_roll(result: Result) -> dict[str, Any]:
         "left_out": [_shade(frame, stretch) for stretch in result.heard.left_out],
         "targets": targets,
         "sung": sung,
+        "any_not_scored": result.attempt.renditions > 1 or not all(note["scored"] for note in targets),
         "marks": _place_labels(marks, frame),
         "contour": _path(result.heard.contour, frame) if result.heard.contour else "",
     }
+
+
+def _tip(sung: Sung) -> str:
+    what = f"{midi_to_name(sung.pitch)} (MIDI {sung.pitch:.2f}), {sung.onset:.2f} to {sung.offset:.2f} s"
+    if (verdict := sung.judged) is None:
+        return f"{what}: not scored"
+    tip = f"{what}: {LOOKS[verdict.verdict].name.lower()}"
+    if verdict.target_index is not None:
+        tip += f". Target note {verdict.target_index + 1}, {verdict.cents:+.0f} cents, {verdict.timing_ms:+.0f} ms"
+    return f"{tip}. Certainty {verdict.certainty:.2f}"
 
 
 def _shade(frame: Frame, stretch: LeftOut) -> dict[str, Any]:

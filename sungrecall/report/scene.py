@@ -6,8 +6,9 @@ from scoring.judging.diagnosis import NoteVerdict
 from sungrecall.result import Result
 
 CONTEXT = 4
-"""Target notes shown on either side of a recall that covers only part of a long melody."""
+"""Target notes shown on either side of the part that was scored or, if that is long, of the part that was sung."""
 SHOWN_WHOLE = 32
+"""The most notes in a scored stretch that is drawn from end to end, however little of it was sung."""
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,48 @@ LOOKS = {
     "extra": Look("Extra", "#7a4cc2"),
     "missed": Look("Missed", "#566173"),
 }
+NOT_SCORED = "not_scored"
+QUIET = Look("Not scored", "#9aa3b2")
+"""For another rendition than the one that was judged, and for target notes outside the scored stretch."""
+
+
+@dataclass(frozen=True)
+class Sung:
+    """A note as it is drawn, on the recording's clock."""
+
+    onset: float
+    offset: float
+    pitch: float
+    judged: NoteVerdict | None
+    """None if it was not scored."""
+
+    @property
+    def note(self) -> list[float]:
+        return [self.onset, self.offset, self.pitch]
+
+
+def drawn_notes(result: Result) -> list[Sung]:
+    """In order: the tones, whose verdicts are what is counted, among the heard notes of any other rendition."""
+    others = [Sung(onset, offset, pitch, None) for onset, offset, pitch in result.heard.notes.tolist()]
+    judged = zip(result.placed_tones.tolist(), result.diagnosis.verdicts, strict=True)
+    tones = [Sung(onset, offset, pitch, verdict) for (onset, offset, pitch), verdict in judged]
+    rendition = result.attempt.rendition
+    return [*others[: rendition.start], *tones, *others[rendition.stop :]]
 
 
 def shown_target(result: Result) -> range:
     """The indices of the target notes to draw."""
-    count, sung = len(result.target), result.diagnosis.alignment.target
-    if count <= SHOWN_WHOLE or not len(sung):
-        return range(min(count, SHOWN_WHOLE))
-    return range(max(0, int(sung[0]) - CONTEXT), min(count, int(sung[-1]) + 1 + CONTEXT))
+    stretch, sung = result.attempt.stretch, result.diagnosis.alignment.target
+    if not len(sung):
+        return stretch[:SHOWN_WHOLE]
+    first, last = (stretch[0], stretch[-1]) if len(stretch) <= SHOWN_WHOLE else (int(sung[0]), int(sung[-1]))
+    return range(max(0, first - CONTEXT), min(len(result.target), last + 1 + CONTEXT))
+
+
+def shown_and_scored(result: Result) -> range:
+    """The target notes that are drawn in full, and played."""
+    shown, stretch = shown_target(result), result.attempt.stretch
+    return range(max(shown.start, stretch.start), min(shown.stop, stretch.stop))
 
 
 def symbol(note: NoteVerdict) -> str:

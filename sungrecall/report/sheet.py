@@ -19,7 +19,7 @@ from scoring.notes import Notes
 from scoring.tonality import find_key, whole_pitches
 from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.targets import read_target
-from sungrecall.report.scene import LOOKS, shown_target, symbol
+from sungrecall.report.scene import LOOKS, NOT_SCORED, QUIET, drawn_notes, shown_target, symbol
 from sungrecall.result import Result
 
 VALUES = {
@@ -73,19 +73,21 @@ def engrave(target: ArrayLike, recall: ArrayLike) -> str:
 
 def engrave_result(result: Result) -> list[str]:
     """Pages of SVG. The recall is written in the key and tempo in which it was judged, with its errors marked."""
-    verdicts, missed = result.diagnosis.notes, set(result.missed)
+    verdicts, drawn = result.diagnosis.verdicts, drawn_notes(result)
+    fates = dict.fromkeys(result.attempt.stretch, "hit") | dict.fromkeys(result.missed, "missed")
     beat = _beat(result.target)
     above = [
-        replace(note, verdict="missed" if index in missed else "hit", text=str(index + 1))
+        replace(note, verdict=fates.get(index, NOT_SCORED), text=str(index + 1))
         for index, note in enumerate(_written(result.target, beat, "target"))
     ]
-    moved = result.heard.notes - np.array([0, 0, result.diagnosis.reference])
+    moved = np.reshape([sung.note for sung in drawn], (-1, 3)) - np.array([0, 0, result.diagnosis.reference])
     below = _written(moved, beat * (result.diagnosis.fit.tempo_ratio if result.diagnosis.fit else 1), "sung")
+    first, stop = result.attempt.rendition.start, result.attempt.rendition.start + len(verdicts)
 
-    columns: list[StaffColumn] = []
+    columns = _other_renditions(below[:first])
     shown = shown_target(result)
     due = shown.start
-    for index, (note, verdict) in enumerate(zip(below, verdicts, strict=True)):
+    for index, (note, verdict) in enumerate(zip(below[first:stop], verdicts, strict=True)):
         note = replace(note, verdict=verdict.verdict, text="" if verdict.verdict == "hit" else symbol(verdict))
         if (wanted := verdict.target_index) is None:
             columns.append((None, note))
@@ -101,7 +103,16 @@ def engrave_result(result: Result) -> list[str]:
         columns += [*((skipped, None) for skipped in above[due:wanted]), (above[wanted], note)]
         due = wanted + 1
     columns += [(skipped, None) for skipped in above[due : shown.stop]]
+    columns += _other_renditions(below[stop:])
     return _render(_mei(columns, result.target, result.target), fill=True)
+
+
+def _other_renditions(notes: list[Written]) -> list[StaffColumn]:
+    """They stand under no target note, and the first says why."""
+    return [
+        (None, replace(note, verdict=NOT_SCORED, text="" if index else QUIET.name.lower()))
+        for index, note in enumerate(notes)
+    ]
 
 
 def _near(sung: Written, wanted: Written) -> bool:
@@ -181,7 +192,7 @@ def _note(note: Written, centre: int, altered: dict[str, int]) -> str:
     octave = (pitch - alteration - NATURALS[letter]) // 12 - 1
     accidental = f'accid="{"nsf"[alteration]}"' if alteration or altered.get(letter) else ""
     altered[letter] = alteration
-    colour = "" if note.verdict == "hit" else f'color="{LOOKS[note.verdict].colour}"'
+    colour = "" if note.verdict == "hit" else f'color="{LOOKS.get(note.verdict, QUIET).colour}"'
     lines = [note.text, "missed"] if note.verdict == "missed" else [note.text]
     text = "".join(f'<verse n="{n}" {colour}><syl>{line}</syl></verse>' for n, line in enumerate(lines, 1) if line)
     duration, dots = VALUES[note.beats]

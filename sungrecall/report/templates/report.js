@@ -4,6 +4,7 @@ const roll = document.getElementById("roll");
 const cursor = document.getElementById("cursor");
 const buttons = [...document.querySelectorAll("[data-play]")];
 const LOOK_AHEAD = 2;
+const MARGIN = 40; // pixels to the left of the first scored note
 
 // The target plays on its own clock, and the roll is on the singer's.
 const stretch = (take.placed.at(-1)[1] - take.placed[0][0]) / (take.target.at(-1)[1] - take.target[0][0]);
@@ -99,6 +100,10 @@ function highlight(ids) {
   document.querySelectorAll(".sounding").forEach((note) => ids.includes(note.id) || note.classList.remove("sounding"));
   ids.forEach((id) => document.getElementById(id)?.classList.add("sounding"));
 }
+
+// A long roll opens on what was scored, which may follow another rendition.
+const firstScored = roll.querySelector(".sung:not(.is-not_scored)");
+if (firstScored && roll.querySelector(".sung") !== firstScored) roll.parentElement.scrollLeft = firstScored.x.baseVal.value - MARGIN;
 
 for (const button of buttons) {
   button.onclick = () => (button.getAttribute("aria-pressed") === "true" ? stop() : play(button.dataset.play));

@@ -194,10 +194,11 @@ def test_the_index_puts_flagged_takes_first_and_sorts(study, chromium_page):
     page.on("pageerror", lambda error: problems.append(error))
     page.goto((study / "out/index.html").as_uri())
     assert "no_signal" in page.locator("tbody tr").first.inner_text()
-    page.get_by_role("button", name="Overall").click()
-    page.get_by_role("button", name="Overall").click()
-    shown = [float(text) for text in page.locator("tbody td:nth-child(4)").all_inner_texts()[:5]]
-    assert shown == sorted(shown, reverse=True)
+    for column, name in ((4, "Correctness"), (5, "Overall")):
+        page.get_by_role("button", name=name).click()
+        page.get_by_role("button", name=name).click()
+        shown = [float(text) for text in page.locator(f"tbody td:nth-child({column})").all_inner_texts()[:5]]
+        assert shown == sorted(shown, reverse=True)
     page.get_by_role("searchbox").fill("session")
     assert page.locator("tbody tr:visible").count() == 1
     page.get_by_role("link", name="session.flac").click()

@@ -1,5 +1,7 @@
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -54,9 +56,9 @@ def test_a_report_works_offline_and_plays(tmp_path, opened):
 
     assert "<b>Ann & Bo.wav" in page.locator("h1").inner_text()
     assert page.locator("#roll .window").count() == 14
-    assert page.locator("#roll .sung").count() == len(result.notes)
+    assert page.locator("#roll .sung").count() == len(result.placed_tones)
     assert page.locator("#roll .contour").bounding_box()["width"] > 800
-    assert page.locator(".sheet .note").count() == 14 + len(result.notes)
+    assert page.locator(".sheet .note").count() == 14 + len(result.placed_tones)
     row = page.locator("tr", has=page.get_by_role("rowheader", name="opti3", exact=True))
     assert row.locator("td").all_inner_texts() == [f"{result.opti3:.2f}", FIELDS["opti3"].meaning]
 
@@ -84,6 +86,66 @@ def test_every_verdict_has_a_shape_and_a_word_of_its_own():
         ("extra", "extra"),
         ("missed", "missed"),
     ]
+
+
+def legend(page):
+    return {name: int(count) for name, count in re.findall(r"<span>([\w ]+) <b>(\d+)</b>", page) if count != "0"}
+
+
+def playback(page):
+    return json.loads(re.search(r'id="playback">(.*?)</script>', page)[1])
+
+
+def twice():
+    """The second time, note 5 is flat."""
+    again = TARGET + np.array([9, 9, 0])
+    again[4, 2] -= 1
+    return np.vstack([TARGET, again])
+
+
+def test_correctness_leads_and_can_be_checked_from_the_legend():
+    page = report_html(sungrecall.score(TARGET, faulty_notes()))
+    assert 'aria-label="Correctness 0.78"' in page and "<h2>11 of 14 notes were right, with 1 added.</h2>" in page
+    assert legend(page) == {"Right": 11, "Wrong pitch": 1, "Late": 1, "Extra": 1, "Missed": 1}
+    assert "0.78 = (11 right + 0.5 × 1 early or late + 0.25 × 1 wrong but near) ÷ (14 to sing + 1 extra)." in page
+    assert page.count("Certainty 1.00") == 15 and "Not scored" not in page
+
+
+def test_a_held_note_that_was_heard_as_two_is_drawn_and_counted_once():
+    target = sungrecall.melody("C4 E4:2 D4 G4")
+    heard = sungrecall.transcribe(sing(target + np.array([0.4, 0.35, 0])), 16_000, any_sound=True)
+    onset, offset, pitch = heard.notes[1]
+    halves = [[onset, (onset + offset) / 2, pitch], [(onset + offset) / 2, offset, pitch]]
+    result = sungrecall.score(
+        target, replace(heard, notes=np.vstack([heard.notes[:1], halves, heard.notes[2:]]), confidence=None)
+    )
+    page = report_html(result)
+    assert (len(result.notes), legend(page)) == (5, {"Right": 4})
+    assert page.count('class="sung ') == page.count('id="sung-') == len(playback(page)["sung"]) == 4
+
+
+def test_another_rendition_is_drawn_quietly_and_the_roll_opens_on_the_scored_one(tmp_path, opened):
+    html = report_html(sungrecall.score(TARGET, twice()))
+    assert legend(html) == {"Right": 13, "Wrong pitch": 1}
+    (tmp_path / "report.html").write_text(html, encoding="utf-8")
+    page = opened(tmp_path / "report.html")
+    assert page.locator("#roll .sung.is-not_scored").count() == page.locator(".sheet .note.not_scored").count() == 14
+    assert page.locator("#roll .mark").count() == 14
+    window, last = page.locator(".scroll").bounding_box(), page.locator("#roll .sung").last.bounding_box()
+    assert last["x"] + last["width"] < window["x"] + window["width"]
+
+
+@pytest.mark.parametrize("option", [{"allow_partial": True}, {"from_note": 8}])
+def test_target_notes_outside_the_stretch_are_neither_missed_nor_played(option):
+    page = report_html(sungrecall.score(TARGET, TARGET[7:], **option))
+    assert "7 of 7 notes were right" in page and legend(page) == {"Right": 7}
+    assert re.findall(r"Target note (\d+), \w+ as played: not scored", page) == ["4", "5", "6", "7"]
+    assert (playback(page)["firstTarget"], playback(page)["target"]) == (7, TARGET[7:].round(4).tolist())
+
+
+def test_another_tune_is_not_told_how_many_notes_were_right():
+    page = report_html(sungrecall.score("C4 E4 G4", sungrecall.melody("happy-birthday")))
+    assert "<h2>That sounded like a different tune.</h2>" in page and "notes were right" not in page
 
 
 def engraved(svg):
@@ -147,3 +209,10 @@ def test_a_result_plots():
     ax = sungrecall.score(TARGET, faulty_notes()).plot(figure.subplots())
     marked = {points.get_label(): len(points.get_offsets()) for points in ax.collections}
     assert marked == {"hit": 11, "flat": 1, "late": 1, "extra": 1, "missed": 1}
+
+
+def test_a_plot_marks_only_what_was_scored():
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    ax = sungrecall.score(TARGET, twice()).plot(figure.subplots())
+    assert {points.get_label(): len(points.get_offsets()) for points in ax.collections} == {"hit": 13, "flat": 1}
+    assert [len(bars) for bars in ax.containers if bars.get_label() == "not scored"] == [14]
