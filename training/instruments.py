@@ -23,11 +23,11 @@ SOUNDFONTS = {
 }
 """By whether they are held out."""
 
-# General MIDI programs. Choirs, flutes, horns and plain synthesiser tones are too like a voice or a hum to be here.
+# General MIDI programs. Choirs, flutes, horns, organs and synthesisers are too like a voice or a hum to be here.
 _PIANOS = (0, 0, 0, 1, 2, 3, 4, 4, 5)
 _PLUCKED_OR_STRUCK = (6, 7, 11, 12, 13, 15, 24, 24, 24, 25, 25, 26, 27, 32, 33, 45, 46, 105, 107)
-_HELD = (19, 21, 22, 40, 40, 41, 42, 48, 56, 57, 65, 66, 68)
-_FAMILIES = {_PIANOS: 0.52, _PLUCKED_OR_STRUCK: 0.36, _HELD: 0.12}
+_HELD = (40, 40, 41, 42, 48, 56, 57, 65, 66, 68)
+_FAMILIES = {_PIANOS: 0.54, _PLUCKED_OR_STRUCK: 0.37, _HELD: 0.09}
 _TUNES, _SECONDS, _SLOT = 350, 6, 10  # for each soundfont; a slot also holds the last note and its ringing
 _TICKS_A_SECOND = 960  # mido's default tempo and resolution
 _RENDER_RATE = 32000  # at 16 kHz, FluidSynth's samples would alias

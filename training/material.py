@@ -17,11 +17,12 @@ from training.instruments import sampled_instrument, struck_string
 from training.recordings import read_audio, read_contour, read_labels, recordings
 from training.singers import synthetic_singer
 from training.sung_speech import set_to_music
-from training.tones import plain_tone, slow_slides
+from training.tones import own_stimulus, plain_tone, slow_slides
 
 UNPITCHED = ("rain", "sea-waves", "helicopter", "fire-crackling", "clock-tick")
 """The kinds of noise that hold no notes."""
 _STRAY_LABEL = 100  # two of SSVD's files open with a label above this MIDI number
+_STIMULUS_CHANCE = 0.1
 _SPEEDS = (0.68, 1.5)
 _LOWEST_CENTRE = 44  # slowing a low voice stops when its median pitch gets here
 _LANGUAGES = ("en-us", "en-gb", "de", "fr", "es", "it", "nl", "pl", "tr", "fi")
@@ -68,7 +69,8 @@ class Material:
         return _perhaps_cut_off(into_consonants(synthetic_singer(_length(rng), rng)), rng)
 
     def tone(self, rng: np.random.Generator) -> Clip:
-        return _perhaps_cut_off(plain_tone(_length(rng), rng), rng)
+        make = own_stimulus if rng.random() < _STIMULUS_CHANCE else plain_tone
+        return _perhaps_cut_off(make(_length(rng), rng), rng)
 
     def slides(self, rng: np.random.Generator) -> Clip:
         return slow_slides(_length(rng), rng)

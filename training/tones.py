@@ -7,8 +7,10 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import soxr
 
 from realtime.hearing.frames import RATE
+from realtime.synth import stimuli
 from realtime.synth.singer import Voice, intonation, perform
 from scoring.notes import Contour, Floats, Notes, midi_to_hz
 from training.clips import Clip, log_uniform
@@ -17,7 +19,9 @@ from training.singers import random_melody, random_voice
 _HIGHEST = 96.4  # C7
 _CONTROL_STEP = 0.002
 _WHISTLED_CHANCE, _MACHINE_CHANCE, _SLURRED_CHANCE = 0.2, 0.55, 0.6
+_SWITCHED_ON, _SWITCHED_CHANCE = 0.001, 0.2  # the attack of a tone with no envelope, in seconds
 _FASTEST_FADE = 16  # dB a second
+_DOO_CHANCE = 0.7
 _SAME_PITCH = 0.7  # semitones
 _TOP_HZ = 7600
 
@@ -28,14 +32,20 @@ def plain_tone(seconds: float, rng: np.random.Generator) -> Clip:
     notes, voice = random_melody(seconds, centre, rng, _HIGHEST), random_voice("tone", centre, rng)
     control = np.arange(0, notes[-1, 1] + rng.uniform(0.1, 0.6), _CONTROL_STEP)
     if rng.random() < _MACHINE_CHANCE:
-        voice = replace(
-            voice, looseness=0, attack=log_uniform(0.008, 0.1, rng), fade_db=rng.choice([0, 0, rng.uniform(0, 30)])
-        )
+        attack = _SWITCHED_ON if rng.random() < _SWITCHED_CHANCE else log_uniform(0.008, 0.1, rng)
+        voice = replace(voice, looseness=0, attack=attack, fade_db=rng.choice([0, 0, rng.uniform(0, 30)]))
         pitch = _ruled_pitch(notes, control, rng)
     else:
         pitch = intonation(notes, control, voice, rng)
     envelope = _envelope(notes, control, voice, rng.random() < _SLURRED_CHANCE, rng)
     return _sounded(notes, Contour(control, midi_to_hz(pitch)), envelope, whistled, rng)
+
+
+def own_stimulus(seconds: float, rng: np.random.Generator) -> Clip:
+    """The two timbres of ours that stand in for a voice."""
+    notes = random_melody(seconds, rng.uniform(43, 76), rng)
+    sound = stimuli.render(notes, "doo" if rng.random() < _DOO_CHANCE else "tone")
+    return Clip(soxr.resample(sound.samples, sound.rate, RATE), "singing", notes)
 
 
 def slow_slides(seconds: float, rng: np.random.Generator) -> Clip:
