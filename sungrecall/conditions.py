@@ -31,8 +31,8 @@ class Conditions(BaseModel):
     """Semitones added to the target before it was played."""
     latency: float | None = Field(default=None, ge=0, le=5)
     """The round trip in seconds, taken off the sung times. With `timing_unverified` it is only the driver's claim."""
-    lead_in: float = Field(default=0, ge=0)
-    """Seconds of the recording before the target's time 0 was played, such as a count-in."""
+    lead_in: float = 0
+    """Seconds of the recording before the target's time 0, such as a count-in. Negative if its opening was skipped."""
     flags: tuple[str, ...] = ()
     """Faults seen while recording, which the audio alone can't show."""
     device: dict[str, str | int | float] = {}

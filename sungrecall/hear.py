@@ -133,7 +133,7 @@ def _within(heard: Transcription, first: float, last: float) -> NDArray[np.bool_
     """Which notes begin in the stretch. A heard onset is not exact, so one just outside either end goes by its note."""
     onset, offset, _ = heard.notes.T
     if heard.contour is None:
-        return (onset >= first) & (onset < last)
+        return np.asarray((onset >= first) & (onset < last))
     return np.asarray(((onset + offset) / 2 >= first) & (onset < last - SHORTEST_NOTE))
 
 

@@ -59,7 +59,8 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
         **overall_measures(target, attempt, clues, profile),
     }
     scores["passed"] = _passed(scores["overall"], profile, flags)
-    return Result(target, heard, profile, conditions, attempt, scores, flags + _cautions(stretch, attempt, profile))
+    flags += _cautions(stretch, attempt, profile)
+    return Result(target, heard, profile, conditions, diagnosis, scores, flags, attempt)
 
 
 def clues_in(heard: Transcription) -> Clues | None:
@@ -82,7 +83,7 @@ def _unscored(
     heard = replace(heard, notes=np.empty((0, 3)), confidence=None)
     asked = notes_asked_for(target, conditions)
     nothing = Attempt(diagnose(target, heard.notes, profile, unfinished=True), (), asked, asked, range(0), 0)
-    return Result(target, heard, profile, conditions, nothing, dict.fromkeys(FIELDS), flags)
+    return Result(target, heard, profile, conditions, nothing.diagnosis, dict.fromkeys(FIELDS), flags, nothing)
 
 
 def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:

@@ -33,13 +33,15 @@ class Result:
     """On the recording's clock."""
     profile: Profile
     conditions: Conditions
-    attempt: Attempt
+    diagnosis: Diagnosis
     scores: Measures
     flags: list[str]
+    chosen: Attempt | None = None
+    """The notes that `diagnosis` is of. None stands for the whole recall against the whole target."""
 
     @property
-    def diagnosis(self) -> Diagnosis:
-        return self.attempt.diagnosis
+    def attempt(self) -> Attempt:
+        return self.chosen or Attempt.whole(self.diagnosis, len(self.target))
 
     @property
     def delay(self) -> float:
@@ -56,7 +58,7 @@ class Result:
     @property
     def placed_tones(self) -> Notes:
         """The notes as the verdicts take them, joined or parted, on the recording's clock."""
-        return self.diagnosis.tones + np.array([self.delay, self.delay, 0])
+        return np.asarray(self.diagnosis.tones + np.array([self.delay, self.delay, 0]))
 
     @property
     def notes(self) -> list[dict[str, Any]]:

@@ -58,8 +58,8 @@ def align(
 ) -> Alignment:
     """Pair two melodies, each in onset order. Unless the recall is empty there is at least one pair.
 
-    `pieces` is the chance that each sung note is only a piece of another. `unfinished` makes stopping early free. `along` says
-    that both melodies are on one clock.
+    `pieces` is the chance that each sung note is only a piece of another. `unfinished` makes stopping early free.
+    `along` says that both melodies are on one clock.
     """
     for name, notes in (("target", target), ("recall", recall)):
         if len(notes) > MAX_NOTES:

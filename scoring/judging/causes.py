@@ -64,9 +64,11 @@ def phrase_to_practise(target: Notes, attempt: Attempt) -> range | None:
     if diagnosis.fit is None:
         return None
     attempted = range(int(diagnosis.alignment.target[0]), diagnosis.reached)
-    right = {note.target_index for note in diagnosis.verdicts if note.verdict == "hit"}
-    phrases = _phrases(target, attempted)
-    faults = [sum(index not in right for index in phrase) for phrase in phrases]
+    faulty = set(attempted) - {note.target_index for note in diagnosis.verdicts if note.verdict == "hit"}
+    phrases = [
+        one for one in _phrases(target, attempt.asked) if one.start < attempted.stop and one.stop > attempted.start
+    ]
+    faults = [len(faulty.intersection(phrase)) for phrase in phrases]
     if len(phrases) < 2 or max(faults) < max(_FEWEST_FAULTS, _IN_ONE_PHRASE * sum(faults)):
         return None
     return phrases[faults.index(max(faults))]
@@ -144,7 +146,7 @@ def _slip(errors: Floats, diagnosis: Diagnosis) -> list[Guess]:
 
 
 def _drift(errors: Floats, onsets: Floats) -> list[Guess]:
-    predicted = (median_slope(onsets, errors) or 0) * onsets
+    predicted = np.asarray((median_slope(onsets, errors) or 0) * onsets)
     rise = float(predicted[-1] - predicted[0])
     return [(Cause("drift", semitones=round(rise, 2)), predicted)] if abs(rise) >= _LEAST_DRIFT else []
 

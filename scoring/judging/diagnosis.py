@@ -14,7 +14,7 @@ A target note that no tone stands for is missed. Without clues, the tones are th
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -78,7 +78,8 @@ class Diagnosis:
     def notes(self) -> tuple[NoteVerdict, ...]:
         """One verdict for each heard note. Of several, that is the first with the gravest fault."""
         return tuple(
-            max(verdicts, key=lambda one: (one.verdict == "wrong_pitch", one.verdict != "hit")) for verdicts in self.held
+            max(verdicts, key=lambda one: (one.verdict == "wrong_pitch", one.verdict != "hit"))
+            for verdicts in self.held
         )
 
     @property
@@ -111,6 +112,14 @@ class Diagnosis:
         return self.tones[self.alignment.recall]
 
 
+class _Errors(NamedTuple):
+    cents: float
+    cents_from_target: float
+    cents_doubt: float
+    ms: float
+    ms_doubt: float
+
+
 def diagnose(
     target: Notes,
     recall: Notes,
@@ -138,13 +147,8 @@ def diagnose(
     tones, pieces, absent, strength = _listen(target, recall, clues, unfinished=unfinished, along=along)
     matrix, alignment = _as_alignment(tones, strength)
     wanted, paired = target[alignment.target], [tones[index] for index in alignment.recall]
-    fit = fit_pairs(wanted, matrix[alignment.recall])
-    slips = np.zeros(len(paired))
-    if clues and profile.allow_other_octave:
-        slips = doubt.octave_slips(matrix[alignment.recall, PITCH] - wanted[:, PITCH] - fit.key, wanted[:, PITCH])
-    if slips.any():
-        matrix[alignment.recall, PITCH] -= slips
-        fit = fit_pairs(wanted, matrix[alignment.recall])
+    fit, slips = _fit_key_and_tempo(wanted, matrix[alignment.recall], bool(clues and profile.allow_other_octave))
+    matrix[alignment.recall, PITCH] -= slips
     sung = matrix[alignment.recall]
 
     # One note can't show a key of its own, since any pitch would be right, unless more notes are still to come.
@@ -169,12 +173,7 @@ def diagnose(
 
     verdicts = [NoteVerdict("extra", certainty=round(tone.certainty, CERTAINTY_DECIMALS)) for tone in tones]
     for index, tone, slip, row in zip(alignment.recall, paired, slips, errors.T.tolist(), strict=True):
-        sharp, from_target, cents_doubt, late, ms_doubt = row
-        verdict, certainty = _verdict(sharp, cents_doubt, late, ms_doubt, profile)
-        certainty *= tone.certainty * (doubt.OCTAVE_SLIP_CERTAINTY if slip else 1)
-        verdicts[index] = NoteVerdict(
-            verdict, tone.target, sharp, from_target, late, round(certainty, CERTAINTY_DECIMALS)
-        )
+        verdicts[index] = _paired_verdict(tone, _Errors(*row), bool(slip), profile)
     due = range(alignment.target[-1] if unfinished else len(target))
     unsung = sorted(set(due) - set(alignment.target.tolist()))
     missed = {index: round(absent.get(index, 1.0), CERTAINTY_DECIMALS) for index in unsung}
@@ -204,7 +203,16 @@ def _listen(
 
 def _as_alignment(tones: list[Tone], strength: float) -> tuple[Notes, Alignment]:
     pairs = np.array([(tone.target, index) for index, tone in enumerate(tones) if tone.target is not None], np.intp)
-    return np.array([(tone.onset, tone.offset, tone.pitch) for tone in tones]), Alignment(*pairs.T, strength)
+    matrix = np.array([(tone.onset, tone.offset, tone.pitch) for tone in tones])
+    return matrix, Alignment(pairs[:, 0], pairs[:, 1], strength)
+
+
+def _fit_key_and_tempo(wanted: Notes, sung: Notes, forgive_slips: bool) -> tuple[Fit, Floats]:
+    """With the semitones of each note's octave slip, which the fit is made without."""
+    fit, slips = fit_pairs(wanted, sung), np.zeros(len(sung))
+    if forgive_slips:
+        slips = doubt.octave_slips(sung[:, PITCH] - wanted[:, PITCH] - fit.key, wanted[:, PITCH])
+    return fit_pairs(wanted, sung - np.outer(slips, [0, 0, 1])) if slips.any() else fit, slips
 
 
 def _behind_target(wanted: Floats, sung: Floats, *, clock_known: bool) -> Floats:
@@ -214,15 +222,19 @@ def _behind_target(wanted: Floats, sung: Floats, *, clock_known: bool) -> Floats
     return late - delay
 
 
-def _verdict(cents: float, cents_doubt: float, ms: float, ms_doubt: float, profile: Profile) -> tuple[Verdict, float]:
-    """With its certainty."""
-    wrong = doubt.is_beyond(cents, cents_doubt, profile.pitch_tolerance)
+def _paired_verdict(tone: Tone, errors: _Errors, slipped_an_octave: bool, profile: Profile) -> NoteVerdict:
+    wrong = doubt.is_beyond(errors.cents, errors.cents_doubt, profile.pitch_tolerance)
+    mistimed = doubt.is_beyond(errors.ms, errors.ms_doubt, MS_PER_SECOND * profile.timing_tolerance)
+    verdict: Verdict
     if wrong > 0.5:
-        return "wrong_pitch", wrong
-    mistimed = doubt.is_beyond(ms, ms_doubt, MS_PER_SECOND * profile.timing_tolerance)
-    if mistimed > 0.5:
-        return "late" if ms > 0 else "early", (1 - wrong) * mistimed
-    return "hit", (1 - wrong) * (1 - mistimed)
+        verdict, certainty = "wrong_pitch", wrong
+    elif mistimed > 0.5:
+        verdict, certainty = "late" if errors.ms > 0 else "early", (1 - wrong) * mistimed
+    else:
+        verdict, certainty = "hit", (1 - wrong) * (1 - mistimed)
+    certainty *= tone.certainty * (doubt.OCTAVE_SLIP_CERTAINTY if slipped_an_octave else 1)
+    certainty = round(certainty, CERTAINTY_DECIMALS)
+    return NoteVerdict(verdict, tone.target, errors.cents, errors.cents_from_target, errors.ms, certainty)
 
 
 def _by_heard_note(

@@ -38,7 +38,7 @@ def octave_slips(errors: Floats, wanted: Floats) -> Floats:
     around = np.concatenate([wanted[:1], wanted, wanted[-1:]])
     towards_error = np.sign(octaves) * (np.stack([around[:-2], around[2:]]) - wanted)
     leap_not_sung = towards_error.max(axis=0) >= _WRITTEN_LEAP
-    return np.where((np.abs(errors - octaves) < _NEAR_AN_OCTAVE) & ~leap_not_sung, octaves, 0) + 0.0
+    return np.where((np.abs(errors - octaves) < _NEAR_AN_OCTAVE) & ~leap_not_sung, octaves + 0.0, 0)
 
 
 def pitch_doubts(tones: list[Tone], errors: Floats, clues: Clues, key_is_free: bool) -> Floats:
@@ -53,7 +53,7 @@ def pitch_doubts(tones: list[Tone], errors: Floats, clues: Clues, key_is_free: b
 
 
 def timing_doubts(tones: list[Tone]) -> Floats:
-    return _FOR_SOFT_ONSET * (1 - np.array([tone.strength for tone in tones]))
+    return np.array([_FOR_SOFT_ONSET * (1 - tone.strength) for tone in tones])
 
 
 def is_beyond(error: float, doubt: float, tolerance: float) -> float:

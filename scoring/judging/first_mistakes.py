@@ -1,4 +1,4 @@
-"""The mistakes that a calibration of format 1 weighs, as `sungrecall refit` 0.1 wrote it. They are read from the tones."""
+"""The mistakes that a calibration of format 1 weighs, as `sungrecall refit` 0.1 wrote it."""
 
 import numpy as np
 

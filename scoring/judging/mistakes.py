@@ -58,7 +58,7 @@ def uneven_gaps(wanted: Notes, sung: Notes) -> float:
     wanted_gaps, sung_gaps = np.diff(wanted[:, ONSET]), np.diff(sung[:, ONSET])
     if not len(wanted_gaps):
         return 0
-    tempo = median((sung_gaps + _SLACK) / (wanted_gaps + _SLACK))
+    tempo = median(np.maximum(sung_gaps, _SLACK) / np.maximum(wanted_gaps, _SLACK))
     return capped_rms(np.log((sung_gaps / tempo + GAP_BLUR) / (wanted_gaps + GAP_BLUR)), WORST_STRETCH)
 
 

@@ -20,6 +20,7 @@ _QUICK_SECONDS, _ODDS_BY_LENGTH = (0.07, 0.16), (2.0, -1.5)  # a quicker note is
 _REPEAT = 0.5  # semitones, within which pitch can't tell two notes apart
 _REPEAT_ODDS = 2.0
 _FAINT_ONSET, _PER_LOG_ONSET = 0.03, 1.3
+_AUDIBLE_ONSET = 0.1
 _WORST_MISFIT, _PER_FRAME, _MOST_FOR_PITCH = 2.0, 0.5, 6.0  # a frame's misfit is its squared error in semitones
 _LEAST_SHARE = 0.75  # of its written length, under which a note seems too short
 _BLUR = 0.05  # seconds added to both lengths that are compared
@@ -37,7 +38,7 @@ class _Split:
 
 def part_slurs(target: Notes, tones: list[Tone], clues: Clues, fit: Fit) -> tuple[list[Tone], dict[int, float]]:
     """The tones with each slur parted, and by target note that was looked for in vain, the chance that it is absent."""
-    sung = {tone.target for tone in tones}
+    sung = {tone.target for tone in tones if tone.target is not None}
     listener = _Listener(target, clues, fit, sung)
     parted: list[Tone] = []
     waiting = tones[::-1]
@@ -59,12 +60,12 @@ def part_slurs(target: Notes, tones: list[Tone], clues: Clues, fit: Fit) -> tupl
 
 
 class _Listener:
-    def __init__(self, target: Notes, clues: Clues, fit: Fit, sung: set[int | None]) -> None:
+    def __init__(self, target: Notes, clues: Clues, fit: Fit, sung: set[int]) -> None:
         self._clues = clues
         self._pitches = target[:, PITCH] + fit.key
         self._lengths = (target[:, OFFSET] - target[:, ONSET]) * fit.tempo_ratio
         # Someone who sounds every other repeat anew has left this one out. Someone who hums them all as one has not.
-        reached = range(min(sung - {None}), max(sung - {None}) + 1)  # type: ignore[type-var, arg-type, operator]
+        reached = range(min(sung), max(sung) + 1)
         repeats = [{i, j} <= sung for i, j in pairwise(reached) if abs(target[i, PITCH] - target[j, PITCH]) < _REPEAT]
         slurred, sounded = repeats.count(False), repeats.count(True)
         self._repeat_odds = _REPEAT_ODDS + math.log(max(slurred, 1) / (sounded + 1))
@@ -92,21 +93,31 @@ class _Listener:
         log_odds -= _too_long(FRAME * voiced[0], self._lengths[host.target])
         log_odds[np.minimum(*voiced) < _LEAST_FRAMES] = -np.inf
         cut = int(log_odds.argmax())
-        if log_odds[cut] == -np.inf:
+        if (best := float(log_odds[cut])) == -np.inf:
             return None
+        if onset[cut] < _AUDIBLE_ONSET and self._is_repeat(host.target, unsung):  # nothing marks the place
+            off_the_beat = np.abs(voiced[0] - self._written_frames(host.target, unsung, voiced[0].max()))
+            cut = int(np.where(log_odds > -np.inf, off_the_beat, np.inf).argmin())
 
-        time, sure = self._clues.start + FRAME * (frames.start + cut), host.certainty * chance(log_odds[cut])
+        time, sure = self._clues.start + FRAME * (frames.start + cut), host.certainty * chance(best)
         first, second = sorted((host.target, unsung))
         return _Split(
-            float(log_odds[cut]),
+            best,
             replace(host, offset=time, pitch=_centre(pitch[:cut]), target=first, certainty=sure),
             Tone(time, host.offset, _centre(pitch[cut:]), second, host.heard, float(onset[cut]), sure),
         )
 
     def _prior(self, host: int, unsung: int) -> float:
         by_length = float(np.interp(min(self._lengths[host], self._lengths[unsung]), _QUICK_SECONDS, _ODDS_BY_LENGTH))
-        is_repeat = abs(self._pitches[host] - self._pitches[unsung]) < _REPEAT
-        return max(by_length, self._repeat_odds - 1) if is_repeat else by_length
+        return max(by_length, self._repeat_odds - 1) if self._is_repeat(host, unsung) else by_length
+
+    def _is_repeat(self, host: int, unsung: int) -> bool:
+        return bool(abs(self._pitches[host] - self._pitches[unsung]) < _REPEAT)
+
+    def _written_frames(self, host: int, unsung: int, frames: float) -> float:
+        """The host's share of `frames`, but no more than its own length, as they may hold further repeats."""
+        own, other = self._lengths[host], self._lengths[unsung]
+        return float(min(own / FRAME, frames * own / max(own + other, FRAME)))
 
 
 def _either_side(values: Floats, after: bool) -> tuple[Floats, Floats]:

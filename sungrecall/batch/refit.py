@@ -51,7 +51,7 @@ def _mistakes(result: Result) -> dict[str, float]:
 
 
 def planted_fails(takes: list[GradedTake]) -> list[Graded]:
-    """The best of the passes with wrong notes planted, since a jury seldom hears a take with few faults but plain ones."""
+    """The best passes with wrong notes planted, since a jury seldom hears a take with few faults but plain ones."""
     passes = [take for take in takes if take.passed]
     top_grade = max((take.grade for take in passes if take.grade is not None), default=None)
     best = [take for take in passes if take.grade == top_grade]

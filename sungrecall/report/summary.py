@@ -45,8 +45,10 @@ def summarise(result: Result) -> list[str]:
     if len(result.attempt.asked) == 1:
         return [_headline(result), *_long_note(result), *cautions(result)]
     cause = find_cause(result.target, result.attempt)
-    opening = [_headline(result), *_what_was_scored(result), *([_cause(cause)] if cause else [])]
-    if "weak_alignment" in result.flags or (cause and cause.name == "one_pitch"):
+    right_by_chance = "weak_alignment" in result.flags or (cause is not None and cause.name == "one_pitch")
+    headline = _headline(result, "" if right_by_chance else _tally(result))
+    opening = [headline, *_what_was_scored(result), *([_cause(cause)] if cause else [])]
+    if right_by_chance:
         return [*opening, *cautions(result)]
     return [*opening, *_mistakes(result, cause), *_manner(result, cause), *_advice(result), *cautions(result)]
 
@@ -77,18 +79,15 @@ def headline_scores(result: Result) -> list[str]:
     return ["", *(f"  {name:<20}{result.scores[name]:.2f}  {HEADLINE_SCORES[name]}" for name in shown)]
 
 
-def _headline(result: Result) -> str:
+def _headline(result: Result, tally: str = "") -> str:
     outcome = {True: "passed", False: "not passed", None: "no verdict, as part of the take was lost"}[result.passed]
     weakest = min(PARTS, key=lambda part: result.scores[f"{part}_score"] or 0)
     reason = f" The weakest part was {weakest}." if result.passed is False else ""
     overall = f"Overall {shown_overall(result.overall):.2f}: {outcome}.{reason}"
-    return f"Correctness {shown_correctness(result.correctness):.2f}{_tally(result)}. {overall}"
+    return f"Correctness {shown_correctness(result.correctness):.2f}{tally}. {overall}"
 
 
 def _tally(result: Result) -> str:
-    """Notes that are right by chance are not announced as right."""
-    if len(result.attempt.asked) == 1 or "weak_alignment" in result.flags:
-        return ""
     added = f", with {result.extra_notes} added" if result.extra_notes else ""
     return f": {result.correct_notes} of {len(result.attempt.stretch)} notes were right{added}"
 

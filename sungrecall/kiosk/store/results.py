@@ -26,7 +26,7 @@ def as_stored(judged_again: Result, stored: dict[str, Any]) -> Result:
         attempt = _first_release_attempt(judged_again, stored)
         scores |= take_measures(judged_again.target, attempt)
     scores |= {name: stored[name] for name in FIELDS if name in stored}
-    return replace(judged_again, attempt=attempt, scores=scores, flags=stored["flags"])
+    return replace(judged_again, diagnosis=attempt.diagnosis, scores=scores, flags=stored["flags"], chosen=attempt)
 
 
 def _first_release_attempt(result: Result, stored: dict[str, Any]) -> Attempt:
@@ -49,5 +49,4 @@ def _first_release_attempt(result: Result, stored: dict[str, Any]) -> Attempt:
         along=result.conditions.mode == "along",
         pitch_doubts=np.zeros(len(pairs)),
     )
-    whole = range(len(result.target))
-    return Attempt(diagnosis, verdicts, asked=whole, stretch=whole, rendition=range(len(verdicts)), renditions=1)
+    return Attempt.whole(diagnosis, len(result.target))
