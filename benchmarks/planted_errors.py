@@ -50,7 +50,7 @@ def plant(random: np.random.Generator) -> Planted:
 
 def tally(planted: Planted, result: sungrecall.Result) -> dict[str, tuple[int, int]]:
     """For each kind of note, how many were judged rightly and how many there were."""
-    verdicts = {note["target_index"]: note["verdict"] for note in result.notes}
+    verdicts = {note["target_index"]: note["verdict"] for note in result.target_verdicts}
     extras = [(note["onset"] + note["offset"]) / 2 for note in result.notes if note["verdict"] == "extra"]
     found = any(planted.extra[0] <= middle <= planted.extra[1] for middle in extras)
     correct = set(range(len(planted.target))) - {planted.wrong, planted.missed}

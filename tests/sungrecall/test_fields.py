@@ -16,8 +16,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "fields.md").read_text(encoding="utf-8")
 
 
-def documented(header):
-    tables = re.findall(rf"^\| {header} \|.*\n.*\n((?:\|.*\n)+)", PAGE, re.MULTILINE)
+def documented(header, page=PAGE):
+    tables = re.findall(rf"^\| {header} \|.*\n.*\n((?:\|.*\n)+)", page, re.MULTILINE)
     return sorted(tuple(row.strip("| ").split(" | ")) for table in tables for row in table.splitlines())
 
 
@@ -30,7 +30,11 @@ def test_the_page_defines_every_field_and_no_other():
 def test_the_page_explains_every_flag_and_fault():
     rows = [(f"`{name}`", "yes" if flag.fault else "no", flag.meaning) for name, flag in FLAGS.items()]
     assert documented("Flag") == sorted(rows)
-    assert sorted(row[-2] for row in documented("Part")) == sorted(MISTAKES)
+
+
+def test_the_judging_page_defines_every_mistake():
+    page = (DOCS / "judging.md").read_text(encoding="utf-8")
+    assert sorted(row[-2] for row in documented("Part", page)) == sorted(MISTAKES)
 
 
 def test_results_fill_exactly_those_fields_with_values_of_their_kind():

@@ -76,8 +76,9 @@ def test_the_contour_rescues_notes_that_were_not_cut_apart():
     slurred = without(TUNE, 2, 9)
     slurred[:-1, 1] = slurred[1:, 0]
     rescued = score(TUNE, Transcription(slurred, contour=tracked(TUNE).contour))
-    assert rescued.missed == [2, 9]
-    assert rescued.overall > score(TUNE, tracked(slurred)).overall + 0.1
+    unsung = score(TUNE, tracked(slurred))
+    assert (rescued.missed, unsung.missed) == ([], [2, 9])
+    assert rescued.overall > unsung.overall + 0.1
 
 
 @pytest.mark.parametrize(

@@ -52,3 +52,12 @@ def test_precision_across_takes():
     assert takes[0].note_precision is None
     singer = summarise_singer([*takes, score(target, [])])
     assert (singer["note_bias"], singer["note_precision"], singer["interval_precision"]) == (0, 30, 0)
+
+
+def test_a_class_of_two_intervals_counts_for_little_in_precision():
+    steps = line([60, 62] * 20)
+    wobbly = steps + np.outer(np.tile([0, 0.1, 0, -0.1], 10), [0, 0, 1])
+    leaps = line([60, 67, 60, 67])
+    takes = [score(steps, wobbly), score(leaps, with_wrong(leaps, 3, 2))]
+    alone, pooled = (summarise_singer(some)["interval_precision"] for some in (takes[:1], takes))
+    assert alone < pooled < 2 * alone  # an even mean of the three classes would be over five times as much

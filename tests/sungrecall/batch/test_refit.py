@@ -36,7 +36,9 @@ def test_a_refit_learns_the_teachers_standards(manifest, tmp_path):
     output = run(manifest, "--out", out, "--verdict", "teacher").output
     assert "AUC 1.000" in output
     assert "Left out 1 rows" in output
-    assert [score(TUNE, with_wrong(TUNE, 4, 2), profile).passed for profile in ("standard", out)] == [True, False]
+    uneven = line(PITCHES, SECONDS * np.tile([0.65, 1.4], 6))
+    assert [score(TUNE, uneven, profile).passed for profile in ("standard", out)] == [False, True]
+    assert score(TUNE, with_wrong(TUNE, 4, 2), out).overall < 0.2
     assert min(load_profile(out).calibration.notes.weights.values()) > 0
     assert score(TUNE, TUNE, out).provenance["calibration"]["source"] == "graded.csv"
 
@@ -69,11 +71,11 @@ def test_a_users_own_settings_are_not_written_over(manifest, tmp_path):
 
 def test_a_held_out_melody_never_informs_its_own_score():
     results = [score(TUNE, with_wrong(TUNE, index, index % 2 * 2)) for index in range(12)]
-    mistakes = [GradedTake(result, True, None).graded(with_contour=False).mistakes for result in results]
+    mistakes = [GradedTake(result, True, None).graded().mistakes for result in results]
 
     def scores(flipped):
         takes = [Graded(mistakes[i], (i % 2 == 0) != (i < 4 and flipped), None, i // 4) for i in range(12)]
-        return held_out_scores(takes)
+        return held_out_scores(takes, takes)
 
     assert np.array_equal(scores(False)[:4], scores(True)[:4])
     assert not np.allclose(scores(False)[4:], scores(True)[4:])
