@@ -99,6 +99,8 @@ def main() -> None:
     others = against_other_tunes(perfect)
     told = np.mean(["weak_alignment" in result.flags for result in others])
     print(f"Another tune: median correctness {np.median([one.correctness for one in others]):.2f}, {told:.0%} told so")
+    fair = [take.result.attempt.is_another_tune for take in takes if take.grade and take.grade >= TOP_GRADE / 2]
+    print(f"Told so wrongly: {sum(fair)} of the {len(fair)} takes graded {TOP_GRADE // 2} or more")
 
 
 if __name__ == "__main__":

@@ -71,7 +71,8 @@ def phrase_to_practise(target: Notes, attempt: Attempt) -> range | None:
     faults = [len(faulty.intersection(phrase)) for phrase in phrases]
     if len(phrases) < 2 or max(faults) < max(_FEWEST_FAULTS, _IN_ONE_PHRASE * sum(faults)):
         return None
-    return phrases[faults.index(max(faults))]
+    worst = phrases[faults.index(max(faults))]
+    return range(max(worst.start, attempt.stretch.start), min(worst.stop, attempt.stretch.stop))
 
 
 def _phrases(target: Notes, notes: range) -> list[range]:

@@ -22,7 +22,7 @@ from scoring.judging import doubt
 from scoring.judging.alignment import Alignment, align
 from scoring.judging.clues import Clues
 from scoring.judging.fit import Fit, fit_pairs, off_beat
-from scoring.judging.pieces import join_pieces, piece_chances
+from scoring.judging.pieces import claim_extras, join_pieces, piece_chances
 from scoring.judging.slurs import part_slurs
 from scoring.judging.tones import Tone
 from scoring.notes import CENTS_PER_SEMITONE, MS_PER_SECOND, OCTAVE, ONSET, PITCH, Floats, Notes
@@ -162,7 +162,7 @@ def diagnose(
     if along:
         seconds_late = _behind_target(wanted[:, ONSET], sung[:, ONSET], clock_known=clock_known)
     else:
-        seconds_late = off_beat(wanted[:, ONSET], sung[:, ONSET], profile.timing_tolerance)
+        seconds_late = off_beat(_due(target, matrix, alignment, fit), sung[:, ONSET], profile.timing_tolerance)
     pitch_doubts = timing_doubts = np.zeros(len(paired))
     if clues:
         pitch_doubts = doubt.pitch_doubts(paired, shifts - reference, clues, key_is_free)
@@ -196,8 +196,9 @@ def _listen(
         return tones, {}, {}, pairs.strength
     tones, pieces = join_pieces(tones)
     absent: dict[int, float] = {}
-    if len(pairs.target) < len(target):
-        tones, absent = part_slurs(target, tones, clues, fit_pairs(target[pairs.target], recall[pairs.recall]))
+    if len(pairs.target) < max(len(target), len(tones)):
+        fit = fit_pairs(target[pairs.target], recall[pairs.recall])
+        tones, absent = part_slurs(target, claim_extras(target[:, PITCH] + fit.key, tones), clues, fit)
     return tones, pieces, absent, pairs.strength
 
 
@@ -213,6 +214,18 @@ def _fit_key_and_tempo(wanted: Notes, sung: Notes, forgive_slips: bool) -> tuple
     if forgive_slips:
         slips = doubt.octave_slips(sung[:, PITCH] - wanted[:, PITCH] - fit.key, wanted[:, PITCH])
     return fit_pairs(wanted, sung - np.outer(slips, [0, 0, 1])) if slips.any() else fit, slips
+
+
+def _due(target: Notes, tones: Notes, pairs: Alignment, fit: Fit) -> Floats:
+    """Each paired note's onset in the target, moved by as much as the notes left out or added before it explain.
+
+    Someone who skips a note need not wait it out, so one mistake is not charged again as timing.
+    """
+    wanted, sung = target[:, ONSET], tones[:, ONSET] / fit.tempo_ratio
+    skipped = wanted[pairs.target[1:]] - wanted[pairs.target[:-1] + 1]
+    added = sung[pairs.recall[1:]] - sung[pairs.recall[:-1] + 1]
+    explained = np.clip(np.diff(sung[pairs.recall]) - np.diff(wanted[pairs.target]), -skipped, added)
+    return np.asarray(wanted[pairs.target] + np.append(0, np.cumsum(explained)))
 
 
 def _behind_target(wanted: Floats, sung: Floats, *, clock_known: bool) -> Floats:

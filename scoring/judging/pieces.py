@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from scoring.judging.tones import Tone, chance
+from scoring.notes import Floats
 
 _SCRAP_SECONDS, _PER_LOG_SECONDS = 0.115, 6.0  # at this length, a sound is as likely a scrap as a note
 _USUAL_STRENGTH, _PER_STRENGTH = 0.75, 5.0
@@ -16,6 +17,8 @@ _PIECE_SECONDS, _PER_LOG_PIECE, _MOST_FOR_LENGTH = 0.13, 2.2, 1.6
 _SAME_PITCH, _PER_SEMITONE, _PLAINLY_OTHER = 0.95, 3.0, 1.6  # semitones
 _PER_SECOND_APART, _PLAINLY_APART = 12.0, 0.25
 _JOINED = 0.1  # seconds; a scrap that is further off is no part of the tone's length
+_IN_TUNE, _WIDEST_SCOOP = 0.5, 2.5  # semitones
+_LONGEST_SCOOP, _SCOOP_CERTAINTY = 0.3, 0.7
 
 
 def piece_chances(tones: list[Tone]) -> list[float]:
@@ -44,6 +47,30 @@ def join_pieces(tones: list[Tone]) -> tuple[list[Tone], dict[int, float]]:
         side = joined if from_before <= from_after else waiting
         side[-1] = _with_piece(side[-1], tone)
     return joined, pieces
+
+
+def claim_extras(wanted: Floats, tones: list[Tone]) -> list[Tone]:
+    """Give an unpaired tone to a target note at its pitch that has none, or only the scoop that led up to it.
+
+    `wanted` is each target note's pitch in the singer's key.
+    """
+    claimed = tones[:1]
+    for place, tone in enumerate(tones[1:], 1):
+        before = claimed[-1]
+        if tone.target is None and before.target is not None:
+            following = next((later.target for later in tones[place:] if later.target is not None), 0)
+            if _is_scoop(before, tone, wanted[before.target]):
+                tone = replace(_with_piece(tone, claimed.pop()), onset=before.onset, target=before.target)
+                tone = replace(tone, strength=before.strength, certainty=_SCOOP_CERTAINTY)
+            elif before.target + 1 < following and abs(tone.pitch - wanted[before.target + 1]) < _SAME_PITCH:
+                tone = replace(tone, target=before.target + 1)
+        claimed.append(tone)
+    return claimed
+
+
+def _is_scoop(first: Tone, second: Tone, wanted: float) -> bool:
+    arrives = abs(second.pitch - wanted) < _IN_TUNE < abs(first.pitch - wanted) < _WIDEST_SCOOP
+    return arrives and second.onset - first.offset < _JOINED and first.seconds < _LONGEST_SCOOP
 
 
 def _is_no_scrap(tone: Tone) -> float:

@@ -19,6 +19,7 @@ from scoring.robust import median
 _QUICK_SECONDS, _ODDS_BY_LENGTH = (0.07, 0.16), (2.0, -1.5)  # a quicker note is more often run into its neighbour
 _REPEAT = 0.5  # semitones, within which pitch can't tell two notes apart
 _REPEAT_ODDS = 2.0
+_LEAP = 9  # semitones
 _FAINT_ONSET, _PER_LOG_ONSET = 0.03, 1.3
 _AUDIBLE_ONSET = 0.1
 _WORST_MISFIT, _PER_FRAME, _MOST_FOR_PITCH = 2.0, 0.5, 6.0  # a frame's misfit is its squared error in semitones
@@ -79,9 +80,10 @@ class _Listener:
             return None
         after = unsung > host.target
         voiced = _either_side(~np.isnan(pitch), after)
-        misfits = [
-            np.minimum(fold(pitch - self._pitches[index]) ** 2, _WORST_MISFIT) for index in (host.target, unsung)
-        ]
+        errors = [pitch - self._pitches[index] for index in (host.target, unsung)]
+        if abs(self._pitches[host.target] - self._pitches[unsung]) < _LEAP:  # else a change of octave is the evidence
+            errors = [fold(error) for error in errors]
+        misfits = [np.minimum(error**2, _WORST_MISFIT) for error in errors]
         fits_better = _either_side(np.nan_to_num(misfits[0] - misfits[1]), after)[1]
         onset = self._clues.onset[frames].copy()
         onset[:_EDGE_FRAMES] = onset[-_EDGE_FRAMES:] = 0
@@ -109,6 +111,8 @@ class _Listener:
 
     def _prior(self, host: int, unsung: int) -> float:
         by_length = float(np.interp(min(self._lengths[host], self._lengths[unsung]), _QUICK_SECONDS, _ODDS_BY_LENGTH))
+        if abs(self._pitches[host] - self._pitches[unsung]) >= _LEAP:  # however quick, it can't pass unheard
+            return min(_ODDS_BY_LENGTH)
         return max(by_length, self._repeat_odds - 1) if self._is_repeat(host, unsung) else by_length
 
     def _is_repeat(self, host: int, unsung: int) -> bool:

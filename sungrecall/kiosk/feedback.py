@@ -25,7 +25,7 @@ def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any
     cause = find_cause(result.target, result.attempt)
     by_chance = "weak_alignment" in result.flags or (cause is not None and cause.name == "one_pitch")
     counted = () if by_chance else verdicts
-    phrase = None if by_chance else phrase_to_practise(result.target, result.attempt)
+    phrase = None if cause else phrase_to_practise(result.target, result.attempt)
 
     if result.correctness is None:
         lines = [words.say("score_none")]

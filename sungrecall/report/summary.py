@@ -50,7 +50,7 @@ def summarise(result: Result) -> list[str]:
     opening = [headline, *_what_was_scored(result), *([_cause(cause)] if cause else [])]
     if right_by_chance:
         return [*opening, *cautions(result)]
-    return [*opening, *_mistakes(result, cause), *_manner(result, cause), *_advice(result), *cautions(result)]
+    return [*opening, *_mistakes(result, cause), *_manner(result, cause), *_advice(result, cause), *cautions(result)]
 
 
 def shown_correctness(correctness: float) -> float:
@@ -115,10 +115,10 @@ def _cause(cause: Cause) -> str:
     return CAUSES[cause.name]
 
 
-def _advice(result: Result) -> list[str]:
+def _advice(result: Result, cause: Cause | None) -> list[str]:
     stretch, pairs = result.attempt.stretch, result.diagnosis.alignment
     lines = []
-    if phrase := phrase_to_practise(result.target, result.attempt):
+    if cause is None and (phrase := phrase_to_practise(result.target, result.attempt)):
         lines.append(f"The phrase to practise is {_numbered(list(phrase))}.")
     untried = len(stretch) - (pairs.target[-1] - pairs.target[0] + 1)
     if untried > max(UNTRIED_NOTES, UNTRIED_SHARE * len(stretch)):

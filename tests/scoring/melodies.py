@@ -40,6 +40,14 @@ def with_extra(notes, index, semitones):
     return np.vstack([notes[:index], [onset, middle, pitch], [middle, offset, pitch + semitones], notes[index + 1 :]])
 
 
+def tracked(notes):
+    """The notes with the pitch track of a machine that sings them."""
+    time = np.arange(0, notes[-1, 1] + 0.3, 0.005)
+    index = np.searchsorted(notes[:, 0], time, "right") - 1
+    sounding = (index >= 0) & (time < notes[index, 1])
+    return Transcription(notes, contour=Contour(time, midi_to_hz(notes[index, 2]) * sounding))
+
+
 TIME = np.arange(0, 3, 0.016)
 
 

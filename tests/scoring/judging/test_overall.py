@@ -3,17 +3,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from scoring.notes import Contour, midi_to_hz
 from sungrecall import Transcription, score
-from tests.scoring.melodies import TUNE, line, melodies, sung, with_extra, with_wrong, without
-
-
-def tracked(notes):
-    """The notes with the pitch track of a machine that sings them."""
-    time = np.arange(0, notes[-1, 1] + 0.3, 0.005)
-    index = np.searchsorted(notes[:, 0], time, "right") - 1
-    sounding = (index >= 0) & (time < notes[index, 1])
-    return Transcription(notes, contour=Contour(time, midi_to_hz(notes[index, 2]) * sounding))
+from tests.scoring.melodies import TUNE, line, melodies, sung, tracked, with_extra, with_wrong, without
 
 
 @given(melodies(), melodies(), st.floats(0, 60), st.integers(-2, 2))

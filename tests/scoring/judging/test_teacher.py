@@ -8,7 +8,7 @@ import pytest
 import sungrecall
 from realtime.synth.singer import Voice, sing
 from sungrecall import melody, score
-from tests.scoring.melodies import line, sung, with_wrong
+from tests.scoring.melodies import line, sung, tracked, with_wrong
 
 RATE = 16_000
 TWINKLE, SCALE = melody("twinkle"), melody("major-scale")
@@ -159,3 +159,21 @@ def test_an_octave_slip_and_a_scrap_at_the_end(qbsh):
     result = qbsh("person00025_00030")
     assert verdicts(result)[9] == "hit"
     assert "ou stopped after note 20." in result.summary()
+
+
+def test_a_skipped_or_an_added_note_is_not_charged_again_as_timing():
+    skipped = line(np.delete(SCALE[:, 2], [3, 4]))
+    added = line(np.insert(SCALE[:, 2], 4, 55))
+    assert [score(line(SCALE[:, 2]), recall).mistimed_notes for recall in (skipped, added)] == [0, 0]
+
+
+def test_a_slow_scoop_is_not_a_wrong_note_and_an_added_one():
+    scooped = np.vstack([SCALE[:4], line([65.6, 67], np.diff(SCALE[4, :2])[0] / 2, SCALE[4, 0]), SCALE[5:]])
+    result = score(SCALE, tracked(scooped))
+    assert (result.wrong_notes, result.extra_notes) == (0, 0)
+
+
+def test_the_low_note_before_a_leap_of_an_octave_is_not_found_in_the_high_one():
+    target = line([60, 62, 60, 60, 72, 69, 65], [0.5, 0.5, 0.4, 0.1, 0.6, 0.5, 0.5])
+    result = score(target, tracked(np.delete(target, 3, 0)))
+    assert (result.wrong_notes, result.correct_notes + result.missed_notes) == (0, 7)
