@@ -67,9 +67,7 @@ class LiveScorer:
         self._judged_at: dict[int, float] = {}  # the pitch at which each provisional note was last judged
         self.notes: list[SungNote] = []
         self.verdicts: list[NoteVerdict] = []
-        self._sung: list[
-            dict[int, bool]
-        ] = []  # for each note, the target notes that it stands for, and if each is a hit
+        self._sung: list[dict[int, bool]] = []  # for each note, its target notes, and whether each is a hit
         self.missed: set[int] = set()
         """The indices of the target notes that the singer has passed over."""
         self.reached = self._asked.start

@@ -11,7 +11,11 @@ from scoring.notes import Floats
 
 # These are our own choices.
 _LONGEST_PAUSE = 1.0  # seconds between the notes of one stretch
-_UNSURE = (0.2, 0.7)  # chances of singing that decide little
+_SUNG = np.array([1.0] + [0.0] * len(OTHER_SOUNDS))
+_PLAINLY_SUNG, _STILL_SUNG, _HARDLY_SUNG = 0.85, 0.5, 0.1  # early chances; the second is enough within a phrase
+_WITHIN_A_PHRASE = 0.4  # seconds between two notes
+_LONGEST_LEAD_UP = 1.3  # seconds
+_UNSURE = (0.2, 0.6)  # chances of singing that decide little
 _MOST_UNSURE_SECONDS = 0.3
 _SECOND_VOICE_FROM = 0.5
 _NOTICEABLE_PITCH, _NOTICEABLE_GROWTH = 0.1, 0.12  # a provisional note is sent again once it has changed this much
@@ -38,7 +42,7 @@ class Sieve:
         self._waiting += ended
         while self._waiting:
             note = self._waiting[0]
-            chances = self._ear.chances(note.onset, note.offset) if self._ear else np.ones(1)
+            chances = self._chances_of_first(self._ear, quiet_until) if self._ear else _SUNG
             if chances is None:
                 quiet_until = note.onset
                 break
@@ -68,6 +72,29 @@ class Sieve:
             "second_voice": self._second_voice() >= _SECOND_VOICE_FROM,
         }
         return [flag for flag, is_raised in raised.items() if is_raised]
+
+    def _chances_of_first(self, ear: Ear, quiet_until: float) -> Floats | None:
+        """For the first waiting note, or None if more must be heard.
+
+        Plain singing is known as it ends, and so are the doubtful notes that lead up to it. The rest get a second look.
+        """
+        first = self._waiting[0]
+        continues = bool(self.notes) and not self._stretch and first.onset - self.notes[-1].offset < _WITHIN_A_PHRASE
+        enough, latest_onset = _STILL_SUNG if continues else _PLAINLY_SUNG, first.onset
+        for note in self._waiting:
+            if note.onset > latest_onset:
+                break
+            if (early := ear.early_chance(note.onset, note.offset)) is None:
+                return None
+            if early >= enough:
+                return _SUNG
+            if early < _HARDLY_SUNG:
+                break
+            enough, latest_onset = _PLAINLY_SUNG, min(note.offset + _WITHIN_A_PHRASE, first.offset + _LONGEST_LEAD_UP)
+        else:
+            if quiet_until <= latest_onset:  # the phrase may yet go on
+                return None
+        return ear.chances(first.onset, first.offset)
 
     def _place(self, note: SungNote, chances: Floats) -> None:
         if _UNSURE[0] < chances[0] < _UNSURE[1]:

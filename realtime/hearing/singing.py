@@ -18,9 +18,8 @@ DESIGN = Design("singing", ((1, 1), (1, 1), (2, 0), (4, 0), (8, 0), (16, 0), (2,
 CLOSING_FRAMES = STEP * (DESIGN.lookahead + 1)
 
 # These are our own choices.
-SINGING_FROM = 0.4
+SINGING_FROM = 0.45
 """A note is kept from this chance of singing. It is under a half, as losing a sung note does more harm."""
-_PLAINLY_SUNG = 0.97  # an early answer above this needs no second look
 _LAST_STEPS = 3  # of a note, which the early answer is read from, as by then it has heard the whole note
 
 
@@ -43,19 +42,15 @@ class Ear:
         """Answer for the last steps too."""
         self.push(np.zeros((CLOSING_FRAMES, WIDTH), np.float32))
 
-    def chances(self, onset: float, offset: float) -> Floats | None:
-        """The chance of each of `SOUNDS` for a whole note, or None if more must be heard first.
-
-        Plain singing is known as the note ends. Anything else waits for the 1.7 s that follow it.
-        """
+    def early_chance(self, onset: float, offset: float) -> float | None:
+        """The chance of singing as it seems when a note ends, or None if more must be heard first."""
         steps = _steps(onset, offset)
-        if steps.stop > len(self._early.rows):
-            return None
-        if self._early.rows[steps][-_LAST_STEPS:].mean() >= _PLAINLY_SUNG:
-            return np.array([1.0] + [0.0] * len(OTHER_SOUNDS))
-        if steps.stop > len(self._final.rows):
-            return None
-        return np.asarray(self._final.rows[steps, :-1].mean(axis=0))
+        return float(self._early.rows[steps][-_LAST_STEPS:].mean()) if steps.stop <= len(self._early.rows) else None
+
+    def chances(self, onset: float, offset: float) -> Floats | None:
+        """The chance of each of `SOUNDS` for a whole note, or None until the 1.7 s that follow it have been heard."""
+        steps = _steps(onset, offset)
+        return np.asarray(self._final.rows[steps, :-1].mean(axis=0)) if steps.stop <= len(self._final.rows) else None
 
     def seems_sung(self, onset: float, offset: float) -> bool | None:
         """A first impression of a note that may still be sounding, or None if it is too young for one."""

@@ -41,6 +41,7 @@ _LEAST_PITCHED_SECONDS = 0.5  # that time counts as at least this, so that one c
 _CLOSING_FRAMES = DESIGN.lookahead + 3  # silence after a take, so that the network reaches its end with some to spare
 _OPENING_FRAMES = 8  # silence before a pitch track, which starts on its first voiced frame
 _LEAST_FRAMES_AT_ONCE = 2  # the cost of a live call hardly depends on its length, so frames go in pairs at the least
+_LONGEST_WAIT = 0.052  # seconds; a frame that the resampler has held back this long goes alone
 _CONTOUR_FRAMES_AT_ONCE = 1024  # bounds the memory that a long pitch track takes
 _LEFT_OUT_MARGIN = 0.1  # seconds around a stretch in which the pitch track still belongs to it
 
@@ -113,7 +114,8 @@ class Transcriber:
         """Take 16 kHz audio through every stage. If live, return first estimates of pitch as (seconds, Hz)."""
         if self._other_tracker:
             self._segmenter.push_tracked(self._other_tracker.push(voice))
-        piece = self._windows.push(voice, HOP, least=_LEAST_FRAMES_AT_ONCE)
+        behind = self._input.seconds - self._frames * FRAME_SECONDS
+        piece = self._windows.push(voice, HOP, least=_LEAST_FRAMES_AT_ONCE if behind < _LONGEST_WAIT else 1)
         if piece is None:
             return []
         spectra = self._analyser.push(piece)

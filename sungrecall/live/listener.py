@@ -50,7 +50,7 @@ class Listener:
 
     def listen(self, block: Samples) -> Iterator[tuple[Samples, Heard]]:
         """Each piece of a block shaped (frames, channels), with what it added, once its level and pitch are sent."""
-        size = int(PIECE_SECONDS * self._rate)
+        size = math.ceil(PIECE_SECONDS * self._rate)
         for first in range(0, len(block), size):
             piece = block[first : first + size]
             heard = self.transcriber.push(piece)

@@ -1,5 +1,6 @@
 """Recordings in the place of the microphone, or of the stimulus."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -48,7 +49,7 @@ class _ReplayStream:
         self.fault: str | None = None
 
     def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
-        size = int(PIECE_SECONDS * self.rate)
+        size = math.ceil(PIECE_SECONDS * self.rate)
         due = time.monotonic()
         for stretch in self._audio.blocks():
             for first in range(0, len(stretch), size):
