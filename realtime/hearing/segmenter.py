@@ -19,7 +19,7 @@ _STEADY = 1.3  # semitones from the note's pitch
 _FULL_ONSET = 0.9  # a stronger onset adds nothing to a note's confidence
 _FADED_IN_TRUST = 0.2
 _EARLY_THRESHOLD = 0.3  # lower than the final one, as a guess that comes late is worse than one that is withdrawn
-_GUESS_FRAMES = 120
+_GUESS_SECONDS = 2
 _CLUES_BEFORE = DESIGN.lookahead  # frames; so far back, the curves are final
 _UNNUMBERED = -1
 
@@ -92,10 +92,12 @@ class Segmenter:
     def _guessed_note(self, span: NoteSpan) -> SungNote | None:
         # The tracker runs ahead of the network, so a note that has only just begun has a pitch already.
         offset = (len(self._own.rows) - 1) * FRAME_SECONDS if span.offset is None else span.offset
-        pitch, confidence = self._own.rows[_frames(span.onset, offset)][-_GUESS_FRAMES:].T
+        recent = max(span.onset, offset - _GUESS_SECONDS)
+        frames = _frames(recent, offset)
+        pitch, confidence = self._own.rows[frames].T
         if offset - span.onset < SHORTEST_NOTE or confidence.max() < VOICED:
             return None
-        centre = centre_pitch(pitch, _weights(confidence))
+        centre = centre_pitch(pitch, _weights(confidence), _since(recent, frames)[: len(pitch)], offset - recent)
         return _note(span.onset, offset, centre, span.strength, final=False)
 
     def _final_note(self, span: NoteSpan, offset: float) -> SungNote | None:
@@ -104,7 +106,8 @@ class Segmenter:
         if offset - span.onset < SHORTEST_NOTE or confidence.mean() < _LEAST_PITCHED:
             return None
         sounding = self.curves.rows[frames, 1]
-        centre = centre_pitch(pitch, _weights(confidence) * (sounding + 1e-9))
+        weights = _weights(confidence) * sounding
+        centre = centre_pitch(pitch, weights, _since(span.onset, frames), offset - span.onset)
         if centre < _LOWEST_PITCH:
             return None
         clarity = np.mean((np.abs(fold(pitch, centre) - centre) < _STEADY) * confidence * sounding)
@@ -119,6 +122,10 @@ def _weights(confidence: Floats) -> Floats:
 
 def _note(onset: float, offset: float, pitch: float, confidence: float, final: bool) -> SungNote:
     return SungNote(_UNNUMBERED, round(onset, 4), round(offset, 4), round(pitch, 3), round(confidence, 3), final)
+
+
+def _since(onset: float, frames: slice) -> Floats:
+    return np.arange(frames.start, frames.stop) * FRAME_SECONDS - onset
 
 
 def _frames(onset: float, offset: float) -> slice:

@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.intruders import intruder_scores, kept_share
 from benchmarks.unseen import held_out_weights, note_scores
-from realtime.hearing.frames import RATE
+from realtime.hearing.frames import HOP, RATE
 from realtime.hearing.transcriber import transcribe_blocks
 from training.damage import mix
 from training.instruments import SOUNDFONTS
@@ -72,3 +72,13 @@ def test_intruders_move_no_score_in_silence(shared):
     assert figures["clean_flagged"] <= 0.05
     assert min(value for name, value in figures.items() if name.endswith("_safe")) >= 0.9
     assert min(value for name, value in figures.items() if name.endswith("_refused")) >= 0.95
+
+
+def test_where_the_frames_fall_hardly_moves_a_quick_notes_pitch(data):
+    moved = []
+    for path in recordings(data, "pjs", True)[:6]:
+        notes, later = (hear(np.pad(read_audio(path), (delay, 0))).notes for delay in (0, HOP // 2))
+        nearest = later[np.abs(later[:, 0] - notes[:, :1]).argmin(axis=1)]
+        same_note = np.abs(nearest - notes)[:, :2].max(axis=1) < 0.04
+        moved += list(np.abs(nearest - notes)[same_note, 2] > 0.1)
+    assert np.mean(moved) <= 0.05
