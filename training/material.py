@@ -17,7 +17,7 @@ from training.instruments import sampled_instrument, struck_string
 from training.recordings import read_audio, read_contour, read_labels, recordings
 from training.singers import synthetic_singer
 from training.sung_speech import set_to_music
-from training.tones import own_stimulus, plain_tone, slow_slides
+from training.tones import fading_tone, own_stimulus, plain_tone, slow_slides
 
 UNPITCHED = ("rain", "sea-waves", "helicopter", "fire-crackling", "clock-tick")
 """The kinds of noise that hold no notes."""
@@ -71,6 +71,9 @@ class Material:
     def tone(self, rng: np.random.Generator) -> Clip:
         make = own_stimulus if rng.random() < _STIMULUS_CHANCE else plain_tone
         return _perhaps_cut_off(make(_length(rng), rng), rng)
+
+    def fading(self, rng: np.random.Generator) -> Clip:
+        return fading_tone(_length(rng), rng)
 
     def slides(self, rng: np.random.Generator) -> Clip:
         return slow_slides(_length(rng), rng)

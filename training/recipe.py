@@ -45,6 +45,7 @@ SOURCES = {
     "sung_speech": Source(1200, teacher=10, notes=7, singing=6),
     "synthetic": Source(2000, teacher=11, notes=12, singing=9),
     "tone": Source(3000, teacher=4, notes=12, singing=15),
+    "fading": Source(800, teacher=0, notes=0, singing=5),
     "slides": Source(1000, teacher=0, notes=5, singing=0),
     "mir1k": Source(2000, teacher=0, notes=15, singing=9),
     "qbsh": Source(1000, teacher=0, notes=6, singing=7),
@@ -54,7 +55,7 @@ SOURCES = {
     "noise": Source(1200, teacher=0, notes=1, singing=7),
 }
 _MODEL_LABELLED = ("mir1k", "qbsh")
-_MADE_UP = ("synthetic", "tone", "slides", "espeak")  # these have no held-out side
+_MADE_UP = ("synthetic", "tone", "fading", "slides", "espeak")  # these have no held-out side
 _SCENES_A_FILE = 100
 _TEACHER_STEPS, _NOTES_STEPS, _SINGING_STEPS = 3500, 12000, 9000
 _CORES = 2

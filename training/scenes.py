@@ -14,7 +14,7 @@ from training.singers import pick
 
 _UNDAMAGED_CHANCE = 0.12
 _UNDAMAGED_IF_MADE = 0.35  # a made sound often goes straight to the program
-_MADE = {"tone", "slides", "synthetic", "instrument", "espeak"}
+_MADE = {"tone", "fading", "slides", "synthetic", "instrument", "espeak"}
 _SECOND_VOICES = {"speech": 0.8, "espeak": 0.05, "mir1k": 0.15}
 
 

@@ -41,6 +41,22 @@ def plain_tone(seconds: float, rng: np.random.Generator) -> Clip:
     return _sounded(notes, Contour(control, midi_to_hz(pitch)), envelope, whistled, rng)
 
 
+def fading_tone(seconds: float, rng: np.random.Generator) -> Clip:
+    """A few long, level notes that fade. Unlike a string's, their harmonics all fade alike."""
+    lengths = rng.uniform(0.6, 4, math.ceil(seconds / 4))
+    offsets = np.cumsum(lengths + rng.uniform(0.1, 0.6, len(lengths)))
+    centre = rng.uniform(43, 80)
+    notes = np.column_stack([offsets - lengths, offsets, centre + rng.integers(-3, 4, len(lengths))])
+    control = np.arange(0, offsets[-1] + 0.4, _CONTROL_STEP)
+    voice = random_voice("tone", centre, rng)
+    voice = replace(voice, looseness=0, attack=log_uniform(0.015, 0.1, rng), fade_db=rng.uniform(5, 30))
+    drift = rng.choice([0, rng.uniform(-0.8, 0.5)]) * np.array([0, 1])
+    pitch = np.interp(control, notes[:, :2].ravel(), (notes[:, 2:] + drift).ravel())
+    return _sounded(
+        notes, Contour(control, midi_to_hz(pitch)), _envelope(notes, control, voice, False, rng), False, rng
+    )
+
+
 def own_stimulus(seconds: float, rng: np.random.Generator) -> Clip:
     """The two timbres of ours that stand in for a voice."""
     notes = random_melody(seconds, rng.uniform(43, 76), rng)

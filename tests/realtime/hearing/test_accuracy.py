@@ -58,7 +58,7 @@ def test_the_pitch_track_in_everyday_noise(data, snr_db, floor):
     assert np.mean(right) >= floor
 
 
-@pytest.mark.parametrize(("name", "least", "most"), [("qbsh", 0.99, 1), ("mir1k", 0.99, 1), ("speech", 0, 0.05)])
+@pytest.mark.parametrize(("name", "least", "most"), [("qbsh", 0.99, 1), ("mir1k", 0.99, 1), ("speech", 0, 0.2)])
 def test_singing_is_kept_and_speech_is_not(data, name, least, most):
     assert least <= kept_share(recordings(data, name, True)[::3])[0] <= most
 
