@@ -1,5 +1,6 @@
 """How true the verdicts are on held-out recordings: python -m benchmarks.verdicts [SHARED_DATA]"""
 
+import csv
 import runpy
 import sys
 from collections import defaultdict
@@ -9,7 +10,6 @@ import numpy as np
 
 import sungrecall
 from benchmarks.unseen import held_out_folder, held_out_weights
-from sungrecall.batch.manifest import read_manifest
 
 _SPLITS = 200
 
@@ -35,10 +35,10 @@ def split_half_reliability(by_singer: list[list[float]]) -> float:
 def partial_recalls(folder: Path) -> dict[str, list[sungrecall.Result]]:
     """By singer, each clip of MIR-QBSH that has singing in it."""
     results = defaultdict(list)
-    for row in read_manifest(folder / "manifest.csv").rows:
-        result = sungrecall.score(folder / str(row.get("target")), folder / str(row.get("recall")), allow_partial=True)
+    for row in csv.DictReader((folder / "manifest.csv").read_text(encoding="utf-8").splitlines()):
+        result = sungrecall.score(folder / row["target"], folder / row["recall"], allow_partial=True)
         if result.correctness is not None:
-            results[str(row.get("singer"))].append(result)
+            results[row["singer"]].append(result)
     return results
 
 

@@ -28,6 +28,8 @@ EARLY_SECONDS = 1
 """In a sing-along, the target notes that are aligned reach at least this far past the latest sung onset."""
 PITCH_CHANGE = 0.2
 """Semitones that a provisional note must move before it is judged again, so a verdict never flickers."""
+GOES_ON_FOR = 0.16
+"""Seconds that a note which has just begun is expected to last, or each would first be taken for a scrap."""
 DOUBTFUL = 0.75
 """A provisional note whose verdict is less certain than this is also judged again as it grows."""
 
@@ -123,6 +125,8 @@ class LiveScorer:
             self.reached = self._asked.start
             return Update()
         recall = np.array([(note.onset - self._delay, note.offset - self._delay, note.pitch) for note in notes])
+        if not notes[-1].final:
+            recall[-1, 1] = max(recall[-1, 1], recall[-1, 0] + GOES_ON_FOR)
         target = self._target[start : start + LOOK_AHEAD]
         clues = self._clues_since(notes[0].onset).earlier_by(self._delay) if self._clues_since else None
         found = diagnose(

@@ -21,7 +21,7 @@ _LIKE_THE_REPEATED_TARGET = 0.45  # the least strength of the alignment with the
 _WHOLE, _MOSTLY_IN_TUNE = 0.8, 0.5  # shares of the target that a rendition spans, and has in tune
 _BREATH = 1.0  # seconds between the copies of the target
 
-_CHANCE_STRENGTH = 0.33
+_CHANCE_STRENGTH = 0.3
 _TOO_FEW_TO_DOUBT = 3  # with no more tones than this, no alignment is much stronger than chance
 _PLAINLY_THE_TUNE, _MOST_ADDED_WITHIN = 0.75, 1 / 3  # shares of the target: in tune, and added between its notes
 _TOO_LONG_FOR_CHANCE = 6  # so many notes in a row don't turn up in another tune

@@ -4,7 +4,9 @@ import pytest
 from realtime import live_scorer
 from realtime.hearing.transcription import Heard, SungNote
 from realtime.live_scorer import LiveScorer
+from scoring.judging.clues import clues_from_track
 from sungrecall.profiles import load_profile
+from tests.scoring.melodies import tracked
 
 PROFILE = load_profile("standard")
 
@@ -68,3 +70,14 @@ def test_a_withdrawn_note_leaves_no_trace():
     scorer.push(Heard(withdrawn=[0]))
     assert (scorer.notes, scorer.verdicts, scorer.reached) == ([], [], 0)
     assert sing_to(scorer, target) == (["hit"] * 4, [])
+
+
+def test_a_note_that_has_just_begun_is_not_taken_for_a_scrap():
+    target = melody(6)
+    clues = clues_from_track(tracked(target).contour, target[:, 0])
+    scorer = LiveScorer(target, PROFILE, clues_since=lambda _: clues)
+    for index, (onset, offset, pitch) in enumerate(target):
+        scorer.push(Heard(notes=[SungNote(index, onset, onset + 0.06, pitch + 3 * (index == 4), 1, False)]))
+        first = scorer.verdicts[index]
+        assert (first.target_index, first.verdict) == (index, "wrong_pitch" if index == 4 else "hit")
+        scorer.push(Heard(notes=[SungNote(index, onset, offset, pitch, 1, True)]))

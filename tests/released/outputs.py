@@ -45,8 +45,8 @@ def printed_json(scratch):
 
 
 def live_events(scratch):
-    # The singer leaves out the A, and changes key after the first note, whose verdict must then be revised.
-    sung = [part for pitch in (60, 65, 67, 68, 70, 74, 75) for part in (held(pitch, 0.22), rest(0.08))]
+    # The singer leaves out the A, and changes key after two notes, whose verdicts must then be revised.
+    sung = [part for pitch in (60, 62, 67, 68, 70, 74, 75) for part in (held(pitch, 0.22), rest(0.08))]
     soundfile.write(recording := scratch / "sung.wav", take(*sung, before=0.2), RATE)
     sent = events("live", "bpm=200 C4 D4 E4 F4 G4 A4 B4 C5", "--input", recording, "--fast")
     with fake_devices(scratch):

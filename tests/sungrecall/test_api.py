@@ -136,7 +136,7 @@ def test_an_uncalibrated_sing_along_is_unverified():
 
 def test_a_file_with_an_unknown_delay_is_flagged_by_every_command(tmp_path):
     path = CASES / "no-xing-16k.mp3"
-    assert sungrecall.transcribe(path).flags == ("encoder_delay_unknown",)
+    assert sungrecall.transcribe(path, any_sound=True).flags == ("encoder_delay_unknown",)  # it is a beep
     flags = score("A4", path).flags
     assert flags[0] == "encoder_delay_unknown"
     assert "timing_unverified" not in flags and not technical_faults(flags)

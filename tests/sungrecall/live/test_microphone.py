@@ -63,7 +63,7 @@ def test_the_stimulus_comes_out_of_the_speaker(microphone, tmp_path):
     take(Microphone(), stimulus="piano", transpose=2, stop=stop, when={lambda event: event["heard"] > 0.6: stop.set})
     recorder.terminate()
     recorder.wait()
-    heard = np.asarray(sungrecall.transcribe(tmp_path / "speaker.wav"))
+    heard = np.asarray(sungrecall.transcribe(tmp_path / "speaker.wav", any_sound=True))
     assert heard[:, 2] == pytest.approx(TARGET[:, 2] + 2, abs=0.15)
     assert np.diff(heard[:, 0]) == pytest.approx(np.diff(TARGET[:, 0]), abs=0.05)
 
