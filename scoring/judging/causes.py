@@ -143,7 +143,7 @@ def _slip(errors: Floats, diagnosis: Diagnosis) -> list[Guess]:
     place = int(before[swing.argmax()])
     step = median(errors[place:]) - median(errors[:place])
     cause = Cause("slip", int(diagnosis.alignment.target[place]), round(step, 2))
-    return [(cause, step * (np.arange(count) >= place))] if abs(step) >= _LEAST_SLIP else []
+    return [(cause, np.where(np.arange(count) >= place, step, 0))] if abs(step) >= _LEAST_SLIP else []
 
 
 def _drift(errors: Floats, onsets: Floats) -> list[Guess]:
