@@ -1,7 +1,7 @@
 """Floors on real recordings, a little under the figures in docs/transcription.md.
 
 The held-out weights never heard these recordings. The shipped ones did, so for them a floor is no measure of accuracy:
-it only notices broken weights. Nothing was trained on vocadito.
+it only notices broken weights, and fewer recordings will do. Nothing was trained on vocadito.
 """
 
 import shutil
@@ -13,12 +13,13 @@ import pytest
 
 from benchmarks.intruders import intruder_scores, kept_share
 from benchmarks.unseen import held_out_weights, note_scores
+from realtime.hearing import weights
 from realtime.hearing.frames import HOP, RATE
 from realtime.hearing.transcriber import transcribe_blocks
 from training.damage import mix
 from training.instruments import SOUNDFONTS
 from training.material import UNPITCHED
-from training.recordings import read_audio, read_contour, read_labels, recordings
+from training.recordings import HELD_OUT_WEIGHTS, read_audio, read_contour, read_labels, recordings
 
 
 @pytest.fixture(params=["held out", "shipped"])
@@ -27,13 +28,17 @@ def data(request, shared):
         yield shared / "data"
 
 
+def unseen(data, name):
+    return recordings(data, name, held_out=True)[:: 1 if weights.FOLDER == HELD_OUT_WEIGHTS else 4]
+
+
 def hear(audio):
     return transcribe_blocks([audio], RATE)
 
 
 @pytest.mark.parametrize(("name", "onsets", "both_times"), [("ssvd", 0.93, 0.87), ("pjs", 0.94, 0.84)])
 def test_notes_start_and_end_where_they_were_labelled(data, name, onsets, both_times):
-    scores = [note_scores(read_labels(path), hear(read_audio(path)).notes) for path in recordings(data, name, True)]
+    scores = [note_scores(read_labels(path), hear(read_audio(path)).notes) for path in unseen(data, name)]
     on, _, _, on_and_off = np.mean(scores, axis=0)
     assert on >= onsets
     assert on_and_off >= both_times
@@ -60,7 +65,7 @@ def test_the_pitch_track_in_everyday_noise(data, snr_db, floor):
 
 @pytest.mark.parametrize(("name", "least", "most"), [("qbsh", 0.99, 1), ("mir1k", 0.99, 1), ("speech", 0, 0.2)])
 def test_singing_is_kept_and_speech_is_not(data, name, least, most):
-    assert least <= kept_share(recordings(data, name, True)[::3])[0] <= most
+    assert least <= kept_share(unseen(data, name)[::3])[0] <= most
 
 
 def test_intruders_move_no_score_in_silence(shared):
