@@ -29,18 +29,20 @@ def kiosk(
     show: Annotated[
         bool, typer.Option("--show", help="Print the study file, to start your own from, and stop.")
     ] = False,
-    texts: Annotated[bool, typer.Option("--texts", help="Print every text, to translate, and stop.")] = False,
+    texts: Annotated[bool, typer.Option("--texts", help="Print the study's texts, to translate, and stop.")] = False,
 ) -> None:
     """Run a study unattended, in a full-screen browser page."""
     from sungrecall.kiosk.study.outline import outline
     from sungrecall.kiosk.study.plan import find_study, read_plan
-    from sungrecall.kiosk.texts import TEXTS_FILE
+    from sungrecall.kiosk.texts import texts_table
 
-    if texts:
-        typer.echo(f"[texts]\n{TEXTS_FILE}".encode())
-        return
     path = find_study(study)
     plan = read_plan(path)
+    if texts:
+        typer.echo(texts_table(plan.study.texts).encode())
+        if plan.study.texts:
+            tell(f"This includes the texts of {path}. Put it in the place of that study's [texts] table.")
+        return
     if show:
         typer.echo(plan.text.rstrip().encode())  # TOML is UTF-8 on any system
         return

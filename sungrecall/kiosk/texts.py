@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from importlib.resources import files
 from typing import Annotated
 
+import tomli_w
 from pydantic import AfterValidator
 
 TEXTS_FILE = (files(__package__) / "texts.toml").read_text(encoding="utf-8")
@@ -22,19 +23,42 @@ NEWER_FEEDBACK = (
     *("legend_partly", "legend_added"),
 )
 """What is said of a melody that version 0.1 did not say, so that the studies written for it have no translation."""
+WAY_OUT = ("whose_turn", "stop", "stop_question", "stop_text", "stop_now")
+"""Version 0.1 lacked these too, but they can't be left out, so a translation without them shows them in English."""
+SETTING = re.compile(r"^(\w+) = .*\n", re.MULTILINE)
+
+
+def with_defaults(own: Mapping[str, str]) -> dict[str, str]:
+    """Every text for the page, in a study that replaces those in `own`."""
+    stand_ins = {"id_needed": own["id_prompt"]} if "id_prompt" in own else {}  # for translations that lack it
+    return {**DEFAULT_TEXTS, **stand_ins, **own}
+
+
+def texts_table(own: Mapping[str, str]) -> str:
+    """Every text as a study's `[texts]` table, with those in `own` in the place of ours."""
+
+    def line(setting: re.Match[str]) -> str:
+        name = setting[1]
+        return tomli_w.dumps({name: own[name]}) if name in own else setting[0]
+
+    return f"[texts]\n{SETTING.sub(line, TEXTS_FILE)}"
 
 
 @dataclass(frozen=True)
 class Wording:
-    """The words of the feedback, in a study that replaces the texts in `own`."""
+    """What is said in a study that replaces the texts in `own`."""
 
     own: Mapping[str, str]
 
     @property
     def left_unsaid(self) -> list[str]:
         """A study that words `score` itself may be in another language, and gets no English beside it."""
-        is_reworded = self.own.get("score", DEFAULT_TEXTS["score"]) != DEFAULT_TEXTS["score"]
-        return [name for name in NEWER_FEEDBACK if is_reworded and name not in self.own]
+        return [name for name in NEWER_FEEDBACK if self._rewords("score") and name not in self.own]
+
+    @property
+    def left_in_english(self) -> list[str]:
+        """A study that words `continue` itself may be in another language too."""
+        return [name for name in WAY_OUT if self._rewords("continue") and name not in self.own]
 
     @property
     def speaks_of_cents(self) -> bool:
@@ -43,6 +67,9 @@ class Wording:
     def say(self, name: str, **blanks: object) -> str:
         text = "" if name in self.left_unsaid else self.own.get(name, DEFAULT_TEXTS[name])
         return BLANK.sub(lambda blank: str(blanks[blank[1]]), text)
+
+    def _rewords(self, name: str) -> bool:
+        return self.own.get(name, DEFAULT_TEXTS[name]) != DEFAULT_TEXTS[name]
 
 
 class Refusal(Exception):

@@ -67,6 +67,15 @@ class Study(TrialSettings):
             and (block.sessions is None or session in block.sessions)
         }
 
+    def offers_session(self, condition: str | None, session: int) -> bool:
+        is_allowed = self.sessions is None or session <= self.sessions
+        return is_allowed and bool(self.blocks_for(condition, session))
+
+    def expects_session(self, condition: str | None, session: int) -> bool:
+        """Without `sessions` anyone may come again, but only as many visits are expected as some block names."""
+        expected = self.sessions or max(number for block in self.blocks for number in block.sessions or [1])
+        return session <= expected and self.offers_session(condition, session)
+
     def settings_for(self, condition: str | None = None, block: Block | None = None) -> TrialSettings:
         chosen: dict[str, Any] = {}
         texts: dict[str, str] = {}

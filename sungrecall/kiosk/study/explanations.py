@@ -20,6 +20,9 @@ SYNTAX_HINTS = {
     r"=\s*(?!true|false)[^\W\d]": 'Put text in "quotes".',
 }
 AT_THE_TOP = "The study's own settings go at the top, before the first line in [brackets]"
+ONE_TABLE_OF_TEXTS = (
+    "A study has one [texts] table. Copy the lines that you need from one over those of the other, and delete the rest."
+)
 
 
 def explain_syntax(error: Exception, text: str) -> str:
@@ -31,6 +34,8 @@ def explain_syntax(error: Exception, text: str) -> str:
     hints = [hint for pattern, hint in SYNTAX_HINTS.items() if re.search(pattern, line[:200])]
     if re.match("Cannot (overwrite|declare)", str(error)):
         hints = ["This is set twice. Keep one, or if it begins a block, write [[blocks]]."]
+    if str(error).startswith("Cannot declare ('texts',)"):
+        hints = [ONE_TABLE_OF_TEXTS]
     return "\n  ".join(filter(None, [f"not valid TOML: {error}", line.strip()[:200], *hints[:1]]))
 
 

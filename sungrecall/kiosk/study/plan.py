@@ -85,6 +85,11 @@ def _warnings(study: Study, home: Path) -> tuple[str, ...]:
             f"texts: `score` is replaced but not {first_few([f'`{name}`' for name in unsaid], NAMED_TEXTS)}, "
             'so the feedback leaves those out. Translate them from `kiosk --texts`, or set them to "".'
         )
+    if english := Wording(study.texts).left_in_english:
+        found.append(
+            f"texts: `continue` is replaced but not {first_few([f'`{name}`' for name in english], NAMED_TEXTS)}, "
+            "so those are shown in English. Translate them from `kiosk --texts`."
+        )
     return tuple(f"Warning: {warning}" for warning in found)
 
 

@@ -12,7 +12,7 @@ from sungrecall.kiosk.melodies.generated import Generate
 from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.study.outline import outline
 from sungrecall.kiosk.study.plan import BUILT_IN, find_study, read_plan
-from sungrecall.kiosk.texts import DEFAULT_TEXTS
+from sungrecall.kiosk.texts import DEFAULT_TEXTS, with_defaults
 from sungrecall.kiosk.web.server import PAGES
 from sungrecall.live.room_check import ADVICE
 from sungrecall.live.vocal_range import PROBLEMS
@@ -200,9 +200,27 @@ def test_every_text_that_a_page_or_the_engine_asks_for_exists():
     assert {*asked, *ADVICE, *PROBLEMS} <= set(DEFAULT_TEXTS)
 
 
-def test_the_printed_texts_can_be_pasted_into_a_study(write_study):
-    printed = CliRunner().invoke(app, ["kiosk", "--texts"]).stdout
-    assert read_plan(write_study(TUNE + printed)).study.texts == DEFAULT_TEXTS
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_printed_texts_can_be_pasted_into_each_shipped_study(name, tmp_path):
+    printed = (CliRunner().invoke(app, ["kiosk", *words]).stdout for words in ([name, "--show"], ["--texts"]))
+    (tmp_path / "mine.toml").write_text("".join(printed), "utf-8")
+    plan = read_plan(tmp_path / "mine.toml")
+    assert (plan.study.texts, plan.warnings) == (DEFAULT_TEXTS, ())
+
+
+def test_a_study_with_texts_of_its_own_gets_them_back_in_the_printed_table(write_study):
+    own = '[texts]\nsing = """Chantez\n"ici" \\\\1"""\n'
+    printed = CliRunner().invoke(app, ["kiosk", str(write_study(TUNE + own)), "--texts"]).stdout
+    assert read_plan(write_study(TUNE + printed)).study.texts == DEFAULT_TEXTS | {"sing": 'Chantez\n"ici" \\1'}
+    with pytest.raises(InputError, match=r"A study has one \[texts\] table"):
+        read_plan(write_study(TUNE + own + printed))
+
+
+def test_a_translation_that_lacks_the_way_out_is_warned_of(write_study):
+    plan = read_plan(write_study(f'{TUNE}[texts]\ncontinue = "Weiter"\nstop = "Halt"\nid_prompt = "Ihre ID?"'))
+    [warning] = plan.warnings
+    assert "`continue` is replaced but not `whose_turn`, `stop_question`" in warning
+    assert with_defaults(plan.study.texts)["id_needed"] == "Ihre ID?"
 
 
 def test_the_manual_names_every_setting_and_its_examples_work(tmp_path):
