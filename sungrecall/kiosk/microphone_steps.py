@@ -86,15 +86,16 @@ def _run(kiosk: Kiosk, session: Session, step: Step, cues: Cues) -> Json:
     except DeviceError as error:
         log.error("%s", error)
         finding = Finding(problem="no_device")
-    problem = "aborted" if cues.abandoned else finding.problem
+    if cues.abandoned:  # nothing was recorded, so the step is simply still to do
+        return {"done": False}
     with kiosk.folder.writing() as db:
-        if problem:
-            add_fault(db, session.id, step.state.name, step.item, problem)
+        if finding.problem:
+            add_fault(db, session.id, step.state.name, step.item, finding.problem)
         else:
             save_response(db, session.id, step.state.name, step.item, finding.response)
         stay_signed_in(db, session)
         kiosk.finish_if_done(db, session)
-    return {"done": not problem}
+    return {"done": not finding.problem}
 
 
 def _sing(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, trial: Trial, cues: Cues) -> Json:

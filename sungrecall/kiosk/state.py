@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from realtime.audio.sources import Source
 from sungrecall.kiosk.blocks.base.block import Step
 from sungrecall.kiosk.steps import session_steps
+from sungrecall.kiosk.store.consent import forget_onlookers
 from sungrecall.kiosk.store.folder import Database, DataFolder
 from sungrecall.kiosk.store.plans import store_plan, stored_plans
 from sungrecall.kiosk.store.sessions import Session, finish_session
@@ -40,5 +41,6 @@ class Kiosk:
 
 def open_kiosk(folder: DataFolder, plan: StudyPlan, source: Source) -> Kiosk:
     with folder.writing() as db:
+        forget_onlookers(db, stored_plans(db))
         current = store_plan(db, plan)
         return Kiosk(folder, stored_plans(db), current, source)

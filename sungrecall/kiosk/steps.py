@@ -1,6 +1,7 @@
 """A session's steps, worked out afresh from what is stored. No position is kept, so none can be lost."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from sungrecall.kiosk.blocks.base.block import Block, BlockState, Step
 from sungrecall.kiosk.store.folder import Database
@@ -30,3 +31,9 @@ def session_blocks(db: Database, plan: StudyPlan, session: Session) -> Iterator[
 def session_steps(db: Database, plan: StudyPlan, session: Session) -> list[Step]:
     """All of them, done or not."""
     return [step for block, state in session_blocks(db, plan, session) for step in block.steps(state)]
+
+
+def step_to_go_back_to(steps: list[Step]) -> Step | None:
+    """The one that was done last, if it may be answered again."""
+    done = list(takewhile(lambda step: step.done, steps))
+    return done[-1] if done and done[-1].block.may_answer_again else None

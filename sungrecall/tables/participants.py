@@ -19,7 +19,9 @@ GROUP = "Participant"
 PARTICIPANT_FIELDS = [
     Field("participant", "text", "As in trials.csv.", GROUP),
     Field("trials", "count", "The participant's rows in trials.csv.", GROUP),
-    Field("trials_used", "count", "Those summed up here: scored, with singing and no technical fault.", GROUP),
+    Field(
+        "trials_used", "count", "Those summed up here: sung and scored, with no technical fault, not practice.", GROUP
+    ),
     Field("trials_passed", "count", "Trials used that passed.", GROUP),
     *(Field(f"mean_{name}", FIELDS[name].unit, f"Mean of {name} over the trials used.", GROUP) for name in AVERAGED),
     *(
@@ -27,19 +29,27 @@ PARTICIPANT_FIELDS = [
         for name in error_summary([], [])
     ),
 ]
+CONDITION = Field("condition", "text", "As in trials.csv. Several are separated by semicolons.", GROUP)
 
 
 @dataclass
 class Participant:
     name: str
+    conditions: list[str] = field(default_factory=list)
     trials: int = 0
     passed: int = 0
     scores: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     notes: Errors = field(default_factory=list)
     intervals: Errors = field(default_factory=list)
 
-    def add(self, result: dict[str, Any] | None, target: Notes | None) -> None:
+    def join(self, condition: str | None) -> None:
+        if condition and condition not in self.conditions:
+            self.conditions.append(condition)
+
+    def add(self, result: dict[str, Any] | None, target: Notes | None, *, is_practice: bool) -> None:
         self.trials += 1
+        if is_practice:
+            return
         if result is None or target is None or result["overall"] is None or technical_faults(result["flags"]):
             return
         self.passed += bool(result["passed"])
@@ -50,11 +60,13 @@ class Participant:
         self.notes += notes
         self.intervals += intervals
 
-    def row(self) -> list[Any]:
-        """In the order of `PARTICIPANT_FIELDS`."""
+    def cells(self) -> dict[str, Any]:
+        """By the names of `PARTICIPANT_FIELDS` and `CONDITION`."""
         means = [round(fmean(self.scores[name]), 6) if self.scores[name] else None for name in AVERAGED]
         pooled = error_summary(self.notes, self.intervals).values()
-        return [self.name, self.trials, len(self.scores["overall"]), self.passed, *means, *pooled]
+        values = [self.name, self.trials, len(self.scores["overall"]), self.passed, *means, *pooled]
+        names = (column.name for column in PARTICIPANT_FIELDS)
+        return dict(zip(names, values, strict=True)) | {CONDITION.name: self.conditions}
 
 
 def _counted_verdicts(result: dict[str, Any]) -> list[NoteVerdict]:

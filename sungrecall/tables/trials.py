@@ -13,7 +13,7 @@ from sungrecall.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIEL
 from sungrecall.flags import FLAGS, technical_faults
 from sungrecall.output import Output, begins_like
 from sungrecall.tables.files import AddRow, open_table, write_csv
-from sungrecall.tables.participants import PARTICIPANT_FIELDS, Participant
+from sungrecall.tables.participants import CONDITION, PARTICIPANT_FIELDS, Participant
 
 ROW = Field("row", "count", "The trial's place in trials.csv, from 1. It joins trials.csv to notes.csv.", "Input")
 TRIAL_FIELDS = [
@@ -51,8 +51,11 @@ class TrialRow:
     target: Notes | None = None
     """As it was played."""
     error: str = ""
-    summed: bool = True
-    """Whether it counts in its participant's summary, as a practice take does not."""
+
+    @property
+    def is_practice(self) -> bool:
+        """It goes by a column, so that an export and a batch of its manifest leave the same takes out of the means."""
+        return self.columns.get("block_type") == "practice"
 
 
 @dataclass
@@ -69,10 +72,12 @@ def write_tables(
     columns: Mapping[str, str],
     *,
     parquet: bool = False,
+    enrolled: Mapping[str, str | None] | None = None,
     more_entries: Iterable[list[str]] = (),
 ) -> Tally:
     """Stream the trials into drafts. `columns` names and explains the keys of `TrialRow.columns`.
 
+    `enrolled` gives the condition of each participant who must have a row even without a trial.
     `more_entries` are the dictionary's rows for tables that the caller writes.
     """
     # `left_out` is no column of ours, so a user's column of exclusions keeps that name.
@@ -85,8 +90,10 @@ def write_tables(
     def table(name: str) -> AbstractContextManager[AddRow]:
         return open_table(output, name, {field.name: field.kind for field in layouts[name]}, parquet=parquet)
 
-    tally, singer = Tally(), participant_column(columns)
-    participants: dict[str, Participant] = {}
+    tally, singer, group = Tally(), participant_column(columns), _column_called("condition", columns)
+    participants = {name: Participant(name) for name in enrolled or {}}
+    for label, condition in (enrolled or {}).items():
+        participants[label].join(condition)
     with table("trials") as add_trial, table("notes") as add_note:
         for trial in trials:
             tally.rows += 1
@@ -99,21 +106,28 @@ def write_tables(
             add_trial(identity + [values.get(field.name) for field in TRIAL_FIELDS])
             for note in _sung_rows(trial):
                 add_note(identity + note)
-            if singer and trial.summed and (name := trial.columns.get(singer)) not in (None, ""):
-                participants.setdefault(str(name), Participant(str(name))).add(trial.result, trial.target)
+            if singer and (name := trial.columns.get(singer)) not in (None, ""):
+                participant = participants.setdefault(str(name), Participant(str(name)))
+                participant.join(group and trial.columns.get(group))
+                participant.add(trial.result, trial.target, is_practice=trial.is_practice)
 
     if singer:
-        layouts["participants"] = PARTICIPANT_FIELDS
+        who, *summary = PARTICIPANT_FIELDS
+        layouts["participants"] = [who, *([CONDITION] if group else []), *summary]
         with table("participants") as add:
-            for participant in participants.values():
-                add(participant.row())
+            for cells in map(Participant.cells, participants.values()):
+                add([cells[field.name] for field in layouts["participants"]])
     with output.open("dictionary.csv") as file:
         write_csv(file, DICTIONARY_HEADER, [*_dictionary(layouts), *more_entries])
     return tally
 
 
 def participant_column(columns: Iterable[str]) -> str | None:
-    return next((name for name in columns if name.lower() == "participant"), None)
+    return _column_called("participant", columns)
+
+
+def _column_called(wanted: str, columns: Iterable[str]) -> str | None:
+    return next((name for name in columns if name.lower() == wanted), None)
 
 
 def table_names(columns: Iterable[str]) -> list[str]:

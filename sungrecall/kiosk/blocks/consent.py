@@ -12,6 +12,7 @@ class Consent(Block):
     text: Prose
 
     page = "consent"
+    asks_consent = True
     session_columns: ClassVar[Columns] = {
         "consented": ("bool", "True if they agreed in this session; empty if they were not asked.")
     }

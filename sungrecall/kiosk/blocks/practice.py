@@ -1,4 +1,4 @@
-"""A recall that is recorded and scored like any other, but does not count."""
+"""A recall that is recorded and scored like any other, but is left out of the participant's means."""
 
 from typing import Literal
 
@@ -9,4 +9,3 @@ class Practice(MelodyBlock):
     type: Literal["practice"]
 
     mode = "recall"
-    is_practice = True

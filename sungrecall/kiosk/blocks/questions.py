@@ -45,6 +45,7 @@ class Questions(Block):
     questions: list[Question] = Field(min_length=1, max_length=100)
 
     page = "questions"
+    may_answer_again = True
     tables: ClassVar[dict[str, Columns]] = {
         "answers": {
             "question": ("text", "The question's name."),

@@ -13,12 +13,13 @@ from scoring.errors import InputError
 from sungrecall import __version__
 from sungrecall.conditions import as_played
 from sungrecall.formats.writers import note_file
-from sungrecall.kiosk.blocks.base.sung import SungBlock
 from sungrecall.kiosk.export.earlier import EarlierExport
 from sungrecall.kiosk.export.session_tables import TABLES, WHO, dictionary_entries, write_session_tables
 from sungrecall.kiosk.store import takes
+from sungrecall.kiosk.store.consent import admitted_sessions
 from sungrecall.kiosk.store.folder import Database, DataFolder, now
 from sungrecall.kiosk.store.plans import stored_plans
+from sungrecall.kiosk.store.review import is_checked
 from sungrecall.kiosk.store.sessions import Session, all_sessions
 from sungrecall.kiosk.store.takes import StoredTake
 from sungrecall.kiosk.study.plan import StudyPlan
@@ -29,7 +30,7 @@ from sungrecall.tables.trials import Tally, TrialRow, table_names, write_tables
 COLUMNS = {
     **WHO,
     "block": "The block's name.",
-    "block_type": "practice, long_notes, recall or sing_along. Practice is left out of participants.csv.",
+    "block_type": "practice, long_notes, recall or sing_along. Practice is left out of the means in participants.csv.",
     "trial": "The melody's place in its block, from 1.",
     "attempt": "Which attempt at that melody, from 1.",
     "take": "The take's number in the data folder.",
@@ -40,6 +41,7 @@ COLUMNS = {
     "transpose": "Semitones by which the melody was moved into the singer's range.",
     "success": "Whether it counted as a success at the time, which steers an adaptive block.",
     "started": "When the take began, in UTC.",
+    "checked": "Whether the experimenter has marked the take as checked.",
 }
 FILES = {"target_file": "The melody before transposition.", "recall_file": "The recording."}
 
@@ -49,7 +51,6 @@ class _ExportedTake:
     take: StoredTake
     session: Session
     columns: dict[str, Any]
-    is_practice: bool
 
 
 def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally:
@@ -73,14 +74,15 @@ def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally
 def _try_export(folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool) -> Tally | None:
     """None if a session was deleted before the end."""
     with folder.snapshot() as db:
-        sessions = all_sessions(db)
+        plans = stored_plans(db)
+        sessions = admitted_sessions(db, plans)
 
         def someone_withdrew() -> bool:
             with folder.reading() as present:
                 return not {session.id for session in sessions} <= {session.id for session in all_sessions(present)}
 
         try:
-            tally = _draft(folder, db, sessions, output, audio)
+            tally = _draft(folder, db, sessions, plans, output, audio)
         except (InputError, FileNotFoundError):
             if someone_withdrew():
                 return None
@@ -92,8 +94,9 @@ def _try_export(folder: DataFolder, output: Output, earlier: EarlierExport, audi
     return None if someone_withdrew() else tally
 
 
-def _draft(folder: DataFolder, db: Database, sessions: list[Session], output: Output, audio: bool) -> Tally:
-    plans = stored_plans(db)
+def _draft(
+    folder: DataFolder, db: Database, sessions: list[Session], plans: dict[int, StudyPlan], output: Output, audio: bool
+) -> Tally:
     rows = list(_rows(db, sessions, plans))
     output.write(EXPORT_MARKER, json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
     for number, plan in plans.items():
@@ -103,7 +106,9 @@ def _draft(folder: DataFolder, db: Database, sessions: list[Session], output: Ou
         _copy_recordings(folder, [row for row in rows if row.take.version is not None], output)
     write_session_tables(db, sessions, plans, output)
     columns = COLUMNS | (FILES if audio else {})
-    return write_tables((_trial(db, row) for row in rows), output, columns, more_entries=dictionary_entries())
+    enrolled = {session.label: session.condition for session in sessions}
+    trials = (_trial(db, row) for row in rows)
+    return write_tables(trials, output, columns, enrolled=enrolled, more_entries=dictionary_entries())
 
 
 def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) -> Iterator[_ExportedTake]:
@@ -120,9 +125,9 @@ def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) ->
                     *(take.melody, take.conditions.mode, take.conditions.transpose),
                     None if take.success is None else bool(take.success),
                     take.started,
+                    is_checked(db, take.id),
                 ]
-                is_practice = isinstance(block, SungBlock) and block.is_practice
-                yield _ExportedTake(take, session, dict(zip(COLUMNS, values, strict=True)), is_practice)
+                yield _ExportedTake(take, session, dict(zip(COLUMNS, values, strict=True)))
 
 
 def _trial(db: Database, row: _ExportedTake) -> TrialRow:
@@ -133,7 +138,7 @@ def _trial(db: Database, row: _ExportedTake) -> TrialRow:
         unfinished = "The take is still being recorded, or the kiosk was killed and has not been started again."
         return TrialRow(row.columns, None, played, unfinished if take.status == "recording" else error)
     result = takes.stored_result(db, take.id, take.version)
-    return TrialRow(row.columns, result, played, summed=not row.is_practice)
+    return TrialRow(row.columns, result, played)
 
 
 def _copy_recordings(folder: DataFolder, rows: list[_ExportedTake], output: Output) -> None:

@@ -18,8 +18,6 @@ from sungrecall.result import Result
 
 OVERHANG = 0.5
 """Seconds by which a note may outlast the recording, as the engine's last one can."""
-SETTLED_BY_EAR = ("doubtful_notes", "unsure_of_singing")
-"""The engine's doubts about its notes, which no longer hold once someone has listened and corrected them."""
 
 
 def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, notes: Notes) -> None:
@@ -58,7 +56,6 @@ def _corrected(original: Transcription, notes: Notes) -> Transcription:
         notes=notes,
         confidence=None,
         contour=original.contour and _agreeing(original.contour, original.notes, notes),
-        flags=tuple(flag for flag in original.flags if flag not in SETTLED_BY_EAR),
         provenance=original.provenance | {"corrected": True},
     )
 

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from realtime.disk import write_whole
 from scoring.errors import InputError
+from sungrecall.kiosk.store.migrations import SCHEMA_VERSION, migrate
 
-SCHEMA_VERSION = 1
 APPLICATION_ID = 0x53554E47  # "SUNG"
 ROOM_NEEDED = 500 * 2**20
 """Bytes that must be free for a session to start: over 40 minutes of singing at 48 kHz."""
@@ -60,10 +60,15 @@ class DataFolder:
 
     @contextmanager
     def snapshot(self) -> Iterator[Database]:
-        """A private copy, for long reading that neither sees changes nor keeps a kiosk waiting."""
+        """A private copy, for long reading that neither sees changes nor keeps a kiosk waiting.
+
+        It has today's schema, even where the folder is an earlier release's, which stays as it is.
+        """
         with closing(sqlite3.connect("")) as copy:  # SQLite keeps it in a temporary file that has no name
             with self.reading() as db:
                 db.backup(copy)
+            with copy:
+                migrate(copy)
             copy.row_factory = sqlite3.Row
             yield copy
 
@@ -102,7 +107,7 @@ def open_folder(path: Path) -> DataFolder:
 
 @contextmanager
 def claim_folder(path: Path) -> Iterator[DataFolder]:
-    """The folder, made if need be, for this kiosk alone. The system frees the lock if the process is killed."""
+    """The folder, made or migrated, for this kiosk alone. The system frees the lock if the process is killed."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     with ExitStack() as held:
         try:
@@ -113,7 +118,9 @@ def claim_folder(path: Path) -> Iterator[DataFolder]:
         if not folder.database.exists():
             _create(folder)
         try:
-            yield open_folder(path)
+            with open_folder(path).writing() as db:
+                migrate(db)
+            yield folder
         except sqlite3.OperationalError as error:  # such as a full disk, before the server is there to report it
             raise InputError(f"{folder.database} can't be written: {error}.") from None
 

@@ -1,4 +1,5 @@
--- Version 1. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
+-- Version 2. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
+-- A change here needs its twin in migrations.py.
 
 -- Each version of the study that was run here: the file's text, and what it referred to.
 CREATE TABLE studies (
@@ -77,6 +78,12 @@ CREATE TABLE transcriptions (
     result TEXT NOT NULL,  -- JSON, as `score --json` prints it
     contour BLOB,          -- version 0 only: little-endian float64 pairs of seconds and Hz
     PRIMARY KEY (take, version)
+);
+
+-- Takes that the experimenter has marked as checked.
+CREATE TABLE checks (
+    take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+    at TEXT NOT NULL
 );
 
 CREATE TABLE passcode (

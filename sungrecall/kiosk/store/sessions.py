@@ -1,11 +1,11 @@
 """Participants, their conditions and their sessions."""
 
 import json
-import math
 import secrets
 import shutil
 import unicodedata
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +39,9 @@ class Session:
 
 def tidy_id(typed: str) -> str:
     label = " ".join(unicodedata.normalize("NFKC", typed).split())
-    if not 0 < len(label) <= LONGEST_ID or not label.isprintable():
+    if not label:
+        raise Refusal("id_needed")
+    if len(label) > LONGEST_ID or not label.isprintable():
         raise Refusal("id_invalid")
     return label
 
@@ -63,17 +65,15 @@ def latest_session(db: Database, label: str) -> Session | None:
     return row and Session(**row)
 
 
-def open_session(db: Database, label: str, study: Study, study_id: int) -> Session:
-    """This person's unfinished session, or else their next one."""
+def open_session(db: Database, label: str, study: Study, study_id: int, admitted: list[Session]) -> Session:
+    """This person's unfinished session, or else their next one. Those `admitted` hold the places in the conditions."""
     last = latest_session(db, label)
     if last and not last.finished:
         return last
-    if last and (last.number >= (study.sessions or math.inf) or not study.blocks_for(last.condition, last.number + 1)):
-        raise Refusal("id_finished")
     if last:
         participant, number = last.participant, last.number + 1
     else:
-        person = [label, label.casefold(), _emptiest_condition(db, study)]
+        person = [label, label.casefold(), _emptiest_condition(study, admitted)]
         added = db.execute("INSERT INTO participants (label, folded, condition) VALUES (?, ?, ?) RETURNING id", person)
         participant, number = added.fetchone()[0], 1
     seed = secrets.randbelow(2**31)
@@ -86,10 +86,10 @@ def open_session(db: Database, label: str, study: Study, study_id: int) -> Sessi
     return get_session(db, added.fetchone()[0])
 
 
-def _emptiest_condition(db: Database, study: Study) -> str | None:
+def _emptiest_condition(study: Study, admitted: list[Session]) -> str | None:
     """A plain rotation, except that the place of someone who withdrew is filled first."""
-    counts = dict(db.execute("SELECT condition, count(*) FROM participants GROUP BY condition").fetchall())
-    return min(study.conditions, key=lambda condition: counts.get(condition, 0), default=None)
+    counts = Counter({session.participant: session.condition for session in admitted}.values())
+    return min(study.conditions, key=lambda condition: counts[condition], default=None)
 
 
 def finish_session(db: Database, session: Session) -> None:
@@ -141,10 +141,17 @@ def delete_participant(folder: DataFolder, participant: int) -> None:
 
 
 def delete_session(folder: DataFolder, session: Session) -> None:
-    """Someone with no other session leaves no trace, and holds no place in a condition."""
+    """With its recordings."""
     if session.number == 1:
         return delete_participant(folder, session.participant)
     with folder.writing(unseen=True) as db:
         for (take,) in db.execute("SELECT id FROM takes WHERE session = ?", [session.id]).fetchall():
             folder.delete_audio(session.participant, take)
-        db.execute("DELETE FROM sessions WHERE id = ?", [session.id])
+        erase_session(db, session)
+
+
+def erase_session(db: Database, session: Session) -> None:
+    """Its rows alone. Someone with no other session leaves no trace."""
+    db.execute("DELETE FROM sessions WHERE id = ?", [session.id])
+    if session.number == 1:
+        db.execute("DELETE FROM participants WHERE id = ?", [session.participant])

@@ -1,4 +1,4 @@
-"""Who is at the kiosk. There is one microphone, so signing someone in signs the last person out.
+"""Who is at the kiosk. There is one microphone, so the last person is signed out before the next is signed in.
 
 The table and its routes are called `seat`, as they were released.
 """
@@ -16,7 +16,7 @@ GRACE_SECONDS = 30
 
 def sign_in(db: Database, session: Session) -> str:
     token = secrets.token_urlsafe()
-    db.execute("INSERT OR REPLACE INTO seat VALUES (1, ?, ?, ?)", [session.id, _digest(token), time.time()])
+    db.execute("INSERT INTO seat VALUES (1, ?, ?, ?)", [session.id, _digest(token), time.time()])
     return token
 
 
@@ -33,6 +33,10 @@ def stay_signed_in(db: Database, session: Session) -> None:
 
 def sign_out(db: Database, token: str) -> None:
     db.execute("DELETE FROM seat WHERE token_sha256 = ?", [_digest(token)])
+
+
+def sign_out_everyone(db: Database) -> None:
+    db.execute("DELETE FROM seat")
 
 
 def _digest(token: str) -> str:

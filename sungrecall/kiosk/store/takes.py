@@ -100,6 +100,11 @@ def repeat_transcription(db: Database, take: int, change: str, earlier: int) -> 
     return version
 
 
+def newest_version(db: Database, take: int) -> int:
+    """The last in its history. `takes.version` differs once the engine's own notes have been restored."""
+    return _next_version(db, take) - 1
+
+
 def _next_version(db: Database, take: int) -> int:
     return int(db.execute("SELECT count(*) FROM transcriptions WHERE take = ?", [take]).fetchone()[0])
 

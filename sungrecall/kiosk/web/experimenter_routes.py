@@ -23,9 +23,10 @@ from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.corrections import correct_take, current_result
 from sungrecall.kiosk.store.results import is_of_first_release
+from sungrecall.kiosk.store.review import next_flagged, set_checked
 from sungrecall.kiosk.store.sessions import Session, delete_participant, get_session
 from sungrecall.kiosk.store.takes import StoredTake
-from sungrecall.kiosk.web.overview import described, participant_list, shown, take_list
+from sungrecall.kiosk.web.overview import described, participant_list, review_state, shown, shown_verdicts, take_list
 from sungrecall.kiosk.web.participant_routes import bearer
 from sungrecall.kiosk.web.passcode import Door
 from sungrecall.output import PRIVATE
@@ -43,11 +44,20 @@ FIRST_RELEASE = (
     "Version 0.1 scored this take, and stored no correctness. The one above is counted from its verdicts, "
     "and is not exported."
 )
+STALE = "This take has been changed in another window, so your change was not saved. Look at its notes again."
+REPORT_ACTIVITY = """<script>
+for (const type of ["pointerdown", "keydown", "wheel", "timeupdate"]) {
+  addEventListener(type, () => parent.postMessage("active", "*"), { capture: true });
+}
+</script>"""
+"""The page can't see into the report's frame, and would take someone who is reading it for idle."""
 
 
 class Correction(BaseModel):
     change: Literal["move", "split", "merge", "add", "delete", "octave", "restore"]
     notes: list[tuple[float, float, float]] = Field(max_length=5000)
+    based_on: int | None = None
+    """The newest of `versions` when the change was made. If another has been added since, it is refused."""
 
 
 def experimenter_routes(kiosk: Kiosk) -> APIRouter:
@@ -62,6 +72,10 @@ def experimenter_routes(kiosk: Kiosk) -> APIRouter:
     def sign_in(passcode: Annotated[str, Body(embed=True, max_length=1000)]) -> Json:
         return {"token": door.sign_in(passcode)}
 
+    @routes.put("/door")
+    def stay_signed_in(token: Token) -> None:
+        door.admit(token)
+
     @routes.delete("/door")
     def sign_out(token: Token) -> None:
         door.sign_out(token)
@@ -71,7 +85,7 @@ def experimenter_routes(kiosk: Kiosk) -> APIRouter:
         """A frame can't send the token, so it brings a ticket that works once."""
         if (page := reports.pop(ticket, None)) is None:
             raise HTTPException(404, "Open this report from its take.")
-        return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})
+        return HTMLResponse(page + REPORT_ACTIVITY, headers={"Content-Security-Policy": REPORT_POLICY})
 
     for inside in (_study_routes(kiosk), _take_routes(kiosk, reports)):
         routes.include_router(inside, dependencies=[Depends(admit)])
@@ -99,10 +113,11 @@ def _study_routes(kiosk: Kiosk) -> APIRouter:
     def list_takes(
         participant: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
         flagged: bool = False,
+        with_checked: bool = False,
         page: Annotated[int, Query(ge=0, lt=2**31)] = 0,
     ) -> Json:
         with kiosk.folder.reading() as db:
-            return take_list(db, participant, flagged, page)
+            return take_list(db, participant, flagged, with_checked, page)
 
     @routes.post("/export")
     def export(audio: bool = False) -> Response:
@@ -142,10 +157,12 @@ def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
         with folder.reading() as db:
             versions, contour = takes.changes(db, take.id), takes.stored_transcription(db, take.id, 0).contour
             scores = takes.stored_result(db, take.id, take.version or 0)
+            review = review_state(db, take.id) | {"next_flagged": next_flagged(db, take.id)}
         return {
             **{
                 name: getattr(take, name) for name in ("id", "block", "trial", "attempt", "melody", "status", "version")
             },
+            **review,
             "label": session.label,
             "session": session.number,
             "duration": result.heard.duration,
@@ -153,7 +170,7 @@ def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
             "contour": [] if contour is None else np.column_stack([contour.time, contour.hz]).round(3).tolist(),
             "left_out": result.left_out,
             "result": scores,
-            "shown": shown(scores),
+            "shown": shown(scores) | shown_verdicts(scores),
             "summary": summarise(result) + ([FIRST_RELEASE] if is_of_first_release(scores) and scores["notes"] else []),
             "flags": described(scores["flags"]),
             "versions": [version | {"shown": shown(version)} for version in versions],
@@ -164,8 +181,17 @@ def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
         take, session, _ = find(number)
         notes = as_melody(correction.notes, "The correction", lambda row: f"note {row + 1}")
         with folder.writing() as db:
+            if correction.based_on not in (None, takes.newest_version(db, take.id)):
+                raise HTTPException(409, STALE)
             correct_take(db, take, kiosk.plans[session.study].profile, correction.change, notes)
         return show_take(number)
+
+    @routes.put("/checked")
+    def mark(number: RowNumber, checked: Annotated[bool, Body(embed=True)]) -> None:
+        with folder.writing() as db:
+            if takes.get_take(db, number) is None:
+                raise HTTPException(404, "There is no such take.")
+            set_checked(db, number, checked)
 
     @routes.get("/recording")
     def recording(number: RowNumber) -> Response:

@@ -1,50 +1,68 @@
 """What the experimenter's lists show."""
 
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from sungrecall.flags import FLAGS, explain
 from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.store.consent import awaits_consent, is_only_looking
 from sungrecall.kiosk.store.folder import Database
-from sungrecall.kiosk.store.sessions import all_sessions
+from sungrecall.kiosk.store.review import FLAGGED, NEEDS_A_LOOK, WORTH_HEARING, is_checked
+from sungrecall.kiosk.store.sessions import Session, all_sessions
 from sungrecall.kiosk.store.takes import headline, stored_result
 from sungrecall.report.summary import shown_correctness, shown_overall
 
 PAGE = 50
-WORTH_HEARING = ("doubtful_notes", "unsure_of_singing", "second_voice", "no_singing", "time_limit")
-"""Other flags, such as an uncalibrated delay or a word that was left out, are so common that they would bury these."""
-NEEDS_A_LOOK = "(status = 'spoiled'" + "".join(f" OR instr(flags, '{flag}')" for flag in WORTH_HEARING) + ")"
+LESSER_SCORES = ("accuracy", "opti3", "fitted_onset_f")
+"""Shown beside `correctness` and `overall` on a take's page."""
 
 
 def participant_list(kiosk: Kiosk, db: Database) -> dict[str, Any]:
+    """Someone who gave answers or takes but no consent yet is listed apart, so that they can still be deleted."""
     query = f"SELECT session, count(*) AS takes, sum({NEEDS_A_LOOK}) AS flagged FROM takes GROUP BY session"
     counts = {row["session"]: row for row in db.execute(query)}
-    people: dict[int, dict[str, Any]] = {}
+    visits: dict[int, list[Session]] = defaultdict(list)
     for session in all_sessions(db):
-        person = people.setdefault(session.participant, {"takes": 0, "flagged": 0})
-        person |= {"id": session.participant, "label": session.label, "condition": session.condition}
-        person |= {"session": session.number, "started": session.started, "progress": None}
-        for name in ("takes", "flagged") if session.id in counts else ():
-            person[name] += counts[session.id][name]
-        if not session.finished:
-            steps = kiosk.steps(db, session)
-            person["progress"] = [sum(step.done for step in steps), len(steps)]
-    conditions = Counter(person["condition"] for person in people.values())
+        if not is_only_looking(db, kiosk.plans, session):
+            visits[session.participant].append(session)
+
+    admitted: list[dict[str, Any]] = []
+    waiting: list[dict[str, Any]] = []
+    for own in sorted(visits.values(), key=lambda own: (own[-1].started, own[-1].participant), reverse=True):
+        rows = [counts[session.id] for session in own if session.id in counts]
+        person = _person(kiosk, db, own[-1]) | {name: sum(row[name] for row in rows) for name in ("takes", "flagged")}
+        (waiting if awaits_consent(db, kiosk.plans, own[0]) else admitted).append(person)
+    conditions = Counter(person["condition"] for person in admitted)
     return {
         "title": kiosk.study.title,
         "folder": str(kiosk.folder.path.resolve()),
         "free_bytes": shutil.disk_usage(kiosk.folder.path).free,
         "warning": kiosk.folder.room_problem(),
         "conditions": {name: conditions[name] for name in kiosk.study.conditions},
-        "participants": sorted(people.values(), key=lambda person: (person["started"], person["id"]), reverse=True),
+        "participants": admitted,
+        "without_consent": waiting,
     }
 
 
-def take_list(db: Database, participant: int | None, flagged: bool, page: int) -> dict[str, Any]:
-    """The newest first."""
+def _person(kiosk: Kiosk, db: Database, latest: Session) -> dict[str, Any]:
+    steps = [] if latest.finished else kiosk.steps(db, latest)
+    return {
+        "id": latest.participant,
+        "label": latest.label,
+        "condition": latest.condition,
+        "session": latest.number,
+        "started": latest.started,
+        "progress": None if latest.finished else [sum(step.done for step in steps), len(steps)],
+        "finished": bool(latest.finished) and not kiosk.study.expects_session(latest.condition, latest.number + 1),
+    }
+
+
+def take_list(db: Database, participant: int | None, flagged: bool, with_checked: bool, page: int) -> dict[str, Any]:
+    """The newest first. The `flagged` ones are those still to be checked, unless it is `with_checked`."""
+    wanted = FLAGGED if with_checked else NEEDS_A_LOOK
     chosen = f"""FROM takes JOIN sessions ON sessions.id = session JOIN participants ON participants.id = participant
-        WHERE (:participant IS NULL OR participant = :participant) AND (NOT :flagged OR {NEEDS_A_LOOK})"""
+        WHERE (:participant IS NULL OR participant = :participant) AND (NOT :flagged OR {wanted})"""
     columns = """takes.id, label, number AS session, block, trial, attempt, melody, takes.started, status, version,
         overall, flags"""
     values = {"participant": participant, "flagged": flagged, "skip": page * PAGE}
@@ -58,16 +76,37 @@ def take_list(db: Database, participant: int | None, flagged: bool, page: int) -
 
 def _listed_take(db: Database, take: dict[str, Any]) -> dict[str, Any]:
     stored = take if take["version"] is None else stored_result(db, take["id"], take["version"])
-    return take | headline(stored) | {"shown": shown(stored), "flags": described(take["flags"].split())}
+    scores = headline(stored) | {"shown": shown(headline(stored)), "flags": described(take["flags"].split())}
+    return take | scores | review_state(db, take["id"])
+
+
+def review_state(db: Database, take: int) -> dict[str, Any]:
+    """Whether it has been checked, and the flags that put it on the work list but that a correction took away."""
+    version, flags = db.execute("SELECT version, flags FROM takes WHERE id = ?", [take]).fetchone()
+    as_heard = stored_result(db, take, 0)["flags"] if version else []
+    lost = [flag for flag in as_heard if flag in WORTH_HEARING and flag not in flags.split()]
+    return {"checked": is_checked(db, take), "former_flags": described(lost)}
 
 
 def shown(scores: dict[str, Any]) -> dict[str, float | None]:
-    """The two headline scores, rounded as the words beside them are."""
+    """Rounded as in the summary and the report. The page never rounds a score, as JavaScript breaks ties otherwise."""
     correctness, overall = scores.get("correctness"), scores["overall"]
     return {
         "correctness": None if correctness is None else shown_correctness(correctness),
         "overall": None if overall is None else shown_overall(overall),
+        **{name: round(scores[name], 2) for name in LESSER_SCORES if scores.get(name) is not None},
     }
+
+
+def shown_verdicts(scores: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """On the sung notes and the target's, with certainties rounded likewise. Version 0.1 stored less."""
+
+    def rounded(verdict: dict[str, Any]) -> dict[str, Any]:
+        certainty = verdict.get("certainty")
+        kept = {name: verdict[name] for name in ("verdict", "target_index", "scored") if name in verdict}
+        return kept | {"certainty": None if certainty is None else round(certainty, 2)}
+
+    return {name: list(map(rounded, scores.get(name, []))) for name in ("notes", "target_verdicts")}
 
 
 def described(flags: list[str]) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """The participant's side of the server. No route takes an ID of a session or a take: the sign-in decides."""
 
 import asyncio
-import logging
 from contextlib import suppress
 from typing import Annotated
 
@@ -11,22 +10,18 @@ from pydantic import BaseModel, ValidationError
 from sungrecall.kiosk.blocks.base.block import Declined, Json, NotAnAnswer
 from sungrecall.kiosk.microphone_steps import Cues, use_microphone
 from sungrecall.kiosk.state import Kiosk
-from sungrecall.kiosk.store import sessions, sign_ins
+from sungrecall.kiosk.steps import step_to_go_back_to
+from sungrecall.kiosk.store import consent, sessions, sign_ins
 from sungrecall.kiosk.store.sessions import Session
-from sungrecall.kiosk.texts import Refusal
+from sungrecall.kiosk.web.arrivals import Arrival, receive
 from sungrecall.kiosk.web.views import kiosk_view, step_view
-
-log = logging.getLogger("sungrecall.kiosk")
-
-
-class Arrival(BaseModel):
-    id: str | None = None
-    returning: bool = False
 
 
 class Answer(BaseModel):
     key: str
     value: bool | str
+    again: bool = False
+    """Whether it replaces the answer to the step before."""
 
 
 class Opening(BaseModel):
@@ -56,23 +51,7 @@ def participant_routes(kiosk: Kiosk) -> APIRouter:
 
     @routes.post("/sessions")
     def arrive(arrival: Arrival) -> Json:
-        if problem := folder.room_problem():
-            log.error(problem)
-            raise Refusal("disk_full")
-        issuing = kiosk.study.participant_ids == "issued"
-        with folder.writing() as db:
-            if issuing and arrival.id is None:
-                label = sessions.issue_id(db)
-            else:
-                label = sessions.tidy_id(arrival.id or "")
-                known = sessions.latest_session(db, label)
-                if known and not arrival.returning:
-                    return {"known": True}
-                if issuing and not known:
-                    raise Refusal("id_unknown")
-            session = sessions.open_session(db, label, kiosk.study, kiosk.current)
-            kiosk.finish_if_done(db, session)
-            return {"token": sign_ins.sign_in(db, session), "id": label if arrival.id is None else None}
+        return receive(kiosk, arrival)
 
     @routes.put("/seat")
     def stay(session: SignedIn) -> None:
@@ -83,6 +62,7 @@ def participant_routes(kiosk: Kiosk) -> APIRouter:
     def leave(token: Annotated[str, Depends(bearer)]) -> None:
         with folder.writing() as db:
             sign_ins.sign_out(db, token)
+            consent.forget_onlookers(db, kiosk.plans)
 
     @routes.get("/step")
     def show_step(session: SignedIn) -> Json:
@@ -113,7 +93,7 @@ def _answer(kiosk: Kiosk, session: Session, answer: Answer) -> Json:
     """An answer that comes twice, or for another step, changes nothing."""
     try:
         with suppress(NotAnAnswer), kiosk.folder.writing() as db:
-            step = kiosk.next_step(db, session)
+            step = step_to_go_back_to(kiosk.steps(db, session)) if answer.again else kiosk.next_step(db, session)
             if step and step.key == answer.key:
                 response = step.block.accept(step, answer.value)
                 sessions.save_response(db, session.id, step.state.name, step.item, response)

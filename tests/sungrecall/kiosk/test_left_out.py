@@ -47,7 +47,9 @@ def test_corrections_keep_what_was_left_out_and_can_give_a_take_its_singer_back(
         return take["result"]
 
     added = correct("add", [[0.3, 0.8, 60]])
-    assert added["accuracy"] > 0 and not {"no_singing", "unsure_of_singing"} & set(added["flags"])
+    assert added["accuracy"] > 0 and {"no_singing", "unsure_of_singing"} & set(added["flags"]) == {"unsure_of_singing"}
+    [still_to_check] = experimenter.takes("flagged=true")
+    assert [flag["name"] for flag in still_to_check["former_flags"]] == ["no_singing"]
     export_folder(kiosk.folder, tmp_path / "export")
     [row] = table(tmp_path / "export/trials.csv")
     assert float(row["left_out_seconds"]) == pytest.approx(piano["end"] - piano["start"])

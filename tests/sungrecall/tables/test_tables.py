@@ -49,6 +49,14 @@ def test_a_user_s_column_gives_way_to_a_new_one_of_ours(tmp_path):
     assert (note["input_correctness"], note["input_scored"], note["scored"]) == ("a", "b", "true")
 
 
+def test_someone_in_several_conditions_has_one_row_that_names_them_all(tmp_path):
+    rows = [TrialRow({"participant": "ann", "Condition": name}) for name in ("quiet", "noise", "", "quiet")]
+    with Output(tmp_path, "batch", lambda path: False) as output:
+        write_tables(rows, output, {"participant": "", "Condition": ""})
+        output.publish()
+    assert [(row["condition"], row["trials"]) for row in table(tmp_path / "participants.csv")] == [("quiet;noise", "4")]
+
+
 def test_old_and_new_tables_are_known_as_ours(tmp_path):
     written(tmp_path, sungrecall.score(TARGET, TARGET).to_dict())
     for folder in (tmp_path, RELEASED / "batch_v1/out", RELEASED / "export_v1"):

@@ -100,6 +100,10 @@ class Block(TomlTable):
     Its default export takes `(step, answer, signal)`. `step` holds `view`'s values, and `answer` sends a boolean or a
     string to `accept`. It returns the reply that `answer` gave.
     """
+    asks_consent: ClassVar[bool] = False
+    """A session that has such blocks is not part of the study until one of them has a response."""
+    may_answer_again: ClassVar[bool] = False
+    """Whether the step after one of its own has a way back to it."""
     finds_range: ClassVar[bool] = False
     plays_while_recording: ClassVar[bool] = False
     caution: ClassVar[str | None] = None

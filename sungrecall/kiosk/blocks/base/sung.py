@@ -22,8 +22,6 @@ def trial_item(trial: int, attempt: int) -> str:
 class SungBlock(MicrophoneBlock, TrialSettings):
     page = "trial"
     mode: ClassVar[Mode]
-    is_practice: ClassVar[bool] = False
-    """Practice is left out of a participant's means."""
 
     @abstractmethod
     def trial_melodies(self, state: BlockState) -> list[Melody]:

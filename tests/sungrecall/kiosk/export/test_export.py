@@ -29,7 +29,7 @@ def run(*arguments):
 
 def test_batch_gives_the_stored_scores_for_the_exported_audio(lab, tmp_path):
     (tmp_path / "strict.toml").write_text("pitch_tolerance = 20")
-    kiosk = lab(f"""profile = "strict.toml"
+    kiosk = lab(f"""profile = "strict.toml"\nconditions = ["a"]
         [[blocks]]\ntype = "range"
         [[blocks]]\ntype = "long_notes"\ntrials = 1
         [[blocks]]\ntype = "practice"\nmelodies = ["C4 D4"]
@@ -66,10 +66,26 @@ def test_batch_gives_the_stored_scores_for_the_exported_audio(lab, tmp_path):
         made = [json.loads(row["provenance"]) for row in (first, second)]
         assert made[0]["audio_sha256"] == made[1]["audio_sha256"]
         assert made[1]["settings"]["pitch_tolerance"] == 20
-    assert read(tmp_path / "export/participants.csv")[0]["trials_used"] == "4"  # not practice, nor the spoiled one
+    [summed], [summed_again] = (read(tmp_path / folder / "participants.csv") for folder in ("export", "again"))
+    for row in (summed, summed_again):  # neither practice nor the spoiled take is used
+        assert (row["condition"], row["trials"], row["trials_used"]) == ("a", "6", "4")
+    for name in (name for name in summed if name.startswith("mean_")):
+        assert float(summed_again[name]) == pytest.approx(float(summed[name]), rel=1e-3, abs=1e-3), name
     described = {(row["table"], row["column"]) for row in read(tmp_path / "export/dictionary.csv")}
-    for table in ("trials", "notes", "sessions"):
+    for table in ("trials", "notes", "participants", "sessions"):
         assert {(table, column) for column in read(tmp_path / f"export/{table}.csv")[0]} <= described
+
+
+def test_everyone_has_a_row_with_their_condition_whether_or_not_they_sang(lab, tmp_path):
+    kiosk = lab(f'conditions = ["a", "b"]\n[[blocks]]\ntype = "practice"\nmelodies = ["C4 D4"]\n{RECALL}')
+    kiosk.arrive("silent")
+    kiosk.perform(kiosk.arrive("practised"), voice("C4 D4"))
+    export_folder(kiosk.folder, tmp_path / "out", audio=False)
+    columns = ("participant", "condition", "trials", "trials_used", "mean_correctness")
+    assert [[row[name] for name in columns] for row in read(tmp_path / "out/participants.csv")] == [
+        ["silent", "a", "0", "0", ""],
+        ["practised", "b", "1", "0", ""],
+    ]
 
 
 def test_an_adaptive_block_ends_in_a_span(lab, tmp_path):

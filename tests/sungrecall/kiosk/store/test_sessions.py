@@ -158,7 +158,7 @@ def test_a_nearly_full_disk_is_refused_before_the_session(lab, monkeypatch, capl
 def test_a_failed_write_stops_the_session_until_it_is_mended(lab, caplog):
     resource = pytest.importorskip("resource")
     kiosk = lab(RECALL)
-    person, long_take = kiosk.arrive("p"), np.tile(voice(TUNE), 4)
+    person, long_take = kiosk.arrive("p"), np.tile(voice(TUNE), 2)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def fill_the_disk(event):

@@ -1,0 +1,22 @@
+"""Brings the database of an earlier release up to `schema.sql`.
+
+To change the schema, edit `schema.sql` and add the statements that make the same change here, under the next number.
+Never edit an entry that has been released.
+"""
+
+import sqlite3
+
+MIGRATIONS: dict[int, list[str]] = {
+    2: ["CREATE TABLE checks (take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE, at TEXT NOT NULL)"],
+}
+"""The statements that lead to each version from the one before."""
+SCHEMA_VERSION = max(MIGRATIONS)
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Call it inside a transaction, so that a failure leaves the database whole and at its old version."""
+    [stored] = db.execute("PRAGMA user_version").fetchone()
+    for version in range(stored + 1, SCHEMA_VERSION + 1):
+        for statement in MIGRATIONS[version]:
+            db.execute(statement)
+        db.execute(f"PRAGMA user_version = {version}")
