@@ -26,6 +26,7 @@ from realtime.sound import Sound
 from sungrecall.kiosk.store.folder import open_folder
 from sungrecall.live.replay import Replay
 from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serve_until_told, voice
+from tests.sungrecall.kiosk.web.driving import key
 from tests.virtual_microphone import VirtualMicrophone
 
 TAKES_EACH = 50
@@ -82,12 +83,13 @@ def long_session(page: Page, folder: Path, melody: str, recording: Path, trials:
         page.get_by_role("button", name="Start").click()
         page.get_by_role("textbox").fill("p")
         for take in range(1, trials + 1):
-            page.keyboard.press("Enter")
+            key(page, "Enter")
             page.locator("[data-screen=ready], [data-screen=problem]").wait_for()
-            page.keyboard.press("Enter")
+            key(page, "Enter")
             if take % every == 0:
                 page.locator("[data-screen=sing]").wait_for()
                 microphone.sing(recording).wait()
+                page.locator("main button:enabled").wait_for()
                 waits.append(page.evaluate(TIME_THE_SCORE))
             page.locator("[data-screen=feedback], [data-screen=problem]").wait_for()
             if page.locator("[data-screen=problem]").count():

@@ -28,6 +28,7 @@ from sungrecall.kiosk.store.sessions import all_sessions
 from sungrecall.kiosk.study.plan import BUILT_IN, find_study
 from sungrecall.live.replay import Replay
 from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serving, voice
+from tests.sungrecall.kiosk.web.driving import press
 from tests.virtual_microphone import VirtualMicrophone
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -90,7 +91,7 @@ class Tour:
     def press(self, name: str) -> None:
         """Returns once the screen has been replaced."""
         leaving = self.page.locator("main h1").element_handle()
-        self.page.get_by_role("button", name=name, exact=True).click()
+        press(self.page, name)
         leaving.wait_for_element_state("hidden")
 
     def visit(self, label: str) -> None:

@@ -2,91 +2,17 @@
 
 import io
 import re
-import subprocess
-import sys
 import zipfile
-from contextlib import ExitStack
 from csv import DictReader
 
 import numpy as np
 import pytest
-import soundfile
 from playwright.sync_api import expect
 
 from sungrecall.kiosk.texts import DEFAULT_TEXTS
 from sungrecall.report.summary import shown_overall
-from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Experimenter, voice
-from tests.virtual_microphone import microphone  # noqa: F401
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def page(chromium_page):
-    errors = []
-    chromium_page.on("pageerror", lambda error: errors.append(str(error)))
-    chromium_page.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
-    chromium_page.on(
-        "request", lambda sent: re.match(r"https?://(?!127\.0\.0\.1)", sent.url) and errors.append(sent.url)
-    )
-    yield chromium_page
-    assert errors == []
-
-
-@pytest.fixture
-def command(tmp_path):
-    """Starts `sungrecall kiosk`, and gives the process and its port."""
-    with ExitStack() as running:
-
-        def start(*study, port=0):
-            options = ["--data", tmp_path / "data", "--port", str(port), "--no-browser", "--passcode", PASSCODE]
-            words = [sys.executable, "-m", "sungrecall", "kiosk", *study, *options]
-            process = running.enter_context(subprocess.Popen(words, stderr=subprocess.PIPE, text=True))
-            running.callback(process.kill)
-            return process, int(next(found for line in process.stderr if (found := re.search(r"1:(\d+)/", line)))[1])
-
-        yield start
-
-
-@pytest.fixture
-def sing(microphone, tmp_path):  # noqa: F811
-    def sing(melody, transpose=0):
-        path = tmp_path / f"{len(microphone.children)}.wav"
-        soundfile.write(path, voice(melody, transpose), RATE)
-        return microphone.sing(path)
-
-    return sing
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def see(page, heading):
-    expect(page.get_by_role("heading", name=heading)).to_be_visible()
-
-
-def arrive(page, port, label):
-    page.goto(f"http://127.0.0.1:{port}/")
-    see(page, "Welcome")
-    page.keyboard.press("Enter")
-    page.get_by_role("textbox").fill(label)
-    page.keyboard.press("Enter")
-
-
-def sign_in(page, port):
-    page.goto(f"http://127.0.0.1:{port}/experimenter")
-    page.get_by_label("Passcode").fill(PASSCODE)
-    press(page, "Sign in")
-
-
-def drag(page, note, right=0, up=0):
-    box = page.locator(".note").nth(note).bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.mouse.move(x, y)
-    page.mouse.down()
-    page.mouse.move(x + right, y - up, steps=3)
-    page.mouse.up()
+from tests.sungrecall.kiosk.harness import Experimenter, voice
+from tests.sungrecall.kiosk.web.driving import arrive, drag, key, press, see, sign_in
 
 
 def test_the_example_study_from_consent_to_export(page, sing, command):
@@ -154,7 +80,7 @@ def test_the_example_study_from_consent_to_export(page, sing, command):
     assert after > before
 
 
-def test_a_kill_a_closed_tab_and_an_unplugged_microphone_lose_no_place(page, microphone, sing, command, write_study):  # noqa: F811
+def test_a_kill_a_closed_tab_and_an_unplugged_microphone_lose_no_place(page, microphone, sing, command, write_study):
     study = write_study('silence = 0.5\n[[blocks]]\ntype = "recall"\nmelodies = ["C4 G4"]')
     server, port = command(study)
     arrive(page, port, "p")
@@ -172,7 +98,7 @@ def test_a_kill_a_closed_tab_and_an_unplugged_microphone_lose_no_place(page, mic
     page.goto("about:blank")
     page.goto(f"http://127.0.0.1:{port}/")
     expect(page.get_by_role("button", name=re.compile("Play|Try again"))).to_be_visible()
-    page.keyboard.press("Enter")
+    key(page, "Enter")
     see(page, "Sing now")
     microphone.kill()
     press(page, "Try again")
@@ -200,9 +126,10 @@ def test_every_word_can_be_replaced_and_an_idle_kiosk_clears_itself(page, lab):
         if screen == "id":
             page.keyboard.type("42")
         if screen != "feedback":
-            page.keyboard.press("Enter")
+            key(page, "Enter")
     assert page.locator("html").get_attribute("dir") == "rtl"
     expect(page.get_by_role("dialog")).to_be_visible()
+    page.locator("#turn button").click(trial=True)  # the notice does not cover the way out
     expect(page.locator("body")).to_have_attribute("data-screen", "welcome")
     assert page.locator("canvas, dialog[open]").count() == page.evaluate("localStorage.length") == 0
 

@@ -2,11 +2,13 @@
 
 import { html } from "../common/dom.js";
 import { idleSpell } from "./idle.js";
+import "./keys.js";
 import { ask, closeNotice, experimenterLink, showProgress } from "./screen.js";
 import { call, request, token, SignedOut } from "./server.js";
 import { signIn } from "./sign-in.js";
 import { loadPages, runSteps } from "./steps.js";
 import { text, useTexts } from "./texts.js";
+import { hideTurn, showTurn, stopped } from "./turn.js";
 
 let kiosk = await (await request("GET", "kiosk")).json();
 await loadPages(kiosk.pages);
@@ -23,7 +25,8 @@ function welcome() {
 }
 
 async function visit(signal, isNew) {
-  if (!token.get()) {
+  if (token.get()) showTurn({});
+  else {
     kiosk = await call(signal, "GET", "kiosk");
     if (!(await signIn(signal, kiosk, isNew))) return;
   }
@@ -33,6 +36,7 @@ async function visit(signal, isNew) {
 function clearAway() {
   if (token.get()) request("DELETE", "seat").catch(() => {});
   token.clear();
+  hideTurn();
   closeNotice();
   showProgress(null);
 }
@@ -48,7 +52,8 @@ for (;;) {
   useTexts(kiosk.texts);
   const isNew = !token.get() && (await welcome());
   const over = new AbortController();
-  await Promise.race([visit(over.signal, isNew), idleSpell(over.signal, kiosk.idle_seconds)]).catch((error) => {
+  const endings = [visit(over.signal, isNew), idleSpell(over.signal, kiosk.idle_seconds), stopped(over.signal)];
+  await Promise.race(endings).catch((error) => {
     if (!(error instanceof SignedOut)) console.error(error);
   });
   over.abort();

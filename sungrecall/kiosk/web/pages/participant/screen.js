@@ -1,6 +1,7 @@
 // One screen at a time. Showing the next drops all of the last.
 
 import { html, present } from "../common/dom.js";
+import { guardAgainstPresses } from "./guard.js";
 import { icon } from "./icons.js";
 import { text } from "./texts.js";
 
@@ -11,7 +12,15 @@ const progress = document.getElementById("progress");
 export function show(name, ...children) {
   document.body.dataset.screen = name;
   main.replaceChildren(...present(children));
-  (main.querySelector("[data-first]") ?? main.querySelector("h1"))?.focus();
+  resumeScreen();
+}
+
+/** For a screen that is new, or that a dialog has stopped covering. */
+export function resumeScreen() {
+  if (document.querySelector("dialog:modal")) return;
+  guardAgainstPresses();
+  const front = notice.open ? notice : main;
+  (front.querySelector("[data-first]") ?? front.querySelector("h1"))?.focus();
 }
 
 export function showProgress(share) {
@@ -23,9 +32,8 @@ export const heading = (words) => html("h1", { tabindex: -1 }, words);
 
 export const paragraphs = (words) => words.trim().split(/\n\s*\n/).map((part) => html("p", {}, part));
 
-/** The second half of a double tap would otherwise answer the next screen too. */
 export const button = (label, action, attributes = { class: "primary", "data-first": true }) =>
-  html("button", { type: "button", onclick: (event) => event.detail < 2 && action(), ...attributes }, label);
+  html("button", { type: "button", onclick: () => action(), ...attributes }, label);
 
 export const quietButton = (label, action) => button(label, action, { class: "quiet" });
 
@@ -47,23 +55,18 @@ export function ask(name, { picture, title, body = "", extra, action, other }) {
   );
 }
 
+/** It covers the screen but not the bar, so that there is still a way out. */
 export function showNotice(title, body, ...more) {
+  if (notice.querySelector("h2")?.textContent === title) return;
   notice.replaceChildren(...present([html("h2", {}, title), body && html("p", {}, body), more]));
-  if (!notice.open) notice.showModal();
+  main.inert = notice.open = true;
+  resumeScreen();
 }
 
 export function closeNotice() {
-  notice.close();
+  main.inert = notice.open = false;
   notice.replaceChildren();
+  resumeScreen();
 }
-
-// A key that is held down must not run through several screens.
-addEventListener("keydown", (event) => {
-  if (event.repeat && (event.key === "Enter" || event.key === " ")) event.preventDefault();
-  const move = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
-  if (!move || event.target.matches("input, .document")) return;
-  const buttons = [...main.querySelectorAll("button:not([tabindex]):not([hidden])")];
-  buttons.at((buttons.indexOf(document.activeElement) + move) % buttons.length)?.focus();
-});
 
 export const documentPage = (step) => [heading(step.title), html("div", { class: "document", tabindex: 0 }, paragraphs(step.text))];

@@ -2,6 +2,7 @@
 
 import { closeNotice, showNotice } from "./screen.js";
 import { text } from "./texts.js";
+import { turn } from "./turn.js";
 
 export const token = {
   get: () => localStorage.getItem("seat"),
@@ -42,6 +43,7 @@ export function openMicrophone(signal, key, onEvent) {
   socket.onopen = () => socket.send(JSON.stringify({ token: token.get(), key }));
   const close = () => socket.close();
   signal.addEventListener("abort", close);
+  turn.addEventListener("pause", close);
   const outcome = new Promise((resolve, reject) => {
     socket.onmessage = ({ data }) => {
       const event = JSON.parse(data);
@@ -50,6 +52,7 @@ export function openMicrophone(signal, key, onEvent) {
     };
     socket.onclose = () => {
       signal.removeEventListener("abort", close);
+      turn.removeEventListener("pause", close);
       if (signal.aborted) reject(signal.reason);
       else resolve({});
     };

@@ -8,8 +8,10 @@ import { ask, experimenterLink, heading, quietButton, show } from "./screen.js";
 import { openMicrophone } from "./server.js";
 import { problemText, text } from "./texts.js";
 import { Trace } from "./trace.js";
+import { withdrawWayBack } from "./turn.js";
 
 const SINGING = ["sing", "low", "high"];
+const SECONDS_BEFORE_FINISH = 2; // a press before then is a reaction to the green screen, and would use up the attempt
 
 /**
  * A block's page. `introduction` and `success` name texts, and the first is the block's type unless it is given.
@@ -52,16 +54,23 @@ async function record(step, signal, along) {
   const [title, hint] = [heading(""), html("p", { class: "lead" })];
   const finish = quietButton(text("finished_singing"), () => microphone.finish());
   const cue = html("div", { class: "cue", "aria-live": "assertive" }, halo, html("div", {}, title, hint));
+  let offer;
+  const offerToFinish = () => {
+    finish.disabled = false;
+    finish.focus();
+  };
   const enter = (phase, picture) => {
     const name = phase === "sing" && !step.trial ? "check_sing" : phase;
     document.body.dataset.screen = SINGING.includes(phase) ? "sing" : phase;
     halo.replaceChildren(picture ?? icon(phase));
     title.textContent = text(name);
     hint.textContent = phase === "wait" ? "\u00a0" : text(`${name}_text`);
-    finish.disabled = phase !== "sing" || !step.trial || along;
-    if (!finish.disabled) finish.focus();
+    finish.disabled = true;
+    clearTimeout(offer);
+    if (phase === "sing" && step.trial && !along) offer = setTimeout(offerToFinish, SECONDS_BEFORE_FINISH * 1000);
   };
 
+  withdrawWayBack();
   show("wait", cue, trace?.element, html("div", { class: "actions" }, finish));
   enter("wait");
   const microphone = openMicrophone(signal, step.key, (event) => {

@@ -26,8 +26,8 @@ function keyboard(input, rows, withSpace) {
   return html("div", { class: "keys", dir: "ltr" }, lines);
 }
 
-/** Resolves to what was typed, or to null for `back`. */
-export function askTyped(name, { title, value = "", error, numeric, longest, back }) {
+/** Resolves to what was typed, or to null for the `other` button. */
+export function askTyped(name, { title, value = "", error, numeric, longest, other }) {
   const input = html("input", {
     value,
     maxlength: longest,
@@ -41,7 +41,7 @@ export function askTyped(name, { title, value = "", error, numeric, longest, bac
   return new Promise((resolve) => {
     const submit = () => resolve(input.value);
     input.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.repeat || event.isComposing) return;
+      if (event.key !== "Enter" || event.isComposing) return;
       event.preventDefault();
       submit();
     });
@@ -50,7 +50,7 @@ export function askTyped(name, { title, value = "", error, numeric, longest, bac
       heading(title),
       html("div", { class: "field" }, input, html("p", { class: "error", role: "alert" }, error)),
       text("keys") && keyboard(input, numeric ? NUMBER_KEYS : text("keys"), !numeric),
-      actions(button(text("continue"), submit, { class: "primary" }), back && quietButton(back, () => resolve(null))),
+      actions(button(text("continue"), submit, { class: "primary" }), other && quietButton(other, () => resolve(null))),
     );
     input.select();
   });

@@ -3,11 +3,12 @@ import { actions, button, heading, quietButton, show } from "../screen.js";
 import { text } from "../texts.js";
 import { askTyped } from "../typing.js";
 
-export default ({ question }, answer) => (question.type === "choice" ? choose(question).then(answer) : type(question, answer));
+export default ({ question, given }, answer) =>
+  question.type === "choice" ? choose(question, given).then(answer) : type(question, given, answer);
 
-function choose(question) {
+function choose(question, given) {
   return new Promise((resolve) => {
-    const choices = question.choices.map((choice) => button(choice, () => resolve(choice), {}));
+    const choices = question.choices.map((choice) => button(choice, () => resolve(choice), { "aria-current": choice === given && "true" }));
     show(
       "choice",
       heading(question.text),
@@ -17,12 +18,13 @@ function choose(question) {
   });
 }
 
-async function type(question, answer) {
+async function type(question, given, answer) {
   const form = {
     title: question.text,
+    value: given,
     numeric: question.type === "number",
     longest: 2000,
-    back: question.optional && text("skip"),
+    other: question.optional && text("skip"),
   };
   for (;;) {
     form.value = (await askTyped(question.type, form)) ?? "";

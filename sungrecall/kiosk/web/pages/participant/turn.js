@@ -1,0 +1,71 @@
+// The bar above every screen of a visit: whose turn it is, the way out, and the way back to the last question.
+
+import { html, present } from "../common/dom.js";
+import { guardAgainstPresses } from "./guard.js";
+import { actions, button, quietButton, resumeScreen } from "./screen.js";
+import { text } from "./texts.js";
+
+const bar = document.getElementById("turn");
+const question = document.getElementById("stop");
+
+/** Sends "pause" when Stop is pressed, and "stop" when that is confirmed. */
+export const turn = new EventTarget();
+
+/** The ID keeps its own direction of writing. */
+function whose(participant) {
+  const [before, ...after] = text("whose_turn").split("{id}");
+  return html("span", { class: "whose" }, participant && [before, after.map((rest) => [html("bdi", {}, participant), rest])]);
+}
+
+/** It takes a step's view, or as much of one as is known yet. */
+export function showTurn({ participant, is_kept: isKept, type }) {
+  const stop = type !== "goodbye" && button(text("stop"), () => askToStop(participant, isKept), { class: "stop" });
+  bar.replaceChildren(...present([whose(participant), stop]));
+  bar.hidden = false;
+}
+
+export function hideTurn() {
+  bar.hidden = true;
+  bar.replaceChildren();
+  question.close();
+  question.replaceChildren();
+}
+
+/** Resolves when Back is pressed. */
+export const offerWayBack = () => new Promise((resolve) => bar.prepend(button(text("back"), resolve, { class: "back" })));
+
+/** While an answer is on its way, it is not known which question is the last. */
+export async function withoutWayBack(answering) {
+  const back = bar.querySelector(".back");
+  back?.toggleAttribute("disabled", true);
+  const reply = await answering;
+  back?.toggleAttribute("disabled", false);
+  return reply;
+}
+
+export const withdrawWayBack = () => bar.querySelector(".back")?.remove();
+
+export const stopped = (signal) => new Promise((resolve) => turn.addEventListener("stop", resolve, { signal }));
+
+function askToStop(participant, isKept) {
+  turn.dispatchEvent(new Event("pause"));
+  const consequence = isKept !== undefined && html("p", {}, text(isKept ? "stop_text" : "declined_text"));
+  const stop = button(text("stop_now"), () => turn.dispatchEvent(new Event("stop")));
+  const carryOn = quietButton(text("continue"), closeQuestion);
+  question.replaceChildren(...present([whose(participant), html("h2", {}, text("stop_question")), consequence, actions(stop, carryOn)]));
+  question.showModal();
+  guardAgainstPresses();
+}
+
+function closeQuestion() {
+  question.close();
+  resumeScreen();
+}
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || event.isComposing) return;
+  event.preventDefault();
+  if (event.repeat) return;
+  if (question.open) closeQuestion();
+  else bar.querySelector(".stop")?.click();
+});
