@@ -2,6 +2,11 @@
 
 export const SHORTEST = 0.03;
 
+const SAME_PITCH = 1e-6;
+
+/** For single notes and for lists of them. */
+export const sameNotes = (these, those) => String(these) === String(those);
+
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /** A singer sings one note at a time, so a note stops at its neighbours. */
@@ -25,14 +30,22 @@ export function sungPitch(contour, from, to) {
   return hz.length ? 69 + 12 * Math.log2(hz.sort((a, b) => a - b)[hz.length >> 1] / 440) : null;
 }
 
-/** At `time` if that is inside the note, or else in half. Each part takes the pitch that was sung there. */
-export function split(notes, index, time, contour) {
+const inOctaveOf = (wanted, pitch) => pitch - 12 * Math.round((pitch - wanted) / 12);
+
+/** Whether its pitch, octave apart, is neither one that the engine `heard` there nor the pitch track's. */
+function isRetuned([onset, offset, pitch], contour, heard) {
+  const overlapping = heard.filter((note) => note[0] < offset && note[1] > onset);
+  const measured = [...overlapping.map((note) => note[2]), sungPitch(contour, onset, offset)];
+  return !measured.some((each) => each !== null && Math.abs(inOctaveOf(pitch, each) - pitch) < SAME_PITCH);
+}
+
+/** At `time` if that is inside the note, or else in half. Each part takes the pitch sung there, or the corrected one. */
+export function split(notes, index, time, contour, heard) {
   const [onset, offset, pitch] = notes[index];
+  if (offset - onset < 2 * SHORTEST) throw new Error("That note is too short to split.");
   const at = time > onset + SHORTEST && time < offset - SHORTEST ? time : (onset + offset) / 2;
-  const part = (from, to) => {
-    const sung = sungPitch(contour, from, to) ?? pitch;
-    return [from, to, sung - 12 * Math.round((sung - pitch) / 12)];
-  };
+  const keepsPitch = isRetuned(notes[index], contour, heard);
+  const part = (from, to) => [from, to, keepsPitch ? pitch : inOctaveOf(pitch, sungPitch(contour, from, to) ?? pitch)];
   return notes.toSpliced(index, 1, part(onset, at), part(at, offset));
 }
 

@@ -2,26 +2,26 @@ import { html } from "../common/dom.js";
 import { button } from "./parts.js";
 import { fetchBlob } from "./server.js";
 
-async function download(control, audio) {
+/** A browser in kiosk mode shows nothing of a download, so `outcome` does. */
+async function download(control, audio, outcome) {
   const label = control.textContent;
   Object.assign(control, { disabled: true, textContent: "Preparing…" });
   try {
     const href = await fetchBlob("POST", `export?audio=${audio}`);
-    html("a", { href, download: `sungrecall-${new Date().toISOString().slice(0, 10)}.zip` }).click();
+    const name = `sungrecall-${new Date().toISOString().slice(0, 10)}.zip`;
+    html("a", { href, download: name }).click();
+    outcome.textContent = `Look for ${name} in this computer’s Downloads folder.`;
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   } finally {
     Object.assign(control, { disabled: false, textContent: label });
   }
 }
 
-const choice = (title, words, label, audio) =>
-  html(
-    "section",
-    { class: "card stack" },
-    html("h2", {}, title),
-    html("p", {}, words),
-    button(label, ({ target }) => download(target, audio), { class: "primary" }),
-  );
+function choice(title, words, label, audio) {
+  const outcome = html("p", { class: "soft", role: "status" });
+  const start = button(label, ({ target }) => download(target, audio, outcome), { class: "primary" });
+  return html("section", { class: "card stack" }, html("h2", {}, title), html("p", {}, words), start, outcome);
+}
 
 export const exportView = () => [
   html("h1", {}, "Export"),

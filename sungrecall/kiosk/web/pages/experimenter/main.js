@@ -2,13 +2,14 @@
 
 import { html, present } from "../common/dom.js";
 import { exportView } from "./export.js";
+import { noteActivity } from "./idle.js";
 import { participantsView } from "./participants.js";
 import { attempt } from "./parts.js";
+import { arrive } from "./places.js";
 import { signedIn, signIn, signOut } from "./server.js";
 import { takeView } from "./take.js";
 import { takesView } from "./takes.js";
 
-const IDLE_SECONDS = 300;
 const VIEWS = { participants: participantsView, takes: takesView, take: takeView, export: exportView };
 const TABS = { participants: "Participants", takes: "Takes", "takes?flagged=true": "Flagged", export: "Export" };
 
@@ -17,7 +18,7 @@ const view = document.getElementById("view");
 let showing = new AbortController();
 
 function doorView() {
-  const input = html("input", { type: "password", id: "passcode", autocomplete: "off" });
+  const input = html("input", { type: "password", id: "passcode", autocomplete: "off", required: true });
   const onsubmit = (event) => {
     event.preventDefault();
     const passcode = input.value;
@@ -50,17 +51,10 @@ async function route() {
   );
   const content = signedIn() ? await (VIEWS[name] ?? participantsView)(options, signal) : doorView();
   if (signal.aborted) return;
-  view.replaceChildren(...present([content]));
+  arrive(() => view.replaceChildren(...present([content])));
   view.querySelector("#passcode")?.focus();
 }
 
-let idle;
-function noteActivity() {
-  clearTimeout(idle);
-  idle = setTimeout(() => location.replace("/"), IDLE_SECONDS * 1000);
-}
-
-for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, noteActivity);
 addEventListener("hashchange", () => attempt(route));
 addEventListener("signed-out", route);
 addEventListener("pagehide", signOut);

@@ -1,13 +1,16 @@
 import { html, present } from "../common/dom.js";
 import { button, openDialog, pager, table, when } from "./parts.js";
+import { rememberAddress } from "./places.js";
 import { call, request } from "./server.js";
 
 const PAGE = 50;
+const HEADINGS = ["ID", "Condition", "#Session", "Started", "Progress", "#Takes", "#Flagged", "#"];
 
 const tile = (value, label) => html("div", { class: "card tile" }, html("b", {}, value), html("span", {}, label));
 
-function progress({ progress: steps }) {
-  if (!steps) return html("span", { class: "chip good" }, "Finished");
+function progress({ progress: steps, finished, session }) {
+  if (finished) return html("span", { class: "chip good" }, "Finished");
+  if (!steps) return html("span", { class: "chip" }, `Session ${session + 1} to come`);
   return html("span", { class: "row" }, html("progress", { value: steps[0], max: steps[1] }), steps.join(" of "));
 }
 
@@ -41,20 +44,44 @@ function row(person) {
   ];
 }
 
-export async function participantsView() {
+/** The closest first: the ID itself, then one that has it as a whole word or number, as P001 has 1, then the rest. */
+function matching(people, typed) {
+  const wanted = typed.normalize("NFKC").trim().toLowerCase();
+  if (!wanted) return people;
+  const bare = (part) => part.replace(/^0+(?=\d)/, "");
+  const distance = ({ label }) => {
+    const id = label.toLowerCase();
+    const hasPart = id.match(/\d+|\p{L}+/gu)?.map(bare).includes(bare(wanted));
+    return [id === wanted, hasPart, id.startsWith(wanted), id.includes(wanted)].indexOf(true);
+  };
+  const { compare } = new Intl.Collator([], { numeric: true });
+  return people.filter((person) => distance(person) >= 0).sort((a, b) => distance(a) - distance(b) || compare(a.label, b.label));
+}
+
+const withoutConsent = (people) => [
+  html("h2", {}, "No consent yet"),
+  html("p", { class: "soft" }, "They did what comes before the consent page. Until they agree, they are not counted or exported."),
+  table(HEADINGS, people.map(row)),
+];
+
+export async function participantsView(options) {
   const study = await call("GET", "participants");
   const everyone = study.participants;
   const total = (name) => everyone.reduce((sum, person) => sum + person[name], 0).toLocaleString();
-  const search = html("input", { type: "search", placeholder: "Find an ID", "aria-label": "Find an ID", oninput: () => turnTo(0) });
+  const search = html("input", { type: "search", value: options.find, placeholder: "Find an ID", "aria-label": "Find an ID", oninput: () => turnTo(0) });
   const list = html("div");
   function turnTo(page) {
-    const found = everyone.filter(({ label }) => label.toLowerCase().includes(search.value.trim().toLowerCase()));
-    const headings = ["ID", "Condition", "#Session", "Started", "Progress", "#Takes", "#Flagged", "#"];
+    rememberAddress("participants", { find: search.value, page });
+    showPage(page);
+  }
+  function showPage(asked) {
+    const found = matching(everyone, search.value);
+    const page = asked * PAGE < found.length ? asked : 0;
     const rows = found.slice(page * PAGE, (page + 1) * PAGE).map(row);
     const whenEmpty = everyone.length ? "No ID matches." : "Nobody has taken part yet.";
-    list.replaceChildren(...present([table(headings, rows, whenEmpty), pager(page, PAGE, found.length, turnTo)]));
+    list.replaceChildren(...present([table(HEADINGS, rows, whenEmpty), pager(page, PAGE, found.length, turnTo)]));
   }
-  turnTo(0);
+  showPage(Number(options.page ?? 0));
   const conditions = Object.entries(study.conditions).map(([name, count]) => `${name}: ${count}`);
   return [
     html("div", { class: "row spread" }, html("div", {}, html("h1", {}, study.title), html("p", { class: "soft" }, study.folder)), search),
@@ -63,11 +90,12 @@ export async function participantsView() {
       "div",
       { class: "tiles" },
       tile(everyone.length.toLocaleString(), ["Participants", ...conditions].join(" · ")),
-      tile(everyone.filter((person) => !person.progress).length.toLocaleString(), "Finished"),
+      tile(everyone.filter((person) => person.finished).length.toLocaleString(), "Finished"),
       tile(total("takes"), "Takes"),
       tile(total("flagged"), "Flagged"),
       tile(`${(study.free_bytes / 2 ** 30).toFixed(1)} GB`, "Free on the disk"),
     ),
     list,
+    study.without_consent.length > 0 && withoutConsent(study.without_consent),
   ];
 }

@@ -19,8 +19,21 @@ export async function attempt(action) {
   }
 }
 
-export const button = (label, action, attributes = {}) =>
+/** For a small step that is worth pressing many times over. */
+export const repeatButton = (label, action, attributes = {}) =>
   html("button", { type: "button", onclick: (event) => attempt(() => action(event)), ...attributes }, label);
+
+/** It acts once for a double click, and not again until its action has ended. */
+export function button(label, action, attributes = {}) {
+  let busy = false;
+  const onclick = async (event) => {
+    if (busy || event.detail > 1) return;
+    busy = true;
+    await attempt(() => action(event));
+    busy = false;
+  };
+  return html("button", { type: "button", onclick, ...attributes }, label);
+}
 
 export function when(time) {
   const date = new Date(time);
@@ -28,6 +41,7 @@ export function when(time) {
   return html("time", { datetime: time, title: date.toLocaleString() }, short);
 }
 
+/** The server has rounded it already. */
 export const score = (value) => (value == null ? "–" : value.toFixed(2));
 
 export const flagChips = (flags) =>
@@ -39,12 +53,9 @@ export const flagChips = (flags) =>
 export function table(headings, rows, whenEmpty) {
   if (!rows.length) return html("p", { class: "empty" }, whenEmpty);
   const cell = (tag, content, column) => html(tag, { class: headings[column][0] === "#" && "number" }, content);
-  return html(
-    "table",
-    {},
-    html("thead", {}, html("tr", {}, headings.map((name, column) => cell("th", name.replace("#", ""), column)))),
-    html("tbody", {}, rows.map((row) => html("tr", {}, row.map((content, column) => cell("td", content, column))))),
-  );
+  const head = html("thead", {}, html("tr", {}, headings.map((name, column) => cell("th", name.replace("#", ""), column))));
+  const body = html("tbody", {}, rows.map((row) => html("tr", {}, row.map((content, column) => cell("td", content, column)))));
+  return html("div", { class: "wide" }, html("table", {}, head, body));
 }
 
 export function pager(page, size, total, turnTo) {
@@ -53,8 +64,8 @@ export function pager(page, size, total, turnTo) {
     "div",
     { class: "row pager" },
     `${(page * size + 1).toLocaleString()} to ${Math.min((page + 1) * size, total).toLocaleString()} of ${total.toLocaleString()}`,
-    button("Newer", () => turnTo(page - 1), { disabled: page === 0 }),
-    button("Older", () => turnTo(page + 1), { disabled: (page + 1) * size >= total }),
+    repeatButton("Previous", () => turnTo(page - 1), { disabled: page === 0 }),
+    repeatButton("Next", () => turnTo(page + 1), { disabled: (page + 1) * size >= total }),
   );
 }
 

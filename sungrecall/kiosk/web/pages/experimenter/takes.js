@@ -1,12 +1,30 @@
 import { html } from "../common/dom.js";
-import { flagChips, pager, score, table, when } from "./parts.js";
-import { call } from "./server.js";
+import { attempt, flagChips, pager, score, table, when } from "./parts.js";
+import { address } from "./places.js";
+import { call, request } from "./server.js";
 
 export const statusChips = (take) => [
   take.status !== "done" && html("span", { class: "chip fault" }, take.status),
   take.version > 0 && html("span", { class: "chip good" }, "corrected"),
-  flagChips(take.flags),
+  flagChips([...take.flags, ...take.former_flags]),
 ];
+
+/** It saves itself. A checked take leaves the Flagged list when that is next opened, so a slip can be undone. */
+export function checkBox({ id, checked }) {
+  const save = async () => {
+    box.disabled = true;
+    try {
+      await request("PUT", `takes/${id}/checked`, { checked: box.checked });
+    } catch (error) {
+      box.checked = !box.checked;
+      throw error;
+    } finally {
+      box.disabled = false;
+    }
+  };
+  const box = html("input", { type: "checkbox", checked, "aria-label": `Take ${id} is checked`, onchange: () => attempt(save) });
+  return box;
+}
 
 const row = (take) => [
   take.version == null ? `Take ${take.id}` : html("a", { href: `#take?id=${take.id}` }, `Take ${take.id}`),
@@ -20,15 +38,20 @@ const row = (take) => [
   score(take.shown.overall),
   statusChips(take),
   when(take.started),
+  checkBox(take),
 ];
 
 export async function takesView(options) {
   const { takes, total, page_size: size } = await call("GET", `takes?${new URLSearchParams(options)}`);
-  const turnTo = (page) => (location.hash = `takes?${new URLSearchParams({ ...options, page })}`);
+  const turnTo = (page) => (location.hash = address("takes", { ...options, page }));
+  const otherList = address("takes", { ...options, page: 0, with_checked: !options.with_checked });
   const whose = options.participant && takes.length ? ` of ${takes[0].label}` : "";
-  const headings = ["Take", "ID", "#Session", "Block", "#Trial", "#Attempt", "Melody", "#Correctness", "#Overall", "Marks", "When"];
+  const headings = ["Take", "ID", "#Session", "Block", "#Trial", "#Attempt", "Melody", "#Correctness", "#Overall", "Marks", "When", "#Checked"];
   return [
-    html("h1", {}, `${options.flagged ? "Flagged takes" : "Takes"}${whose}`),
+    html("div", { class: "row spread" },
+      html("h1", {}, `${options.flagged ? "Flagged takes" : "Takes"}${whose}`),
+      options.flagged && html("a", { href: otherList }, options.with_checked ? "Hide those checked" : "Show those checked too"),
+    ),
     table(headings, takes.map(row), options.flagged ? "No take needs a look." : "There are no takes yet."),
     pager(Number(options.page ?? 0), size, total, turnTo),
   ];
