@@ -5,6 +5,7 @@ from pathlib import Path
 from scoring.notes import Contour, Notes
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.notation.parts import choose_melody
+from sungrecall.formats.notation.written import Melody
 from sungrecall.formats.tabular.matlab import read_matlab
 from sungrecall.formats.tabular.note_tables import read_note_table
 from sungrecall.formats.tabular.praat import is_praat, read_praat
@@ -29,7 +30,12 @@ def read_recall(
     path: str | Path, *, columns: str | None = None, track: int | str | None = None
 ) -> Notes | Contour | None:
     """The file's notes (possibly none) or its pitch track. None if it can only be audio."""
-    path = Path(path)
+    found = read_file(Path(path), columns=columns, track=track)
+    return found.notes if isinstance(found, Melody) else found
+
+
+def read_file(path: Path, *, columns: str | None, track: int | str | None) -> Melody | Notes | Contour | None:
+    """As `read_recall`, but a score's notes come with their notation."""
     check_file(path, MAX_AUDIO_BYTES)
     suffix = path.suffix.lower()
     if suffix in AUDIO_SUFFIXES:

@@ -10,7 +10,8 @@ from scoring.errors import InputError
 from scoring.notes import Contour, Notes
 from sungrecall.formats.inline import builtin_melodies, parse_inline, split_words
 from sungrecall.formats.matrix import as_melody
-from sungrecall.formats.recalls import read_recall
+from sungrecall.formats.notation.written import Melody
+from sungrecall.formats.recalls import read_file
 from sungrecall.formats.values import NOTE_NAME
 
 FILE_NAME = re.compile(r".*\.[a-z]\w{1,7}", re.IGNORECASE | re.DOTALL)
@@ -18,21 +19,27 @@ FILE_NAME = re.compile(r".*\.[a-z]\w{1,7}", re.IGNORECASE | re.DOTALL)
 
 def read_target(spec: str | Path | ArrayLike, *, columns: str | None = None, track: int | str | None = None) -> Notes:
     """At least one note, in onset order. Text is tried as a file, then a built-in name, then inline notes."""
+    return read_melody(spec, columns=columns, track=track).notes
+
+
+def read_melody(spec: str | Path | ArrayLike, *, columns: str | None = None, track: int | str | None = None) -> Melody:
+    """The notes that `read_target` gives, with their notation if they come from a score."""
+    notation = None
     if isinstance(spec, str) and not names_file(spec):
         source, notes = f"The target '{spec}'", _read_text(spec.strip())
     elif isinstance(spec, str | os.PathLike):
-        source, found = str(spec), read_recall(Path(spec), columns=columns, track=track)
+        source, found = str(spec), read_file(Path(spec), columns=columns, track=track)
         if found is None or isinstance(found, Contour):
             raise InputError(
                 f"{spec} is {'a pitch track' if found else 'not a file of notes'}, so it can't be "
                 "the target, which comes before the recall. To use singing as a target, transcribe it first."
             )
-        notes = found
+        notes, notation = found if isinstance(found, Melody) else Melody(found)
     else:
         source, notes = "The target", as_melody(spec, "The target")
     if not len(notes):
         raise InputError(f"{source} has no notes.")
-    return notes
+    return Melody(notes, notation)
 
 
 def names_file(spec: str, folder: Path = Path()) -> bool:
@@ -41,6 +48,11 @@ def names_file(spec: str, folder: Path = Path()) -> bool:
     if os.path.isfile(folder / spec):  # noqa: PTH113
         return True
     return bool(FILE_NAME.fullmatch(spec) or re.match(r"[^:]*[/\\]", spec))
+
+
+def target_name(spec: str) -> str:
+    """For a title: a file's own name, or the text as it was typed."""
+    return Path(spec).name if names_file(spec) else spec
 
 
 def _read_text(text: str) -> Notes:

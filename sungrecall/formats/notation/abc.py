@@ -6,7 +6,7 @@ Verovio's importer is not used: it forgets an accidental within its bar, ignores
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from scoring.errors import InputError
@@ -15,9 +15,11 @@ from sungrecall.formats.limits import MAX_WRITTEN, check_count, check_limit
 from sungrecall.formats.notation.abc_book import MUSIC, Statement, TuneText, VoiceText, read_book
 from sungrecall.formats.notation.abc_fields import Settings, tempo
 from sungrecall.formats.notation.abc_music import GRACE_NOTES, WORDS, VoiceReader, symbol_definition
-from sungrecall.formats.notation.bars import play
+from sungrecall.formats.notation.bars import number_bars, play
 from sungrecall.formats.notation.jumps import refuse_jumps
+from sungrecall.formats.notation.notate import notate
 from sungrecall.formats.notation.parts import Part, PlayedPart
+from sungrecall.formats.notation.written import Notation
 from sungrecall.formats.quoting import excerpt
 
 UNPLAYED = re.compile(f"{WORDS.pattern}|{GRACE_NOTES.pattern}")
@@ -51,12 +53,19 @@ class _Tune:
         for key, reader in readers.items():
             self._read_each(self.text.voices[key].statements, reader.read)
             refuse_jumps(reader.bars)
+            number_bars(reader.bars)
         if first_tempo is not None and not any(0 in reader.bars[0].tempos for reader in readers.values()):
             readers[next(iter(self.sounding_voices), "")].bars[0].tempos[0] = first_tempo
-        voices = play([reader.bars for reader in readers.values()], self.path)
+        voices, timelines, seconds = play([reader.bars for reader in readers.values()], self.path)
         if len(voices) < len(self.sounding_voices):
             raise InputError(f"{self.path} has a voice whose notes can't be told from its decorations.")
-        return {key: PlayedPart(key, notes, readers[key].settings.unfollowed) for (key, _), notes in voices.items()}
+        return {
+            key: PlayedPart(
+                key, voices[key, ""], partial(notate, bars, seconds, {(key, "")}), reader.settings.unfollowed
+            )
+            for (key, reader), bars in zip(readers.items(), timelines, strict=True)
+            if (key, "") in voices
+        }
 
     def _read_header(self) -> tuple[Settings, dict[str, str], float | None]:
         """What every voice starts with: its settings, the U: symbols and the tempo."""
@@ -151,6 +160,10 @@ class _TuneVoice:
     @property
     def tune(self) -> str | None:
         return self.whole.text.title if self.in_book else None
+
+    @property
+    def notate(self) -> Callable[[Notes], Notation | None]:
+        return self.whole.played[self.key].notate
 
 
 def _bare(voice: VoiceText) -> Iterable[str]:

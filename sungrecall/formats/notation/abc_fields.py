@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from sungrecall.formats.notation.written import FIFTHS, Clef, Signs, as_meter
 from sungrecall.formats.quoting import excerpt
 
 ALTERATIONS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
 ACCIDENTAL = r"\^\^?|__?|="
-FIFTHS = "FCGDAEB"
 MODE_FIFTHS = {"maj": 0, "ion": 0, "lyd": 1, "mix": -1, "dor": -2, "m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
 TONIC_FIFTHS = {"#": 7, "♯": 7, "b": -7, "♭": -7, "n": 0, "": 0}
 KEY = re.compile(
@@ -23,10 +23,16 @@ CLEF = re.compile(
     re.IGNORECASE,
 )
 CLEF_SEMITONES = {None: 0, "+8": 12, "-8": -12, "+15": 24, "-15": -24}
+CLEFS = {
+    **{"treble": Clef("G", 2), "bass": Clef("F", 4), "baritone": Clef("F", 3), "tenor": Clef("C", 4)},
+    **{"alto": Clef("C", 3), "mezzo": Clef("C", 2), "soprano": Clef("C", 1)},
+}
+CLEF_NAME = re.compile(rf"(?:clef=)?({'|'.join(CLEFS)})[a-z]*([1-5])?")
 SETTING = re.compile(r"([a-z][\w:-]*)=(.*)|[+-]8va")
 SPACED_SETTING = re.compile(r"\b(clef|octave|transpose|middle|stafflines)(?: ?= ?| ?(?=[+-]?\d))")
 METER = re.compile(r"(?<![\d+])([\d+]+)\)? ?/ ?(\d+)")
 NAMED_METERS = {"C": (4, 4), "C|": (2, 2)}
+METER_SYMBOLS = {"C": "common", "C|": "cut"}
 QUOTED = re.compile(r'"[^"]*"')
 UNFOLLOWED_DIRECTIVE = re.compile(
     r"abc-include|microscale|voicemap|temperament|transpose(?! 0$)"
@@ -49,6 +55,7 @@ class Settings:
     propagation: str = "pitch"
     """How far an accidental holds in its bar: `not` at all, in its `octave`, or at its `pitch` in every octave."""
     unfollowed: str = ""
+    signs: Signs = field(default_factory=Signs)
 
     @property
     def unit_length(self) -> float:
@@ -61,9 +68,12 @@ class Settings:
             self.unit = 4 * length(text.replace(" ", ""))
         elif kind == "M":
             self.meter = _meter(text.replace(" + ", "+"))
+            printed = self.meter and as_meter(*self.meter, METER_SYMBOLS.get(text.upper(), ""))
+            self.signs = self.signs._replace(meter=printed)
         elif kind == "K":
             if key := " ".join(self._read_clef_and_shifts(text)):
-                self.signature = _signature(key)
+                sharps, self.signature = _signature(key)
+                self.signs = self.signs._replace(sharps=sharps)
         elif kind == "V":
             self._read_clef_and_shifts("".join(text.split(maxsplit=1)[1:]))
         elif kind == "I":
@@ -75,6 +85,7 @@ class Settings:
         for word in SPACED_SETTING.sub(r"\1=", " ".join(QUOTED.sub("", text).split())).split():
             if clef := CLEF.fullmatch(word):
                 self._shift("clef", CLEF_SEMITONES[clef[1]])
+                self.signs = self.signs._replace(clef=_clef(word, CLEF_SEMITONES[clef[1]] // 12))
                 if "perc" in word:
                     self.unfollowed = "the percussion clef"
             elif not (setting := SETTING.fullmatch(word)):
@@ -142,9 +153,17 @@ def _meter(text: str) -> tuple[int, int] | None:
     return NAMED_METERS.get(text.upper())
 
 
-def _signature(text: str) -> dict[str, int]:
+def _clef(word: str, octaves: int) -> Clef | None:
+    if not (name := CLEF_NAME.match(word.lower())):
+        return None
+    shape, line, _ = CLEFS[name[1]]
+    return Clef(shape, int(name[2] or line), octaves)
+
+
+def _signature(text: str) -> tuple[int, dict[str, int]]:
+    """The sharps of the key that is named, and each letter's alteration once any extra signs are added."""
     if text.lower() == "none":
-        return {}
+        return 0, {}
     key = KEY.fullmatch(BAGPIPE_KEY.sub("Amix", text))
     if not key:
         raise ValueError(text)
@@ -152,4 +171,4 @@ def _signature(text: str) -> dict[str, int]:
     sharps = 0 if key["explicit"] else sharps + MODE_FIFTHS[(key["mode"] or "maj").lower()]
     signature = {letter: (sharps - place + 6) // 7 for place, letter in enumerate(FIFTHS)}
     extra = re.findall(rf"({ACCIDENTAL})([A-Ga-g])", key["extra"])
-    return signature | {letter.upper(): ALTERATIONS[sign] for sign, letter in extra}
+    return sharps, signature | {letter.upper(): ALTERATIONS[sign] for sign, letter in extra}

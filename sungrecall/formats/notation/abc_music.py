@@ -5,8 +5,10 @@ import re
 from scoring.errors import InputError
 from sungrecall.formats.notation.abc_book import MUSIC, Statement
 from sungrecall.formats.notation.abc_fields import ACCIDENTAL, ALTERATIONS, Settings, length, tempo
-from sungrecall.formats.notation.bars import Bar, WrittenNote
+from sungrecall.formats.notation.abc_lyrics import Underlay
+from sungrecall.formats.notation.bars import Bar, WrittenNote, WrittenRest
 from sungrecall.formats.notation.jumps import JUMP
+from sungrecall.formats.notation.written import Tuplet, as_tuplet, spelling_of
 from sungrecall.formats.quoting import excerpt
 from sungrecall.formats.values import STEPS
 
@@ -52,20 +54,22 @@ class VoiceReader:
         self._voice = (voice, "")
         self._symbols = STANDARD_SYMBOLS | symbols
         self._source = source
-        self._where = ""
+        self._where, self._line = "", 0
+        self._underlay = Underlay()
         self._accidentals: dict[tuple[str, int | None], int] = {}
         self._last: dict[tuple[str, int], WrittenNote] = {}
         """The latest note or chord, by letter and octave."""
         self._last_span = (0.0, 0.0)
         """Its position and length, or a rest's."""
-        self._stretches: list[float] = []
-        """What a tuplet does to each of the coming notes."""
+        self._last_rest: WrittenRest | None = None
+        self._stretches: list[tuple[float, Tuplet | None]] = []
+        """What a tuplet does to each of the coming notes, the next one last."""
         self._broken = 1.0
         self._opening_dots = 1
 
     def read(self, statement: Statement) -> None:
         line, kind, text = statement
-        self._where = f"{self._source}, line {line}"
+        self._where, self._line = f"{self._source}, line {line}", line
         bar = self.bars[-1]
         if kind == MUSIC:
             for token in TOKEN.finditer(text):
@@ -73,6 +77,8 @@ class VoiceReader:
         elif kind == "Q":
             if (rate := tempo(text, self.settings.unit_length)) is not None:
                 bar.tempos[bar.length] = rate
+        elif kind == "w":
+            self._underlay.read(text)
         elif kind == "U":
             self._symbols |= symbol_definition(text)
         elif kind == "s":  # a line of decorations for the music above it
@@ -164,7 +170,8 @@ class VoiceReader:
     def _add(self, written: list[tuple[str, ...]], units: float) -> None:
         """A note, a chord or, with nothing written, a rest."""
         bar, settings = self.bars[-1], self.settings
-        quarters = units * settings.unit_length * self._broken * (self._stretches.pop() if self._stretches else 1)
+        stretch, tuplet = self._stretches.pop() if self._stretches else (1, None)
+        quarters = units * settings.unit_length * self._broken * stretch
         notes = {}
         for accidental, letter, marks, _, tie in written:
             step, octave = letter.upper(), 5 + letter.islower() + marks.count("'") - marks.count(",")
@@ -176,10 +183,18 @@ class VoiceReader:
                 if settings.propagation != "not":
                     self._accidentals[reach] = alteration
             pitch: float = 12 * octave + STEPS[step] + alteration + sum(settings.shifts.values())
+            spelling, shift = spelling_of(step, alteration), sum(settings.shifts.values())
             before = self._last.get((step, octave))
-            if before and before.tied and not accidental:
-                pitch = before.pitch  # a tie carries its accidental over the bar line
-            notes[step, octave] = WrittenNote(self._voice, bar.length, quarters, pitch, bool(tie))
+            if before and before.tied and not accidental:  # a tie carries its accidental over the bar line
+                pitch, spelling, shift = before.pitch, before.spelling, int(before.shift)
+            notes[step, octave] = WrittenNote(
+                self._voice, bar.length, quarters, pitch, bool(tie), spelling, shift, settings.signs, tuplet
+            )
+        self._last_rest = None if notes else WrittenRest(self._voice, bar.length, quarters, settings.signs, tuplet)
+        if self._last_rest:
+            bar.rests.append(self._last_rest)
+        else:
+            self._underlay.add(list(notes.values()), len(self.bars), self._line)
         self._last, self._last_span, self._broken = notes, (bar.length, quarters), 1.0
         bar.notes += notes.values()
         bar.length += quarters
@@ -194,14 +209,17 @@ class VoiceReader:
         bar.length = position + quarters * before
         for note in self._last.values():
             note.length *= before
+        if self._last_rest:
+            self._last_rest.length *= before
 
     def _start_tuplet(self, notes: int, time: str | None, count: str | None) -> None:
         if self._stretches:
             raise InputError(f"{self._where}: a tuplet starts within a tuplet, which sungrecall does not follow.")
         is_compound = self.settings.meter is not None and self.settings.meter[0] in (6, 9, 12)
         usual_time = 3 if notes in (2, 4, 8) or (is_compound and notes in (5, 7, 9)) else 2
-        stretch = length(time or str(usual_time)) / notes
-        self._stretches = [stretch] * min(LARGEST_COUNT, int(count or notes))
+        in_time_of = length(time or str(usual_time))
+        places = reversed(range(min(LARGEST_COUNT, int(count or notes))))
+        self._stretches = [(in_time_of / notes, as_tuplet(notes, int(in_time_of), not place)) for place in places]
 
     def _end_bar(self, sign: str) -> None:
         self._accidentals.clear()

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Notes
 from sungrecall.formats.limits import MAX_PARTS, MAX_PLAYED, check_count, check_limit
+from sungrecall.formats.notation.written import PICKUP, Signs, Syllable, Tuplet
 
 DEFAULT_TEMPO = 120.0
 MAX_TEMPO = 10_000
@@ -29,14 +31,32 @@ class WrittenNote:
     """Quarter notes from the bar line."""
     length: float
     pitch: float
-    tied: bool = False
+    tied: bool
     """Whether it is held into the next note of its pitch."""
+    spelling: int
+    shift: float
+    """Semitones by which it sounds higher than it is spelt."""
+    signs: Signs
+    tuplet: Tuplet | None
+    lyrics: dict[int, Syllable] | None = None
+    """By verse."""
+
+
+@dataclass(slots=True)
+class WrittenRest:
+    voice: VoiceKey
+    position: float
+    length: float
+    signs: Signs
+    tuplet: Tuplet | None
 
 
 @dataclass(slots=True)
 class Bar:
     length: float = 0.0
     notes: list[WrittenNote] = field(default_factory=list)
+    rests: list[WrittenRest] = field(default_factory=list)
+    number: str = ""
     tempos: dict[float, float] = field(default_factory=dict)
     """Quarter notes a minute, by the position from which they hold."""
     opens_repeat: bool = False
@@ -48,24 +68,41 @@ class Bar:
     """Directions to the player, with signs spelt out, and where in the file each one is."""
 
 
-def play(staves: list[list[Bar]], source: object) -> dict[VoiceKey, Notes]:
-    """The sounding notes of each voice. Staves start together, and a tempo mark on one holds for all."""
+class PlayedBar(NamedTuple):
+    start: float
+    """Quarter notes from the beginning."""
+    bar: Bar
+    turn: int
+    """Which pass of its repeat this is."""
+
+
+class Performance(NamedTuple):
+    voices: dict[VoiceKey, Notes]
+    """The sounding notes of each."""
+    timelines: list[list[PlayedBar]]
+    """One for each staff."""
+    seconds: Callable[[float], float]
+    """From quarter notes."""
+
+
+def play(staves: list[list[Bar]], source: object) -> Performance:
+    """Staves start together, and a tempo mark on one holds for all."""
     size = 0
-    timelines: list[list[tuple[float, Bar]]] = []
+    timelines: list[list[PlayedBar]] = []
     for bars in staves:
         timelines.append([])
         start = 0.0
-        for bar, is_played in _unfold(bars, source):
+        for bar, turn, is_played in _unfold(bars, source):
             size += 1 + is_played * (len(bar.notes) + len(bar.tempos))
             check_limit(size, MAX_PLAYED, "notes and bars once its repeats are played", source)
             if is_played:
-                timelines[-1].append((start, bar))
+                timelines[-1].append(PlayedBar(start, bar, turn))
                 start += bar.length
     seconds = _clock(timelines, source)
 
     voices: dict[VoiceKey, list[list[float]]] = defaultdict(list)
     held: dict[tuple[str, float], list[float]] = {}
-    for start, bar in (entry for timeline in timelines for entry in timeline):
+    for start, bar, _ in (entry for timeline in timelines for entry in timeline):
         for note in sorted(bar.notes, key=attrgetter("position")):
             end = min(note.position + note.length, bar.length)  # a chord's later notes may claim more
             onset, offset = seconds(start + note.position), seconds(start + end)
@@ -79,7 +116,24 @@ def play(staves: list[list[Bar]], source: object) -> dict[VoiceKey, Notes]:
             if note.tied:
                 held[note.voice[0], note.pitch] = sounding
     check_limit(len(voices), MAX_PARTS, "voices", source)
-    return {voice: in_onset_order(np.round(notes, DECIMALS)) for voice, notes in voices.items()}
+    rounded = {voice: in_onset_order(np.round(notes, DECIMALS)) for voice, notes in voices.items()}
+    return Performance(rounded, timelines, seconds)
+
+
+def number_bars(bars: list[Bar]) -> None:
+    """A short first bar is the pickup, and both halves of a bar that a repeat sign cuts have one number."""
+    number, room = 0, 0.0
+    for index, bar in enumerate(bars):
+        contents: list[WrittenNote | WrittenRest] = [*bar.notes[:1], *bar.rests[:1]]
+        meter = contents[0].signs.meter if contents else None
+        full = meter.length if meter else bar.length or 1
+        if not index and bar.length < full - TIE_GAP:
+            bar.number = PICKUP
+        elif bar.length < room + TIE_GAP:
+            bar.number, room = str(number), 0
+        else:
+            bar.number, room = str(number + 1), full - bar.length
+            number += 1 if bar.notes else max(1, round(bar.length / full))  # one sign may rest for many bars
 
 
 def in_onset_order(notes: Notes) -> Notes:
@@ -87,11 +141,11 @@ def in_onset_order(notes: Notes) -> Notes:
     return notes[np.lexsort(notes.T[::-1])]
 
 
-def _clock(timelines: list[list[tuple[float, Bar]]], source: object) -> Callable[[float], float]:
+def _clock(timelines: list[list[PlayedBar]], source: object) -> Callable[[float], float]:
     """Seconds from quarter notes."""
     tempos: dict[float, float] = {}
     for timeline in timelines:
-        marks = {round(start + at, DECIMALS): tempo for start, bar in timeline for at, tempo in bar.tempos.items()}
+        marks = {round(start + at, DECIMALS): tempo for start, bar, _ in timeline for at, tempo in bar.tempos.items()}
         for place, tempo in marks.items():
             if not 1 / MAX_TEMPO < tempo < MAX_TEMPO:
                 raise InputError(f"{source} has a tempo of {tempo:g} quarter notes a minute.")
@@ -108,8 +162,8 @@ def _clock(timelines: list[list[tuple[float, Bar]]], source: object) -> Callable
     return seconds
 
 
-def _unfold(bars: list[Bar], source: object) -> Iterator[tuple[Bar, bool]]:
-    """Each bar that a player comes to, and whether it is played or passed over as another turn's ending."""
+def _unfold(bars: list[Bar], source: object) -> Iterator[tuple[Bar, int, bool]]:
+    """Each bar that a player comes to, on which turn, and whether it is played or passed over as another turn's ending."""
     _refuse_nested_repeats(bars, source)
     unplayed = {index for index, bar in enumerate(bars) if bar.notes}
     index = opening = 0
@@ -120,7 +174,7 @@ def _unfold(bars: list[Bar], source: object) -> Iterator[tuple[Bar, bool]]:
         if index != opening and (bar.opens_repeat or leaves_endings):
             opening, turn = index, 1
         is_played = not bar.endings or turn in bar.endings
-        yield bar, is_played
+        yield bar, turn, is_played
         if is_played:
             unplayed.discard(index)
         index += 1

@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate, pairwise
 from operator import itemgetter
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from scoring.errors import InputError
+from scoring.notes import Notes
 from sungrecall.formats.limits import MAX_PARTS, check_limit
 from sungrecall.formats.notation.midi_file import (
     BEND,
@@ -20,10 +22,13 @@ from sungrecall.formats.notation.midi_file import (
     NOTE_ON,
     SYSEX,
     MidiEvent,
+    meta_events,
     read_midi_file,
 )
+from sungrecall.formats.notation.midi_notation import midi_notation
 from sungrecall.formats.notation.midi_tuning import Tuning
 from sungrecall.formats.notation.parts import Part, PlayedPart, has_chords
+from sungrecall.formats.notation.written import Notation
 from sungrecall.formats.quoting import printable
 
 DRUMS = 9
@@ -82,19 +87,15 @@ def midi_parts(path: Path) -> list[Part]:
     """Each track's pitched notes, split by channel where its channels sound together."""
     file = read_midi_file(path)
     check_limit(len(file.tracks), MAX_PARTS, "tracks", path)
-    ports = {data for track in file.tracks for kind in (PORT, DEVICE_NAME) for _, data in _meta_events(track, kind)}
+    ports = {data for track in file.tracks for kind in (PORT, DEVICE_NAME) for _, data in meta_events(track, kind)}
     check_limit(len(ports), MAX_PARTS, "ports", path)
     parts: list[Part] = []
     for piece in [[track] for track in file.tracks] if file.independent_tracks else [file.tracks]:
         seconds = _clock(piece, file.division)
         for track, notes in zip(piece, _play(piece), strict=True):
-            parts += _track_parts(track, notes, seconds, path)
+            parts += _track_parts(track, notes, seconds, partial(midi_notation, piece, track, file.division), path)
             check_limit(len(parts), MAX_PARTS, "parts", path)
     return parts
-
-
-def _meta_events(track: list[MidiEvent], kind: int) -> Iterator[tuple[int, bytes]]:
-    return ((tick, data[1:]) for tick, status, data in track if status == META and data[0] == kind)
 
 
 def _clock(tracks: list[list[MidiEvent]], division: int) -> Clock:
@@ -103,7 +104,7 @@ def _clock(tracks: list[list[MidiEvent]], division: int) -> Clock:
         ticks_per_second = (DROP_FRAME_RATE if frames == 29 else frames) * (division & 0xFF)
         return lambda tick: tick / ticks_per_second
     tempos = {0: DEFAULT_TEMPO} | {
-        tick: int.from_bytes(data[:3]) for track in tracks for tick, data in _meta_events(track, TEMPO)
+        tick: int.from_bytes(data[:3]) for track in tracks for tick, data in meta_events(track, TEMPO)
     }
     ticks = sorted(tempos)
     elapsed = [0, *accumulate((following - tick) * tempos[tick] for tick, following in pairwise(ticks))]
@@ -147,7 +148,14 @@ def _play(tracks: list[list[MidiEvent]]) -> list[list[_Note]]:
     return notes
 
 
-def _track_parts(track: list[MidiEvent], notes: list[_Note], seconds: Clock, path: Path) -> list[Part]:
+def _track_parts(
+    track: list[MidiEvent],
+    notes: list[_Note],
+    seconds: Clock,
+    notate: Callable[[dict[float, int], Notes], Notation],
+    path: Path,
+) -> list[Part]:
+    ticks: dict[float, int] = {}
     lines: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
     for note in notes:
         end = track[-1][0] if note.end is None else note.end
@@ -156,18 +164,20 @@ def _track_parts(track: list[MidiEvent], notes: list[_Note], seconds: Clock, pat
         onset, offset = seconds(note.start), seconds(end)
         if offset == onset:
             raise InputError(f"{path} is a damaged MIDI file: it has a tempo at which no time passes.")
+        ticks |= {onset: note.start, offset: end}
         shift = note.tuning.semitones(note.channel, (note.start + end) / 2)  # half way through is past any scoop
         lines[note.channel].append((onset, offset, round(note.key + shift, 3)))
     if not lines:
         return []
 
-    name = next((printable(data.decode("latin-1")) for _, data in _meta_events(track, TRACK_NAME)), "")
+    name = next((printable(data.decode("latin-1")) for _, data in meta_events(track, TRACK_NAME)), "")
     tunings = {note.channel: note.tuning for note in notes}
     unfollowed = {channel: tunings[channel].unfollowed(channel) for channel in lines}
     together = np.array(sorted(note for line in lines.values() for note in line))
+    written = partial(notate, ticks)
     if len(lines) == 1 or not has_chords(together):
-        return [PlayedPart(name, together, max(unfollowed.values()))]
+        return [PlayedPart(name, together, written, max(unfollowed.values()))]
     return [
-        PlayedPart(f"{name} channel {channel + 1}".strip(), np.array(sorted(line)), unfollowed[channel])
+        PlayedPart(f"{name} channel {channel + 1}".strip(), np.array(sorted(line)), written, unfollowed[channel])
         for channel, line in sorted(lines.items())
     ]

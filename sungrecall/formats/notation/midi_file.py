@@ -55,6 +55,11 @@ def read_midi_file(path: Path) -> MidiFile:
     return MidiFile(layout == 2, division, tracks)
 
 
+def meta_events(track: list[MidiEvent], kind: int) -> Iterator[tuple[int, bytes]]:
+    """The tick and the data of each of this type."""
+    return ((tick, data[1:]) for tick, status, data in track if status == META and data[0] == kind)
+
+
 def _unwrap(data: bytes) -> bytes:
     """Windows' RMID format holds a whole MIDI file in one chunk."""
     if data[:4] == b"RIFF" and data[8:12] == b"RMID":

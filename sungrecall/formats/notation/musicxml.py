@@ -1,6 +1,7 @@
 """MusicXML, plain or compressed."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from sungrecall.formats.notation.bars import in_onset_order, play
 from sungrecall.formats.notation.jumps import refuse_jumps
 from sungrecall.formats.notation.musicxml_bars import PartReader, Score
 from sungrecall.formats.notation.musicxml_file import read_measures
+from sungrecall.formats.notation.notate import notate
 from sungrecall.formats.notation.parts import Part, PlayedPart, has_chords
 from sungrecall.formats.quoting import excerpt, printable
 
@@ -41,8 +43,9 @@ def musicxml_parts(path: Path) -> list[Part]:
     bars = score.finish()
     refuse_jumps(bars)
 
+    voices, [timeline], seconds = play([bars], path)
     lines: dict[str, dict[str, Notes]] = defaultdict(dict)
-    for (part, voice), notes in sorted(play([bars], path).items()):
+    for (part, voice), notes in sorted(voices.items()):
         lines[part][voice] = notes
     parts: list[Part] = []
     for part, reader in readers.items():
@@ -52,7 +55,9 @@ def musicxml_parts(path: Path) -> list[Part]:
         together = in_onset_order(np.concatenate(list(lines[part].values())))
         if len(lines[part]) > 1 and has_chords(together):
             for voice, notes in lines[part].items():
-                parts.append(PlayedPart(f"{name} line {excerpt(voice)}".strip(), notes, reader.unfollowed))
+                written = partial(notate, timeline, seconds, {(part, voice)})
+                parts.append(PlayedPart(f"{name} line {excerpt(voice)}".strip(), notes, written, reader.unfollowed))
         else:
-            parts.append(PlayedPart(name, together, reader.unfollowed))
+            written = partial(notate, timeline, seconds, {(part, voice) for voice in lines[part]})
+            parts.append(PlayedPart(name, together, written, reader.unfollowed))
     return parts

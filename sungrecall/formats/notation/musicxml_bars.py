@@ -8,9 +8,11 @@ from xml.etree.ElementTree import Element
 
 from scoring.errors import InputError
 from sungrecall.formats.limits import MAX_PARTS, MAX_VOICE_NOTES, check_count, check_limit
-from sungrecall.formats.notation.bars import DECIMALS, Bar, WrittenNote
+from sungrecall.formats.notation.bars import DECIMALS, Bar, WrittenNote, WrittenRest
+from sungrecall.formats.notation.musicxml_signs import StaffSigns, lyrics_of, tuplet_of
 from sungrecall.formats.notation.musicxml_tempo import equates_note_values, printed_tempo
-from sungrecall.formats.quoting import excerpt
+from sungrecall.formats.notation.written import spelling_of
+from sungrecall.formats.quoting import excerpt, printable
 from sungrecall.formats.values import STEPS
 
 SOUND_JUMPS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine": "Fine"}
@@ -18,6 +20,7 @@ SHORTHANDS = {"measure-repeat": "a measure repeat", "beat-repeat": "a beat repea
 LARGEST = 1e9
 """No number in a score comes near this, and sums of such numbers stay finite."""
 MOST_PASSES = 99
+LONGEST_BAR_NUMBER = 8
 LONGEST_DIRECTION = 1_000
 """Characters. Anything longer is prose, such as further verses."""
 Place = tuple[int, float]
@@ -80,6 +83,7 @@ class PartReader:
         self._meter_length = 0.0
         self._transpositions: dict[str | None, float] = {}
         """By staff, or under None for all of them."""
+        self._signs = StaffSigns()
         self._styles: set[str] = set()
         self._endings: frozenset[int] = frozenset()
         self._note_counts: Counter[str] = Counter()
@@ -98,6 +102,7 @@ class PartReader:
         self._index, self._number = self._index + 1, number
         bar = self._score.bar(self._index)
         bar.endings |= self._endings
+        bar.number = bar.number or printable(number[:LONGEST_BAR_NUMBER]) or str(self._index + 1)
         position = onset = 0.0
         for element in measure:
             match element.tag:
@@ -107,7 +112,7 @@ class PartReader:
                         raise ValueError(length)
                     if element.find("chord") is None:
                         onset, position = position, position + length
-                    bar.notes += self._sounding(element, onset, length)
+                    self._read_note(element, bar, onset, length)
                 case "backup":
                     position = max(0.0, position - self._length(element))
                 case "forward":
@@ -133,6 +138,7 @@ class PartReader:
         return _number(element.findtext("duration", "0")) / self._divisions
 
     def _read_attributes(self, attributes: Element) -> None:
+        self._signs.read(attributes)
         if divisions := attributes.findtext("divisions"):
             self._divisions = _number(divisions)
             if self._divisions < 1 / LARGEST:
@@ -150,26 +156,34 @@ class PartReader:
             else:
                 self._styles.discard(style.tag)
 
-    def _sounding(self, note: Element, onset: float, length: float) -> list[WrittenNote]:
+    def _read_note(self, note: Element, bar: Bar, onset: float, length: float) -> None:
         written = note.find("pitch")
+        voice, staff = note.findtext("voice", "1").strip(), note.findtext("staff", "1").strip()
+        signs, tuplet = self._signs.on(staff), tuplet_of(note)
         if written is None or note.find("cue") is not None:
-            return []
+            bar.rests.append(WrittenRest((self._part, voice), onset, length, signs, tuplet))
+            return
         ties = [*note.iter("tie"), *note.iter("tied")]
         if any("time-only" in element.attrib for element in (note, *ties)):
             self._refuse("a note or tie for only some passes of a repeat")
         if "slash" in self._styles or note.findtext("notehead") == "slash":
             self._refuse("slashes in place of pitches")
-        pitch = 12 * (_number(written.findtext("octave", "")) + 1) + STEPS[written.findtext("step", "").strip()]
-        pitch += _number(written.findtext("alter", "0"))
-        pitch += self._transpositions.get(note.findtext("staff", "1").strip(), self._transpositions.get(None, 0))
+        step, alteration = written.findtext("step", "").strip(), _number(written.findtext("alter", "0"))
+        shift = self._transpositions.get(staff, self._transpositions.get(None, 0))
+        pitch = 12 * (_number(written.findtext("octave", "")) + 1) + STEPS[step] + alteration + shift
         tied = any(tie.get("type") in ("start", "continue") for tie in ties)
-        voice = note.findtext("voice", "1").strip()
         self._note_counts[voice] += 1
         self._tie_counts[voice] += tied
         check_count(self._note_counts[voice] - self._tie_counts[voice], self._score.source)
         check_limit(self._note_counts[voice], MAX_VOICE_NOTES, "notes in a voice", self._score.source)
         check_limit(len(self._note_counts), MAX_PARTS, "voices", self._score.source)
-        return [WrittenNote((self._part, voice), onset, length, pitch, tied)]
+        lyrics = lyrics_of(note) or None
+        if not lyrics and bar.notes and note.find("chord") is not None:  # only a chord's first note has its words
+            lyrics = bar.notes[-1].lyrics
+        spelling = spelling_of(step, round(alteration))
+        bar.notes.append(
+            WrittenNote((self._part, voice), onset, length, pitch, tied, spelling, shift, signs, tuplet, lyrics)
+        )
 
     def _read_direction(self, direction: Element, bar: Bar, position: float) -> None:
         pieces = [element.text or "" for element in direction.iter() if element.tag in ("words", "symbol", "rehearsal")]

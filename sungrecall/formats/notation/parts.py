@@ -1,6 +1,7 @@
 """Finding the melody among the parts of a MIDI file or a score."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,6 +11,7 @@ from scoring.errors import InputError
 from scoring.notes import Notes, midi_to_name
 from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.matrix import as_melody
+from sungrecall.formats.notation.written import Melody, Notation
 from sungrecall.formats.quoting import excerpt, printable
 
 TOGETHER = 0.03
@@ -37,11 +39,16 @@ class Part(Protocol):
     def tune(self) -> str | None:
         """The title of its tune, if the file holds several."""
 
+    @property
+    def notate(self) -> Callable[[Notes], Notation | None]:
+        """Tells how its top line was written."""
+
 
 @dataclass(frozen=True, eq=False)
 class PlayedPart:
     name: str
     notes: Notes
+    notate: Callable[[Notes], Notation | None]
     unfollowed: str = ""
     tune: None = None
 
@@ -55,7 +62,7 @@ def has_chords(notes: Notes) -> bool:
     return bool((struck_together | held_through).any())
 
 
-def choose_melody(parts: list[Part], track: int | str | None, source: object) -> Notes:
+def choose_melody(parts: list[Part], track: int | str | None, source: object) -> Melody:
     """The one part that can be the melody, or the top line of the part that `track` numbers or names."""
     if not parts:
         raise InputError(f"{source} has no pitched notes.")
@@ -75,7 +82,8 @@ def choose_melody(parts: list[Part], track: int | str | None, source: object) ->
         )
     if found[0].unfollowed:
         raise InputError(f"{source} uses {found[0].unfollowed}, which sungrecall does not follow.")
-    return as_melody(_top_line(found[0]), source, lambda row: f"note {row + 1}")
+    notes = as_melody(_top_line(found[0]), source, lambda row: f"note {row + 1}")
+    return Melody(notes, found[0].notate(notes))
 
 
 def _listing(parts: list[Part], namesakes: list[Part]) -> str:
