@@ -16,7 +16,7 @@ from scoring.measures.singing import pitch_errors, singer_measures
 from scoring.notes import Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
 from sungrecall.conditions import Mode, take_conditions
-from sungrecall.formats.targets import read_target
+from sungrecall.formats.targets import read_melody, read_target
 from sungrecall.hear import hear, hear_samples
 from sungrecall.judge import judge
 from sungrecall.profiles import load_profile
@@ -62,7 +62,7 @@ def score(
     (['hit', 'hit', 'wrong_pitch', 'hit'], -1)
     """
     chosen = load_profile(profile, **settings)
-    notes = read_target(target, columns=columns, track=track)
+    notes, notation = read_melody(target, columns=columns, track=track)
     conditions = take_conditions(
         recall,
         transpose=transpose,
@@ -75,7 +75,7 @@ def score(
     heard = hear(
         recall, tracker=_choice(tracker), any_sound=conditions.any_sound, start=start, end=end, columns=columns
     )
-    return judge(notes, heard, chosen, conditions)
+    return judge(notes, heard, chosen, conditions, notation)
 
 
 def transcribe(

@@ -19,10 +19,17 @@ from scoring.scores import fitted_measures, published_measures, take_measures
 from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, notes_asked_for, recording_delay
 from sungrecall.fields import FIELDS
 from sungrecall.flags import withhold_scores
+from sungrecall.formats.notation.written import Notation
 from sungrecall.result import Result
 
 
-def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Conditions = PLAIN_TAKE) -> Result:
+def judge(
+    target: Notes,
+    heard: Transcription,
+    profile: Profile,
+    conditions: Conditions = PLAIN_TAKE,
+    notation: Notation | None = None,
+) -> Result:
     """Score a take against the target as written, which `conditions.transpose` moves to where it was played."""
     if len(target) == 0:
         raise InputError("The target has no notes.")
@@ -32,9 +39,9 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     target = as_played(target, conditions)
     flags = _recording_flags(heard, conditions)
     if withhold_scores(flags):
-        return _unscored(target, heard, profile, conditions, flags)
+        return _unscored(target, heard, profile, conditions, flags, notation)
     if heard.left_out and not len(heard):  # a piano or a talker is not a singer who got every note wrong
-        return _unscored(target, heard, profile, conditions, [*flags, "no_singing"])
+        return _unscored(target, heard, profile, conditions, [*flags, "no_singing"], notation)
 
     delay = recording_delay(conditions, heard.start)
     as_given = heard.notes - np.array([delay, delay, 0])  # `first-match` depends on the order given
@@ -60,7 +67,7 @@ def judge(target: Notes, heard: Transcription, profile: Profile, conditions: Con
     }
     scores["passed"] = _passed(scores["overall"], profile, flags)
     flags += _cautions(stretch, attempt, profile)
-    return Result(target, heard, profile, conditions, diagnosis, scores, flags, attempt)
+    return Result(target, heard, profile, conditions, diagnosis, scores, flags, attempt, notation)
 
 
 def clues_in(heard: Transcription) -> Clues | None:
@@ -78,12 +85,19 @@ def clock_is_known(conditions: Conditions, flags: Collection[str]) -> bool:
 
 
 def _unscored(
-    target: Notes, heard: Transcription, profile: Profile, conditions: Conditions, flags: list[str]
+    target: Notes,
+    heard: Transcription,
+    profile: Profile,
+    conditions: Conditions,
+    flags: list[str],
+    notation: Notation | None,
 ) -> Result:
     heard = replace(heard, notes=np.empty((0, 3)), confidence=None)
     asked = notes_asked_for(target, conditions)
     nothing = Attempt(diagnose(target, heard.notes, profile, unfinished=True), (), asked, asked, range(0), 0)
-    return Result(target, heard, profile, conditions, nothing.diagnosis, dict.fromkeys(FIELDS), flags, nothing)
+    return Result(
+        target, heard, profile, conditions, nothing.diagnosis, dict.fromkeys(FIELDS), flags, nothing, notation
+    )
 
 
 def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:

@@ -10,11 +10,13 @@ import numpy as np
 from realtime.hearing.transcription import Transcription
 from scoring.judging.attempt import Attempt
 from scoring.judging.diagnosis import Diagnosis, NoteVerdict
+from scoring.judging.expected import expected_times
 from scoring.notes import Measures, Notes
 from scoring.profile import Profile
 from sungrecall import __version__
 from sungrecall.conditions import Conditions, recording_delay
 from sungrecall.fields import FIELDS
+from sungrecall.formats.notation.written import Notation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +40,10 @@ class Result:
     flags: list[str]
     chosen: Attempt | None = None
     """The notes that `diagnosis` is of. None stands for the whole recall against the whole target."""
+    notation: Notation | None = None
+    """How the target was written, if it came from a score or was typed."""
+    has_certainty: bool = True
+    """False for verdicts that were stored without one."""
 
     @property
     def attempt(self) -> Attempt:
@@ -51,9 +57,8 @@ class Result:
     @property
     def placed_target(self) -> Notes:
         """The target where the verdicts expect it: on the recording's clock, and in the key that was allowed."""
-        fit = self.diagnosis.fit
-        timed = self.target if fit is None or self.conditions.mode == "along" else fit.place(self.target)
-        return np.column_stack([timed[:, :2] + self.delay, self.target[:, 2] + self.diagnosis.reference])
+        times = expected_times(self.target, self.diagnosis)
+        return np.column_stack([times + self.delay, self.target[:, 2] + self.diagnosis.reference])
 
     @property
     def placed_tones(self) -> Notes:

@@ -100,13 +100,13 @@ def live(
     from realtime.hearing.trackers.names import choose_tracker
     from sungrecall.cli.terminal.attempts import ask_range, attempt_files, run_attempts
     from sungrecall.conditions import take_conditions
-    from sungrecall.formats.targets import read_target
+    from sungrecall.formats.targets import read_melody, target_name
     from sungrecall.live.plan import TakeSettings, notes_to_sing
     from sungrecall.live.replay import read_sound
     from sungrecall.live.vocal_range import parse_range, transposition_into
     from sungrecall.profiles import load_profile
 
-    notes = read_target(target, columns=columns, track=track)
+    notes, notation = read_melody(target, columns=columns, track=track)
     rules = load_profile(profile, matching=matching, allow_partial=partial or None)
     source = choose_source(recording, fast, device, channels, output)
     saves = attempt_files(save, attempts)
@@ -128,7 +128,6 @@ def live(
         from_note=from_note,
         to_note=to_note,
     )
-    title = "".join(char if char.isprintable() else " " for char in Path(target).name)
-    run_attempts(
-        title if len(title) <= 30 else title[:29] + "…", notes, rules, source, settings, saves=saves, jsonl=jsonl
-    )
+    title = "".join(char if char.isprintable() else " " for char in target_name(target))
+    title = title if len(title) <= 30 else title[:29] + "…"
+    run_attempts(title, notes, rules, source, settings, saves=saves, jsonl=jsonl, notation=notation)

@@ -97,8 +97,10 @@ def score(
     else:
         typer.echo("\n".join([result.summary(), *headline_scores(result)]))
     if report:
+        from sungrecall.formats.targets import target_name
         from sungrecall.report.page import report_html, write_report
+        from sungrecall.report.titles import take_title
 
-        title = f"{recall.name} against {Path(target).name}"
+        title = take_title(Path(*recall.absolute().parts[-2:]), target_name(target), start, end)
         write_report(report_html(result, recall, start=start, end=end, title=title), report)
         tell(f"Wrote {report}")

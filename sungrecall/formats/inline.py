@@ -7,7 +7,8 @@ from importlib.resources import files
 from scoring.errors import InputError
 from scoring.notes import Notes
 from sungrecall.formats.matrix import as_melody
-from sungrecall.formats.values import parse_pitch
+from sungrecall.formats.notation.written import Measure, Notation, Signs, Spelt, spelling_of
+from sungrecall.formats.values import ALTERATIONS, NOTE_NAME, parse_pitch
 
 DEFAULT_BPM = 120
 RESTS = {"r", "rest", "-"}
@@ -32,6 +33,18 @@ def parse_inline(text: str) -> Notes:
             raise InputError(f"'{word[:40]}' is not a note. {SYNTAX}") from None
         now = end
     return as_melody(rows, "The typed melody", lambda row: f"note {row + 1}")
+
+
+def typed_notation(text: str) -> Notation:
+    """The spelling of each note of a melody that `parse_inline` has read. It has no bars."""
+    names = [word.partition(":")[0] for word in split_words(text) if not word.lower().startswith("bpm=")]
+    notes = [Spelt(parse_pitch(name), _spelling(name), None, 0, 0) for name in names if name.lower() not in RESTS]
+    return Notation([Measure("", Signs(), ())], notes)
+
+
+def _spelling(pitch: str) -> int | None:
+    name = NOTE_NAME.fullmatch(pitch)
+    return spelling_of(name[1].upper(), sum(ALTERATIONS[sign] for sign in name[2] or "")) if name else None
 
 
 def split_words(text: str) -> list[str]:

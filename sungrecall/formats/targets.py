@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes
-from sungrecall.formats.inline import builtin_melodies, parse_inline, split_words
+from sungrecall.formats.inline import builtin_melodies, parse_inline, split_words, typed_notation
 from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.notation.written import Melody
 from sungrecall.formats.recalls import read_file
@@ -23,10 +23,11 @@ def read_target(spec: str | Path | ArrayLike, *, columns: str | None = None, tra
 
 
 def read_melody(spec: str | Path | ArrayLike, *, columns: str | None = None, track: int | str | None = None) -> Melody:
-    """The notes that `read_target` gives, with their notation if they come from a score."""
+    """The notes that `read_target` gives, with their notation if they were written or typed."""
     notation = None
     if isinstance(spec, str) and not names_file(spec):
-        source, notes = f"The target '{spec}'", _read_text(spec.strip())
+        source, typed = f"The target '{spec}'", _as_typed(spec.strip())
+        notes, notation = parse_inline(typed), typed_notation(typed)
     elif isinstance(spec, str | os.PathLike):
         source, found = str(spec), read_file(Path(spec), columns=columns, track=track)
         if found is None or isinstance(found, Contour):
@@ -55,13 +56,14 @@ def target_name(spec: str) -> str:
     return Path(spec).name if names_file(spec) else spec
 
 
-def _read_text(text: str) -> Notes:
+def _as_typed(text: str) -> str:
+    """A built-in melody's notes, or the text itself."""
     melodies = builtin_melodies()
     if melody := melodies.get(re.sub(r"[\s_]+", "-", text.lower())):
-        return parse_inline(melody["notes"])
+        return melody["notes"]
     words = split_words(text)
     if len(words) == 1 and not (":" in text or NOTE_NAME.fullmatch(text) or re.fullmatch(r"\d\d(\.\d+)?", text)):
         raise InputError(
             f"'{text}' is not a file, a note such as C4, or a built-in melody. These are {', '.join(melodies)}."
         )
-    return parse_inline(text)
+    return text

@@ -16,16 +16,19 @@ from sungrecall.fields import FIELDS, Field
 from sungrecall.flags import explain, technical_faults
 from sungrecall.formats.kinds import is_recording
 from sungrecall.output import Output, begins_like
-from sungrecall.report.roll import frame_for, lay_out_roll
-from sungrecall.report.scene import LOOKS, QUIET, drawn_notes, shown_and_scored, shown_target
-from sungrecall.report.sheet import engrave_result
+from sungrecall.report.roll.drawing import draw_roll
+from sungrecall.report.roll.items import PitchNames, roll_items
+from sungrecall.report.scene import LAYOUTS, LOOKS, NOT_SCORED, QUIET, drawn_notes, shown_and_scored, shown_target
+from sungrecall.report.sheet import engrave_lines, set_result
 from sungrecall.report.sound import audio_address
 from sungrecall.report.summary import CAUSES, cautions, shown_correctness, shown_overall, summarise
+from sungrecall.report.titles import Links
 from sungrecall.result import Result
 
 PARTS = {"pitch_score": "Pitch", "rhythm_score": "Rhythm", "completeness_score": "Completeness", "opti3": "Similarity"}
 UNIT_SIGNS = {"cents": "¢", "cents/second": "¢/s", "seconds": " s", "ms": " ms", "Hz": " Hz"}
 ROUNDINGS = {"correctness": shown_correctness, "overall": shown_overall}
+NOTEBOOK_HEIGHT = 940
 
 
 @cache
@@ -41,6 +44,7 @@ def report_html(
     start: float | None = None,
     end: float | None = None,
     title: str = "Sung recall",
+    links: Links | None = None,
 ) -> str:
     """The page. `audio` is the file that was scored, and `start` and `end` the stretch of it."""
     recording = unplayable = None
@@ -53,13 +57,15 @@ def report_html(
     sentences = [sentence for sentence in summarise(result)[1:] if sentence not in flags]  # the first has the scores
     heading = _heading(result, sentences)
     counts = Counter([note.verdict for note in result.diagnosis.verdicts] + ["missed"] * len(result.missed))
-    frame, played = frame_for(result), shown_and_scored(result)
+    played, pitch_names, bars = shown_and_scored(result), PitchNames(result), set_result(result)
+    items = roll_items(result, pitch_names)
     return (
         templates()
         .get_template("report.html")
         .render(
             result=result,
             title=title,
+            links=links,
             correctness=shown_score("correctness", result.correctness),
             overall=shown_score("overall", result.overall),
             overall_meaning=FIELDS["overall"].meaning,
@@ -70,17 +76,18 @@ def report_html(
             parts=[(label, FIELDS[name], result.scores[name]) for name, label in PARTS.items()],
             legend=[(verdict, look, counts[verdict]) for verdict, look in LOOKS.items()],
             quiet=QUIET,
-            roll=lay_out_roll(result),
+            looks=LOOKS | {NOT_SCORED: QUIET},
+            rolls=[(layout, draw_roll(result, items, pitch_names, layout.width)) for layout in LAYOUTS],
+            any_fault=any(item.is_fault for item in items),
+            any_not_scored=any(item.verdict == NOT_SCORED for item in items),
+            placement=_placement(result),
             shown=shown_target(result),
-            sheet=engrave_result(result),
+            sheets=[(layout, engrave_lines(bars, layout)) for layout in LAYOUTS],
             groups=_score_groups(result),
             provenance=json.dumps(result.provenance, indent=2, ensure_ascii=False),
             recording=recording,
             unplayable=unplayable,
             playback={
-                "start": frame.start,
-                "end": frame.end,
-                "scale": frame.scale,
                 "firstTarget": played.start,
                 "target": result.target[played].round(4).tolist(),
                 "placed": result.placed_target[played].round(4).tolist(),
@@ -105,9 +112,10 @@ def write_report(page: str, path: Path) -> None:
 
 def notebook_html(result: Result) -> str:
     """The report in a frame of its own, so that its styles and the notebook's leave each other alone."""
-    height = round(frame_for(result).height) + 640
     page = html.escape(report_html(result))
-    return f'<iframe title="Sung recall" style="width:100%;height:{height}px;border:0" srcdoc="{page}"></iframe>'
+    return (
+        f'<iframe title="Sung recall" style="width:100%;height:{NOTEBOOK_HEIGHT}px;border:0" srcdoc="{page}"></iframe>'
+    )
 
 
 def shown_score(name: str, value: float | None) -> str:
@@ -141,6 +149,26 @@ def _working(result: Result) -> str:
     share = " ÷ ".join(f"({' + '.join(terms)})" if len(terms) > 1 else terms[0] for terms in (earned, due))
     chance = f" × {FOR_ANOTHER_TUNE:g}, as these notes match by chance" if result.attempt.is_another_tune else ""
     return f"Correctness {shown_score('correctness', result.correctness)} = {share}{chance}."
+
+
+def _placement(result: Result) -> str:
+    """Where the roll draws the target, which is the rule that its verdicts followed."""
+    diagnosis = result.diagnosis
+    if diagnosis.fit is None:
+        return ""
+    lag = round(1000 * (result.placed_target[0, 0] - result.delay - result.target[0, 0]))
+    if not diagnosis.along:
+        when = "where the singer's own beat expected it, so a pause counts once, against the note after it"
+    elif lag and "timing_unverified" in result.flags:
+        way = "later" if lag > 0 else "earlier"
+        when = f"{abs(lag)} ms {way} than it was played. The equipment's delay is not known, so that much was forgiven"
+    else:
+        when = "when it was played"
+    moved = diagnosis.reference
+    key = f" The target is moved {abs(moved):.2f} semitones {'up' if moved > 0 else 'down'}." * (abs(moved) >= 0.005)
+    tolerance = f"{1000 * result.profile.timing_tolerance:g} ms"
+    doubt = ", or a little more for a soft onset" if result.heard.contour else ""
+    return f"Each target note is drawn {when}. Early and late mean more than {tolerance} from there{doubt}.{key}"
 
 
 def _score_groups(result: Result) -> list[tuple[str, list[tuple[Field, str]]]]:

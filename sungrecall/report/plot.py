@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 
 from scoring.errors import InputError
-from scoring.notes import hz_to_midi, midi_to_name
-from sungrecall.report.roll import frame_for
+from scoring.notes import hz_to_midi
+from sungrecall.report.roll.items import PitchNames
 from sungrecall.report.scene import LOOKS, QUIET, drawn_notes, shown_and_scored, shown_target, symbol
 from sungrecall.result import Result
 
 MARKERS = {"hit": "o", "sharp": "^", "flat": "v", "early": "<", "late": ">", "extra": "P", "missed": "X"}
 SUNG_HEIGHT = 0.55
 """Semitones. A target note is 1 high."""
+SPARE_SECONDS, SPARE_SEMITONES, FEWEST_SEMITONES = 0.3, 2, 10
+MOST_NAMES = 24
 
 
 def plot_result(result: Result, ax: Any = None) -> Any:
@@ -23,7 +25,7 @@ def plot_result(result: Result, ax: Any = None) -> Any:
         raise InputError('Plotting needs matplotlib. Install sungrecall with its "plot" extra.') from None
     if ax is None:
         _, ax = pyplot.subplots(figsize=(10, 4.5), layout="constrained")
-    frame, shown, window = frame_for(result), shown_and_scored(result), result.profile.onset_tolerance
+    shown, window = shown_and_scored(result), result.profile.onset_tolerance
     onset, offset, pitch = result.placed_target[shown].T
     ax.barh(pitch, offset - onset, 1, onset, color="#dde4ee", edgecolor="#9aa8bc", linewidth=0.6, label="target")
     ax.barh(pitch, 2 * window, 1.3, onset - window, color="#3d6fb4", alpha=0.25, label=f"±{1000 * window:g} ms")
@@ -47,11 +49,21 @@ def plot_result(result: Result, ax: Any = None) -> Any:
             rise = {"missed": 0, "flat": -1}.get(shape, 1)
             ax.scatter((onset + offset) / 2, pitch + rise, marker=marker, color=colour, zorder=4, label=shape)
 
-    ticks = range(frame.low, frame.high + 1, 1 + (frame.high - frame.low) // 24)
-    ax.set_yticks(ticks, [midi_to_name(tick) for tick in ticks])
-    ax.set(xlim=(frame.start, frame.end), ylim=(frame.low - 0.5, frame.high + 0.5), xlabel="Time (s)", ylabel="Pitch")
+    _set_axes(result, ax)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
+
+
+def _set_axes(result: Result, ax: Any) -> None:
+    """Around what is drawn, so that a long silence before it takes no room."""
+    notes = np.vstack([result.placed_target[shown_target(result)], *(sung.note for sung in drawn_notes(result))])
+    times = [*notes[:, :2].ravel(), *(time for each in result.heard.left_out for time in (each.start, each.end))]
+    spare = max(SPARE_SEMITONES, (FEWEST_SEMITONES - np.ptp(notes[:, 2])) / 2)
+    low, high = round(notes[:, 2].min() - spare), round(notes[:, 2].max() + spare)
+    ticks = range(low, high + 1, 1 + (high - low) // MOST_NAMES)
+    ax.set_yticks(ticks, list(map(PitchNames(result).sung, ticks)))
+    ax.set(xlim=(min(times) - SPARE_SECONDS, max(times) + SPARE_SECONDS), ylim=(low - 0.5, high + 0.5))
+    ax.set(xlabel="Time (s)", ylabel="Pitch")
 
 
 def _draw_not_scored(result: Result, ax: Any) -> None:

@@ -15,19 +15,33 @@ SHOWN_WHOLE = 32
 class Look:
     name: str
     colour: str
+    on_dark: str
 
 
 LOOKS = {
-    "hit": Look("Right", "#13795b"),
-    "wrong_pitch": Look("Wrong pitch", "#c9342b"),
-    "early": Look("Early", "#b86a00"),
-    "late": Look("Late", "#b86a00"),
-    "extra": Look("Extra", "#7a4cc2"),
-    "missed": Look("Missed", "#566173"),
+    "hit": Look("Right", "#13795b", "#4fcf9f"),
+    "wrong_pitch": Look("Wrong pitch", "#c9342b", "#ff8a80"),
+    "early": Look("Early", "#b86a00", "#f2b04e"),
+    "late": Look("Late", "#b86a00", "#f2b04e"),
+    "extra": Look("Extra", "#7a4cc2", "#c3a2f7"),
+    "missed": Look("Missed", "#566173", "#a3adbd"),
 }
 NOT_SCORED = "not_scored"
-QUIET = Look("Not scored", "#9aa3b2")
+QUIET = Look("Not scored", "#9aa3b2", "#737e90")
 """For another rendition than the one that was judged, and for target notes outside the scored stretch."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A width at which a page's pictures are set. Its stylesheet shows one of them, and scales it to fit."""
+
+    name: str
+    width: int
+    prefix: str
+    """Keeps the IDs of its elements apart from the other's."""
+
+
+LAYOUTS = (Layout("wide", 900, ""), Layout("narrow", 340, "narrow-"))
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,10 @@ class Sung:
     @property
     def note(self) -> list[float]:
         return [self.onset, self.offset, self.pitch]
+
+    @property
+    def target_index(self) -> int | None:
+        return self.judged.target_index if self.judged else None
 
 
 def drawn_notes(result: Result) -> list[Sung]:

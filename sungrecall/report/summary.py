@@ -10,6 +10,7 @@ from scoring.judging.diagnosis import NoteVerdict
 from scoring.notes import midi_to_name
 from sungrecall.flags import withhold_scores
 from sungrecall.report.left_out import explain_heard
+from sungrecall.report.places import Places, listed
 from sungrecall.result import Result
 
 NAMED = 4
@@ -47,10 +48,12 @@ def summarise(result: Result) -> list[str]:
     cause = find_cause(result.target, result.attempt)
     right_by_chance = "weak_alignment" in result.flags or (cause is not None and cause.name == "one_pitch")
     headline = _headline(result, "" if right_by_chance else _tally(result))
-    opening = [headline, *_what_was_scored(result), *([_cause(cause)] if cause else [])]
+    places = Places(result.notation)
+    opening = [headline, *_what_was_scored(result, places), *([_cause(cause, places)] if cause else [])]
     if right_by_chance:
         return [*opening, *cautions(result)]
-    return [*opening, *_mistakes(result, cause), *_manner(result, cause), *_advice(result, cause), *cautions(result)]
+    details = [*_mistakes(result, cause, places), *_manner(result, cause), *_advice(result, cause, places)]
+    return [*opening, *details, *cautions(result)]
 
 
 def shown_correctness(correctness: float) -> float:
@@ -92,7 +95,7 @@ def _tally(result: Result) -> str:
     return f": {result.correct_notes} of {len(result.attempt.stretch)} notes were right{added}"
 
 
-def _what_was_scored(result: Result) -> list[str]:
+def _what_was_scored(result: Result, places: Places) -> list[str]:
     stretch, times = result.attempt.stretch, result.attempt.renditions
     lines = []
     if times > 1:
@@ -100,33 +103,33 @@ def _what_was_scored(result: Result) -> list[str]:
             f"You sang the melody {'twice' if times == 2 else f'{times} times'}. The last rendition was scored."
         )
     if len(stretch) < len(result.target):
-        lines.append(f"The score is for {_numbered(list(stretch))}, of {len(result.target)}.")
+        lines.append(f"The score is for {places.name(stretch)}, of {len(result.target)}.")
     return lines
 
 
-def _cause(cause: Cause) -> str:
+def _cause(cause: Cause, places: Places) -> str:
     semitones = cause.semitones or 0
     match cause.name:
         case "slip":
             size = _interval(round(semitones))
-            return f"You slipped into another key at note {(cause.note or 0) + 1}, {size} {_way(semitones)}."
+            return f"You slipped into another key at {places.name([cause.note or 0])}, {size} {_way(semitones)}."
         case "drift":
             return f"You drifted {_pitch(100 * semitones)}, little by little."
     return CAUSES[cause.name]
 
 
-def _advice(result: Result, cause: Cause | None) -> list[str]:
+def _advice(result: Result, cause: Cause | None, places: Places) -> list[str]:
     stretch, pairs = result.attempt.stretch, result.diagnosis.alignment
     lines = []
     if cause is None and (phrase := phrase_to_practise(result.target, result.attempt)):
-        lines.append(f"The phrase to practise is {_numbered(list(phrase))}.")
+        lines.append(f"The phrase to practise is {places.name(phrase)}.")
     untried = len(stretch) - (pairs.target[-1] - pairs.target[0] + 1)
     if untried > max(UNTRIED_NOTES, UNTRIED_SHARE * len(stretch)):
         lines.append("To score only the part that was sung, use --partial.")
     return lines
 
 
-def _mistakes(result: Result, cause: Cause | None) -> list[str]:
+def _mistakes(result: Result, cause: Cause | None, places: Places) -> list[str]:
     """Notes whose fault the cause explains are not told one by one."""
     notes = result.diagnosis.verdicts
     wrong = {note.target_index or 0: _pitch(note.cents or 0) for note in notes if note.verdict == "wrong_pitch"}
@@ -137,46 +140,46 @@ def _mistakes(result: Result, cause: Cause | None) -> list[str]:
     }
     many_added = cause is not None and cause.name == "many_added"
     clauses = [
-        *_each(wrong, "off pitch", together=cause is not None and not many_added),
-        *_each(mistimed, "out of time"),
-        *_omissions(result),
-        *([] if many_added else _additions(notes)),
+        *_each(wrong, "off pitch", places, together=cause is not None and not many_added),
+        *_each(mistimed, "out of time", places),
+        *_omissions(result, places),
+        *([] if many_added else _additions(notes, places)),
     ]
     groups = [clauses] if len(clauses) <= 3 else [[clause] for clause in clauses]
     return [_sentence(group) for group in groups if group]
 
 
-def _each(mistakes: dict[int, str], in_general: str, together: bool = False) -> list[str]:
+def _each(mistakes: dict[int, str], in_general: str, places: Places, together: bool = False) -> list[str]:
     if len(mistakes) > NAMED or together:
-        return [f"{_numbered(list(mistakes))} were {in_general}"]
-    return [f"note {index + 1} was {mistake}" for index, mistake in mistakes.items()]
+        return [f"{places.name(list(mistakes))} were {in_general}"]
+    return [f"{places.name([index])} was {mistake}" for index, mistake in mistakes.items()]
 
 
-def _omissions(result: Result) -> list[str]:
+def _omissions(result: Result, places: Places) -> list[str]:
     first, reached = int(result.diagnosis.alignment.target[0]), result.diagnosis.reached
     stretch, missed, clauses = result.attempt.stretch, result.missed, []
     if first - stretch.start > UNTRIED_NOTES:
-        clauses.append(f"you began at note {first + 1}")
+        clauses.append(f"you began at {places.name([first])}")
         missed = missed[first - stretch.start :]
     stopped = stretch.stop - reached > UNTRIED_NOTES
     if left_out := [index for index in missed if index < reached or not stopped]:
-        clauses.append(f"you left out {_numbered(left_out)}")
-    return [*clauses, f"you stopped after note {reached}"] if stopped else clauses
+        clauses.append(f"you left out {places.name(left_out)}")
+    return [*clauses, f"you stopped after {places.name([reached - 1])}"] if stopped else clauses
 
 
-def _additions(notes: Sequence[NoteVerdict]) -> list[str]:
-    places: list[str] = []
+def _additions(notes: Sequence[NoteVerdict], places: Places) -> list[str]:
+    afters: list[str] = []
     last = None
     for note in notes:
         if note.target_index is not None:
             last = note.target_index
         else:
-            places.append("before starting" if last is None else f"after note {last + 1}")
-    runs = [(place, len(list(run))) for place, run in groupby(places)]
+            afters.append("before starting" if last is None else f"after {places.name([last])}")
+    runs = [(place, len(list(run))) for place, run in groupby(afters)]
     if len(runs) > NAMED:
-        return [f"you added {len(places)} notes"]
+        return [f"you added {len(afters)} notes"]
     added = [f"{'a note' if count == 1 else f'{count} notes'} {place}" for place, count in runs]
-    return [f"you added {_listed(added)}"] if added else []
+    return [f"you added {listed(added)}"] if added else []
 
 
 def _manner(result: Result, cause: Cause | None) -> list[str]:
@@ -227,21 +230,6 @@ def _way(semitones: float) -> str:
     return "higher" if semitones > 0 else "lower"
 
 
-def _numbered(indices: list[int]) -> str:
-    """As in "note 3" or "notes 1, 2 and 5 to 9"."""
-    items: list[str] = []
-    for _, group in groupby(enumerate(indices), lambda item: item[1] - item[0]):
-        run = [str(index + 1) for _, index in group]
-        items += run if len(run) < 3 else [f"{run[0]} to {run[-1]}"]
-    if len(items) > 3 * NAMED:
-        return f"{len(indices)} notes"
-    return f"{'note' if len(indices) == 1 else 'notes'} {_listed(items)}"
-
-
-def _listed(items: list[str], last: str = " and ") -> str:
-    return last.join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else items[0]
-
-
 def _sentence(clauses: list[str]) -> str:
-    text = _listed(clauses, ", and ")
+    text = listed(clauses, ", and ")
     return f"{text[0].upper()}{text[1:]}."

@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from sungrecall.cli.terminal.gauges import PromptView
 from sungrecall.cli.terminal.screen import show, stop_on_interrupt
 from sungrecall.cli.terminal.take_view import TakeJudged, TakeView
 from sungrecall.flags import technical_faults
+from sungrecall.formats.notation.written import Notation
 from sungrecall.live.events import AttemptBegan, Event
 from sungrecall.live.plan import TakeSettings, notes_to_sing
 from sungrecall.live.room_check import RoomCheck, check_room
@@ -34,6 +36,7 @@ def run_attempts(
     *,
     saves: list[Path | None],
     jsonl: bool = False,
+    notation: Notation | None = None,
 ) -> None:
     """One take for each item of `saves`. Ctrl-C scores the present one and skips the rest."""
     conditions = starting_conditions(source, settings)
@@ -51,10 +54,10 @@ def run_attempts(
             try:
                 result = _shown_take(view, target, profile, source, settings, save, stop, jsonl)
             except UnsavedTakeError as error:
-                _print_result(error.result, jsonl)
+                _print_result(replace(error.result, notation=notation), jsonl)
                 raise
             results.append(result)
-            _print_result(result, jsonl)
+            _print_result(replace(result, notation=notation), jsonl)
             if save:
                 print(f"Saved {save}", file=sys.stderr)
             if technical_faults(result.flags) and result.overall is None:  # the next would fail in the same way

@@ -163,7 +163,7 @@ def _clock(timelines: list[list[PlayedBar]], source: object) -> Callable[[float]
 
 
 def _unfold(bars: list[Bar], source: object) -> Iterator[tuple[Bar, int, bool]]:
-    """Each bar that a player comes to, on which turn, and whether it is played or passed over as another turn's ending."""
+    """Each bar that a player comes to, the turn, and whether it is played or passed over as another's ending."""
     _refuse_nested_repeats(bars, source)
     unplayed = {index for index, bar in enumerate(bars) if bar.notes}
     index = opening = 0

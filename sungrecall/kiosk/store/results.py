@@ -26,6 +26,7 @@ def as_stored(judged_again: Result, stored: dict[str, Any]) -> Result:
         attempt = _first_release_attempt(judged_again, stored)
         scores |= take_measures(judged_again.target, attempt)
     scores |= {name: stored[name] for name in FIELDS if name in stored}
+    judged_again = replace(judged_again, has_certainty=not is_of_first_release(stored))
     return replace(judged_again, diagnosis=attempt.diagnosis, scores=scores, flags=stored["flags"], chosen=attempt)
 
 

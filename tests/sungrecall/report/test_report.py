@@ -16,9 +16,16 @@ from realtime.synth.singer import sing
 from sungrecall.cli.main import app
 from sungrecall.fields import FIELDS
 from sungrecall.report.page import report_html
-from sungrecall.report.sheet import engrave, engrave_result
+from sungrecall.report.scene import LAYOUTS
+from sungrecall.report.sheet import engrave, engrave_lines, set_result
 
 TARGET = sungrecall.melody("twinkle")
+CURSOR = "document.querySelector('.playing .cursor').x1.baseVal.value"
+
+
+def wide(page):
+    """Without the roll and the sheet music that a phone shows in place of the others."""
+    return re.sub(r'<div id="narrow-.*?</div>', "", page, flags=re.DOTALL)
 
 
 def faulty_notes():
@@ -28,23 +35,6 @@ def faulty_notes():
     notes[5, 0] += 0.25
     notes[6, 1] -= 0.5
     return np.vstack([notes[:7], [3.95, 4.3, 72], notes[7:8], notes[9:]])
-
-
-@pytest.fixture
-def opened(chromium_page):
-    """Opens a file, and fails the test on any console error or any request beyond that file."""
-    problems = []
-    chromium_page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
-    chromium_page.on("pageerror", lambda error: problems.append(error))
-
-    def open_file(path):
-        allowed = (path.as_uri(), "data:")
-        chromium_page.on("request", lambda request: request.url.startswith(allowed) or problems.append(request.url))
-        chromium_page.goto(path.as_uri())
-        return chromium_page
-
-    yield open_file
-    assert not problems
 
 
 def test_a_report_works_offline_and_plays(tmp_path, opened):
@@ -58,7 +48,7 @@ def test_a_report_works_offline_and_plays(tmp_path, opened):
     assert page.locator("#roll .window").count() == 14
     assert page.locator("#roll .sung").count() == len(result.placed_tones)
     assert page.locator("#roll .contour").bounding_box()["width"] > 800
-    assert page.locator(".sheet .note").count() == 14 + len(result.placed_tones)
+    assert page.locator("#sheet .note").count() == 14 + len(result.placed_tones)
     row = page.locator("tr", has=page.get_by_role("rowheader", name="opti3", exact=True))
     assert row.locator("td").all_inner_texts() == [f"{result.opti3:.2f}", FIELDS["opti3"].meaning]
 
@@ -66,8 +56,8 @@ def test_a_report_works_offline_and_plays(tmp_path, opened):
         button = page.get_by_role("button", name=name)
         button.click()
         page.wait_for_selector(".sheet .sounding")
-        first = page.evaluate("cursor.x1.baseVal.value")
-        page.wait_for_function("first => cursor.x1.baseVal.value > first + 10", arg=first)
+        first = page.evaluate(CURSOR)
+        page.wait_for_function(f"first => {CURSOR} > first + 10", arg=first)
         assert page.evaluate("!recording.paused") == (name in ("Recording", "Together"))
         button.click()
         assert page.locator(".sounding").count() == 0
@@ -78,7 +68,7 @@ def test_a_report_works_offline_and_plays(tmp_path, opened):
 
 
 def test_every_verdict_has_a_shape_and_a_word_of_its_own():
-    page = report_html(sungrecall.score(TARGET, faulty_notes()))
+    page = wide(report_html(sungrecall.score(TARGET, faulty_notes())))
     marks = re.findall(r'class="mark[^>]*>\s*<use href="#(\w+)"/>(?:<text[^>]*>([^<]*))?', page)
     assert [mark for mark in marks if mark[0] != "hit"] == [
         ("flat", "100¢ flat"),
@@ -108,7 +98,7 @@ def test_correctness_leads_and_can_be_checked_from_the_legend():
     assert 'aria-label="Correctness 0.78"' in page and "<h2>11 of 14 notes were right, with 1 added.</h2>" in page
     assert legend(page) == {"Right": 11, "Wrong pitch": 1, "Late": 1, "Extra": 1, "Missed": 1}
     assert "0.78 = (11 right + 0.5 × 1 early or late + 0.25 × 1 wrong but near) ÷ (14 to sing + 1 extra)." in page
-    assert page.count("Certainty 1.00") == 15 and "Not scored" not in page
+    assert len(re.findall(r'class="item .*\n.*Certainty 1.00', wide(page))) == 15 and "Not scored" not in page
 
 
 def test_a_held_note_that_was_heard_as_two_is_drawn_and_counted_once():
@@ -121,17 +111,17 @@ def test_a_held_note_that_was_heard_as_two_is_drawn_and_counted_once():
     )
     page = report_html(result)
     assert (len(result.notes), legend(page)) == (5, {"Right": 4})
-    assert page.count('class="sung ') == page.count('id="sung-') == len(playback(page)["sung"]) == 4
+    assert wide(page).count('class="sung ') == page.count('id="sung-') == len(playback(page)["sung"]) == 4
 
 
-def test_another_rendition_is_drawn_quietly_and_the_roll_opens_on_the_scored_one(tmp_path, opened):
+def test_another_rendition_is_drawn_quietly_and_the_scored_one_in_full(tmp_path, opened):
     html = report_html(sungrecall.score(TARGET, twice()))
     assert legend(html) == {"Right": 13, "Wrong pitch": 1}
     (tmp_path / "report.html").write_text(html, encoding="utf-8")
     page = opened(tmp_path / "report.html")
-    assert page.locator("#roll .sung.is-not_scored").count() == page.locator(".sheet .note.not_scored").count() == 14
+    assert page.locator("#roll .sung.is-not_scored").count() == page.locator("#sheet .note.not_scored").count() == 14
     assert page.locator("#roll .mark").count() == 14
-    window, last = page.locator(".scroll").bounding_box(), page.locator("#roll .sung").last.bounding_box()
+    window, last = page.locator("#roll").bounding_box(), page.locator("#roll .sung").last.bounding_box()
     assert last["x"] + last["width"] < window["x"] + window["width"]
 
 
@@ -139,7 +129,8 @@ def test_another_rendition_is_drawn_quietly_and_the_roll_opens_on_the_scored_one
 def test_target_notes_outside_the_stretch_are_neither_missed_nor_played(option):
     page = report_html(sungrecall.score(TARGET, TARGET[7:], **option))
     assert "7 of 7 notes were right" in page and legend(page) == {"Right": 7}
-    assert re.findall(r"Target note (\d+), \w+ as played: not scored", page) == ["4", "5", "6", "7"]
+    not_scored = re.findall(r'class="item .*\n.*Target note (\d+), \w+ as played: not scored', wide(page))
+    assert not_scored == ["4", "5", "6", "7"]
     assert (playback(page)["firstTarget"], playback(page)["target"]) == (7, TARGET[7:].round(4).tolist())
 
 
@@ -159,7 +150,7 @@ def engraved(svg):
 
 
 def test_the_sheet_sets_each_sung_note_under_its_target_and_names_its_fault():
-    [svg] = engrave_result(sungrecall.score(TARGET, faulty_notes() + np.array([0, 0, -12])))
+    [svg] = engrave_lines(set_result(sungrecall.score(TARGET, faulty_notes() + np.array([0, 0, -12]))), LAYOUTS[0])
     notes = engraved(svg)
     words = {name: text for name, (_, _, text) in notes.items() if not text.isdigit() and text}
     assert words == {"sung-2": "flat", "sung-5": "late", "sung-7": "extra", "target-8": "9missed"}

@@ -77,7 +77,8 @@ def test_its_pages_show_the_scores_and_verdicts_that_it_stored(data, tmp_path):
         assert experimenter.call("GET", "takes/3")["result"]["flags"] == ["no_signal"]
         for number, overall in ((2, "0.06"), (3, "–")):
             address = experimenter.call("POST", f"takes/{number}/report")["address"]
-            assert overall in experimenter.http.get(address).raise_for_status().text
+            page = experimenter.http.get(address).raise_for_status().text
+            assert overall in page and "Certainty" not in page
 
 
 def test_restoring_a_version_restores_its_scores(data, tmp_path):

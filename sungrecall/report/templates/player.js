@@ -1,15 +1,19 @@
 const take = JSON.parse(document.getElementById("playback").textContent);
 const recording = document.getElementById("recording");
-const roll = document.getElementById("roll");
-const cursor = document.getElementById("cursor");
+const rolls = [...document.querySelectorAll(".roll")];
+const shownRoll = () => rolls.find((roll) => roll.offsetParent) ?? rolls[0];
 const buttons = [...document.querySelectorAll("[data-play]")];
+const playHere = document.getElementById("play-here");
 const LOOK_AHEAD = 2;
-const MARGIN = 40; // pixels to the left of the first scored note
+const LEAD_IN = 0.5; // seconds of the recording that are played before the roll begins
 
-// The target plays on its own clock, and the roll is on the singer's.
-const stretch = (take.placed.at(-1)[1] - take.placed[0][0]) / (take.target.at(-1)[1] - take.target[0][0]);
-const targetToRoll = (time) => take.placed[0][0] + stretch * (time - take.target[0][0]);
-const rollToTarget = (time) => take.target[0][0] + (time - take.placed[0][0]) / stretch;
+// The target plays on its own clock and the roll is on the singer's, so a time is carried over within its note.
+const carry = (from, to) => (time) => {
+  const index = Math.max(0, from.findLastIndex(([onset]) => onset <= time));
+  const [[onset, offset], [start, end]] = [from[index], to[index]];
+  return start + ((time - onset) * (end - start)) / (offset - onset || 1);
+};
+const [targetToRoll, rollToTarget] = [carry(take.target, take.placed), carry(take.placed, take.target)];
 const same = (time) => time;
 const SOURCES = {
   recording: { voice: true, notes: [], toRoll: same, fromRoll: same },
@@ -19,8 +23,9 @@ const SOURCES = {
 };
 
 let context;
-let chosen = buttons[0].dataset.play;
+let chosenSource = buttons[0].dataset.play;
 let playing = null;
+let cursorLine = null;
 
 function tone(output, start, end, pitch) {
   const wave = context.createPeriodicWave([0, 0, 0, 0, 0, 0], [0, 1, 0.5, 0.3, 0.15, 0.08]);
@@ -35,16 +40,16 @@ function tone(output, start, end, pitch) {
 
 async function play(name, rollTime) {
   stop();
-  chosen = name;
+  chosenSource = name;
   const source = SOURCES[name];
   const notes = source.notes.toSorted((a, b) => a[0] - b[0]);
   let from = rollTime === undefined ? notes[0]?.[0] : source.fromRoll(rollTime);
-  if (source.voice) from = Math.max(0, rollTime ?? 0);
+  if (source.voice) from = Math.max(0, rollTime ?? rolls[0].firstElementChild.dataset.start - LEAD_IN);
   context ??= new AudioContext();
   const output = new GainNode(context);
   output.connect(context.destination);
   const mine = (playing = { output });
-  buttons.forEach((button) => button.setAttribute("aria-pressed", button.dataset.play === name));
+  showPlaying(name);
   if (source.voice) {
     recording.currentTime = from;
     await recording.play().catch(() => playing === mine && stop());
@@ -76,36 +81,54 @@ function stop() {
   playing.output.disconnect();
   playing = null;
   recording?.pause();
-  buttons.forEach((button) => button.setAttribute("aria-pressed", false));
-  cursor.style.visibility = "hidden";
-  highlight([]);
+  showPlaying(null);
+  cursorLine?.classList.remove("playing");
+  cursorLine = null;
+  mark("sounding", []);
+}
+
+function showPlaying(name) {
+  buttons.forEach((button) => button.setAttribute("aria-pressed", button.dataset.play === name));
+  playHere.setAttribute("aria-pressed", !!name);
+  playHere.textContent = name ? "Stop" : "From here";
 }
 
 function show(time, name) {
-  const x = (time - take.start) * take.scale;
-  cursor.setAttribute("x1", x);
-  cursor.setAttribute("x2", x);
-  cursor.style.visibility = "visible";
-  const view = roll.parentElement;
-  if (x < view.scrollLeft || x > view.scrollLeft + 0.9 * view.clientWidth) view.scrollLeft = x - 0.1 * view.clientWidth;
+  moveCursor(time);
   const at = (notes) => notes.findIndex(([onset, offset]) => onset <= time && time < offset);
   const [wanted, sung] = [at(take.placed), at(take.sung)];
-  highlight([
+  mark("sounding", [
     wanted >= 0 && ["target", "together"].includes(name) && `target-${take.firstTarget + wanted}`,
     name !== "target" && `sung-${sung}`,
   ]);
 }
 
-function highlight(ids) {
-  document.querySelectorAll(".sounding").forEach((note) => ids.includes(note.id) || note.classList.remove("sounding"));
-  ids.forEach((id) => document.getElementById(id)?.classList.add("sounding"));
+/** Lines overlap a little, so the cursor stays on one until it ends. The page follows unless the reader has left it. */
+function moveCursor(time) {
+  const lines = [...shownRoll().children];
+  const line = lines.find((each) => time < each.dataset.end) ?? lines.at(-1);
+  if (line !== cursorLine) {
+    const left = cursorLine?.getBoundingClientRect();
+    if (left && left.bottom > 0 && left.top < innerHeight) line.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    cursorLine?.classList.remove("playing");
+    (cursorLine = line).classList.add("playing");
+  }
+  const { start, scale, left } = line.dataset;
+  for (const end of ["x1", "x2"]) line.querySelector(".cursor").setAttribute(end, +left + Math.max(0, time - start) * scale);
 }
 
-// A long roll opens on what was scored, which may follow another rendition.
-const firstScored = roll.querySelector(".sung:not(.is-not_scored)");
-if (firstScored && roll.querySelector(".sung") !== firstScored) roll.parentElement.scrollLeft = firstScored.x.baseVal.value - MARGIN;
+function timeAt(line, event) {
+  const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(line.getScreenCTM().inverse());
+  return +line.dataset.start + Math.max(0, x - line.dataset.left) / line.dataset.scale;
+}
+
+/** Gives a class to the sheet music's notes of these names, and takes it from the others. */
+function mark(state, names) {
+  const named = names.flatMap((name) => [...document.getElementsByClassName(name)]);
+  document.querySelectorAll(`.sheet .${state}`).forEach((note) => named.includes(note) || note.classList.remove(state));
+  named.forEach((note) => note.classList.add(state));
+}
 
 for (const button of buttons) {
   button.onclick = () => (button.getAttribute("aria-pressed") === "true" ? stop() : play(button.dataset.play));
 }
-roll.onclick = (event) => play(chosen, take.start + (event.clientX - roll.getBoundingClientRect().left) / take.scale);

@@ -1,0 +1,24 @@
+"""The head of a report: a title that tells it from other takes, and its links to them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+LONGEST_TARGET = 200
+"""Characters of a typed melody."""
+
+
+@dataclass(frozen=True)
+class Links:
+    index: str
+    previous: str | None
+    following: str | None
+
+
+def take_title(recall: Path, target: str, start: float | None, end: float | None) -> str:
+    """`recall` is as much of its path as is to be shown.
+
+    >>> take_title(Path("ann/take.wav"), "C4:1/2 D4", 3, None)
+    'ann/take.wav from 3 s against C4:1/2 D4'
+    """
+    stretch = (f" from {start:g} s" if start else "") + ("" if end is None else f" to {end:g} s")
+    return f"{recall.as_posix()}{stretch} against {target[:LONGEST_TARGET]}{'…' * (len(target) > LONGEST_TARGET)}"
