@@ -20,8 +20,9 @@ from sungrecall.batch.program import program_digest
 from sungrecall.conditions import Conditions, notes_asked_for, take_conditions
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
+from sungrecall.formats.notation.written import Melody, Notation
 from sungrecall.formats.tabular.columns import given_layout
-from sungrecall.formats.targets import names_file, read_target
+from sungrecall.formats.targets import names_file, read_melody
 from sungrecall.formats.values import parse_flag, parse_number, parse_seconds
 from sungrecall.hear import hear
 from sungrecall.profiles import BUILT_IN, load_profile
@@ -54,7 +55,7 @@ class Options:
 class Job:
     name: str
     """Unique in the study, and safe as a file name."""
-    title: str
+    target_name: str
     recall: Path
     recall_sha256: str
     start: float | None
@@ -62,14 +63,15 @@ class Job:
     columns: str | None
     tracker: TrackerChoice
     target: Notes
+    notation: Notation | None
     profile: Profile
     conditions: Conditions
     heard_key: str = ""
     result_key: str = ""
 
-    @property
-    def report_key(self) -> str:
-        return _key(program_digest("reporting"), self.result_key, self.title)
+    def report_key(self, page: object) -> str:
+        """`page` is what the report says of the study around it."""
+        return _key(program_digest("reporting"), self.result_key, repr(self.notation), repr(page))
 
     def hear(self) -> Transcription:
         any_sound = self.conditions.any_sound
@@ -82,8 +84,8 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
     """For each row, its job or the reason why it has none. A bad option raises instead, as it would spoil them all."""
 
     @cache
-    def target_of(spec: str | Path, track: str | None) -> Notes:
-        return read_target(spec, columns=options.columns, track=track)
+    def target_of(spec: str | Path, track: str | None) -> Melody:
+        return read_melody(spec, columns=options.columns, track=track)
 
     @cache
     def profile_of(name: str | Path, allow_partial: bool | None = None) -> tuple[Profile, str]:
@@ -103,16 +105,18 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
             options.partial or _yes_or_no(row, "allow_partial"),
         )
         mode = row.get("mode")
+        melody = target_of(manifest.locate(target) if in_study else target, row.get("target_track") or options.track)
         job = Job(
             name=f"{number:05d}-{re.sub(r'[^A-Za-z0-9_-]+', '_', path.stem)[:80]}",
-            title=f"{path.name} against {manifest.locate(target).name if names_file(target) else target}",
+            target_name=manifest.locate(target).name if names_file(target) else target,
             recall=path,
             recall_sha256=file_sha256(path),
             start=_number(row, "start"),
             end=_number(row, "end"),
             columns=options.columns,
             tracker=options.tracker_called(options.tracker or (row.get("tracker") or DEFAULT_TRACKER.name).lower()),
-            target=target_of(manifest.locate(target) if in_study else target, row.get("target_track") or options.track),
+            target=melody.notes,
+            notation=melody.notation,
             profile=profile,
             conditions=take_conditions(
                 path,

@@ -9,6 +9,7 @@ from realtime.hearing.trackers import load_tracker
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job, Options, plan
 from sungrecall.batch.manifest import Manifest
+from sungrecall.batch.pages import INDEX, REPORTS, Page, plan_pages, report_name
 from sungrecall.batch.processes import run_in_processes, usable_cores
 from sungrecall.batch.store import UNKNOWN, Store, open_store
 from sungrecall.batch.work import Outcome, Task, crashed, work
@@ -18,7 +19,7 @@ from sungrecall.output import PRIVATE, Output, begins_like
 from sungrecall.tables.files import EXPORT_MARKER, require_parquet
 from sungrecall.tables.trials import Tally, TrialRow, is_our_table, table_names, write_tables
 
-REPORTS, TRACKS, INDEX = "reports", "tracks", "index.html"
+TRACKS = "tracks"
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, its rows done and its rows in all."""
 
@@ -53,7 +54,7 @@ def run_batch(
     with Output(out, "batch", _looks_ours, inputs=[*manifest.inputs, *(job.recall for job in scorable)]) as output:
         _refuse_an_export(output)
         output.check(_summary_names(manifest, options))
-        output.check(map(_report_name, scorable if options.reports else ()))
+        output.check(map(report_name, scorable if options.reports else ()))
         output.check(map(_track_name, scorable if options.pitch_tracks else ()))
         with output.alone([REPORTS, TRACKS]), open_store(out / PRIVATE) as store:
             batch = _Batch(manifest, planned, output, options, store)
@@ -91,35 +92,40 @@ class _Batch:
         self.manifest, self.output, self.options, self.store = manifest, output, options, store
         self.jobs = {row: job for row, job in enumerate(planned, 1) if isinstance(job, Job)}
         self.errors = {row: error for row, error in enumerate(planned, 1) if isinstance(error, str)}
-        self.earlier_files = store.files()
+        self.pages: dict[int, Page] = {}
+        self.files = store.files()
+        """The key of each file that is in place."""
         self.waiting: dict[str, str] = {}
         """The key of each draft that will replace a file of the last run."""
         self.reused = self.transcribed = 0
 
     def score(self, jobs: int, scheduler: str | None, progress: Progress) -> None:
-        due = {row: job for row, job in self.jobs.items() if not self._is_done(job)}
-        self.reused = len(self.jobs) - len(due)
-        tasks = (Task(row, job, self.store.heard(job.heard_key), self.options.reports) for row, job in due.items())
-        if scheduler and due:
-            from sungrecall.batch.cluster import run_on_cluster
+        """A row that fails gets no report, so those that were to link to it are made again."""
+        done: set[int] = set()
+        while due := self._due():
+            done.update(due)
+            tasks = (Task(row, job, self.store.heard(job.heard_key), self._page(row)) for row, job in due.items())
+            if scheduler:
+                from sungrecall.batch.cluster import run_on_cluster
 
-            outcomes = run_on_cluster(tasks, scheduler)
-        else:
-            outcomes = run_in_processes(work, tasks, crashed, jobs)
-        progress("Scoring", 0, len(due))
-        with closing(outcomes):
-            for done, outcome in enumerate(outcomes, 1):
-                self._keep(due[outcome.row], outcome)
-                progress("Scoring", done, len(due))
+                outcomes = run_on_cluster(tasks, scheduler)
+            else:
+                outcomes = run_in_processes(work, tasks, crashed, jobs)
+            progress("Scoring", 0, len(due))
+            with closing(outcomes):
+                for count, outcome in enumerate(outcomes, 1):
+                    self._keep(due[outcome.row], outcome)
+                    progress("Scoring", count, len(due))
+        self.reused = len(self.jobs) - len(done)
 
     def write(self) -> Summary:
         output, options = self.output, self.options
-        scored = {row: job for row, job in self.jobs.items() if row not in self.errors}
+        scored = self._sound_jobs()
         tally = write_tables(self._trials(), output, self.manifest.columns, parquet=options.parquet)
         if options.reports:
             from sungrecall.report.index import write_index
 
-            reports = {row: _report_name(job) for row, job in scored.items()}
+            reports = {row: report_name(job) for row, job in scored.items()}
             with output.open(INDEX) as file:
                 write_index(self._trials(), list(self.manifest.columns), reports, tally, file)
         for job in scored.values():
@@ -127,7 +133,7 @@ class _Batch:
                 self._write_track(job)
 
         # What an earlier run wrote may stay only while it is still true.
-        true_keys = {_report_name(job): job.report_key for job in scored.values()}
+        true_keys = {report_name(job): self._report_key(row) for row, job in scored.items()}
         true_keys |= {_track_name(job): job.heard_key for job in scored.values()}
         earlier = dict.fromkeys(output.earlier_names(), UNKNOWN) | self.store.files()  # either may have been deleted
         stale = [name for name, key in earlier.items() if not output.has(name) and true_keys.get(name) != key]
@@ -142,12 +148,28 @@ class _Batch:
             self.store.forget_file(name)
         return Summary(tally, dict(sorted(self.errors.items())), self.reused, self.transcribed)
 
-    def _is_done(self, job: Job) -> bool:
-        has_report = not self.options.reports or self._is_written(_report_name(job), job.report_key)
-        return has_report and self.store.has_result(job.result_key)
+    def _due(self) -> dict[int, Job]:
+        """Rows without a result come first, since whether they fail decides the links of the others."""
+        sound = self._sound_jobs()
+        self.pages = plan_pages(sound, self.manifest)
+        unscored = {row: job for row, job in sound.items() if not self.store.has_result(job.result_key)}
+        if unscored or not self.options.reports:
+            return unscored
+        return {row: job for row, job in sound.items() if not self._is_written(report_name(job), self._report_key(row))}
+
+    def _sound_jobs(self) -> dict[int, Job]:
+        return {row: job for row, job in self.jobs.items() if row not in self.errors}
+
+    def _page(self, row: int) -> Page | None:
+        return self.pages[row] if self.options.reports else None
+
+    def _report_key(self, row: int) -> str:
+        return self.jobs[row].report_key(self.pages[row])
 
     def _is_written(self, name: str, key: str) -> bool:
-        return self.earlier_files.get(name) == key and (self.output.folder / name).is_file()
+        if name in self.waiting:
+            return self.waiting[name] == key
+        return self.files.get(name) == key and (self.output.folder / name).is_file()
 
     def _keep(self, job: Job, outcome: Outcome) -> None:
         if outcome.heard is not None:
@@ -158,7 +180,7 @@ class _Batch:
             return
         self.store.keep_result(job.result_key, outcome.result)
         if outcome.report:
-            self._write_file(_report_name(job), job.report_key, outcome.report)
+            self._write_file(report_name(job), self._report_key(outcome.row), outcome.report)
 
     def _write_track(self, job: Job) -> None:
         heard = self.store.heard(job.heard_key)
@@ -168,10 +190,11 @@ class _Batch:
     def _write_file(self, name: str, key: str, content: str | bytes) -> None:
         """A new file appears at once, so that a stopped run need not make it again."""
         self.output.write(name, content)
-        if name not in self.earlier_files:
+        if name not in self.files:
             self.store.note_file(name, UNKNOWN)
         if self.output.publish_if_new(name):
             self.store.note_file(name, key)
+            self.files[name] = key
         else:
             self.waiting[name] = key
 
@@ -183,10 +206,6 @@ class _Batch:
                 job = self.jobs[number]
                 played = as_played(job.target, job.conditions)
                 yield TrialRow(row.cells, self.store.result(job.result_key), played)
-
-
-def _report_name(job: Job) -> str:
-    return f"{REPORTS}/{job.name}.html"
 
 
 def _track_name(job: Job) -> str:

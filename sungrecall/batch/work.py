@@ -6,6 +6,7 @@ from typing import Any
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job
+from sungrecall.batch.pages import Page
 from sungrecall.judge import judge
 
 
@@ -15,7 +16,8 @@ class Task:
     job: Job
     heard: Transcription | None
     """From an earlier run, if there was one."""
-    wants_report: bool
+    page: Page | None
+    """None if no report is wanted."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,14 @@ def work(task: Task) -> Outcome:
             if heard.provenance["audio_sha256"] != job.recall_sha256:
                 raise InputError(f"{job.recall} changed while it was being scored. Run the command again.")
             fresh = heard
-        result = judge(job.target, heard, job.profile, job.conditions)
+        result = judge(job.target, heard, job.profile, job.conditions, job.notation)
         report = None
-        if task.wants_report:
+        if page := task.page:
             from sungrecall.report.page import report_html
 
-            report = report_html(result, audio=job.recall, start=job.start, end=job.end, title=job.title)
+            report = report_html(
+                result, audio=job.recall, start=job.start, end=job.end, title=page.title, links=page.links
+            )
         return Outcome(task.row, "", fresh, result.to_dict(), report)
     except (InputError, OSError) as error:
         return Outcome(task.row, str(error), fresh)

@@ -121,6 +121,8 @@ class Output:
         draft = draft_beside(path, self._command)
         with open_draft(draft, path) as file:
             yield file
+        if name in self._drafts:
+            self._drafts[name].unlink()
         self._drafts[name] = draft
 
     def write(self, name: str, content: str | bytes) -> None:
