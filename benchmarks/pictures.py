@@ -15,6 +15,14 @@ from sungrecall.report.page import report_html
 
 DOCS = Path(__file__).parents[1] / "docs"
 PICTURE = DOCS / "images" / "report.png"
+SONG = """X:1
+M:3/4
+L:1/4
+Q:1/4=100
+K:F
+C/>C/ | D C F | E2 C/>C/ | D C G | F2 |]
+w: Hap-py birth-day to you, hap-py birth-day to you.
+"""
 
 
 def engrave_tutorial() -> None:
@@ -26,7 +34,6 @@ def engrave_tutorial() -> None:
 
 def photograph_report() -> None:
     sung = sungrecall.melody("happy-birthday")[:12]
-    target = sung.copy()
     rng = np.random.default_rng(1)
     sung[:, :2] = 0.45 + 1.04 * sung[:, :2] + rng.normal(0, 0.01, (len(sung), 1))
     sung[:, 1] -= 0.04
@@ -37,11 +44,13 @@ def photograph_report() -> None:
     voice = Voice(vibrato_cents=28, scoop_cents=90, wander_cents=8, looseness=0.3)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         take, report = Path(folder, "take.wav"), Path(folder, "report.html")
+        target = Path(folder, "happy-birthday.abc")
+        target.write_text(SONG, encoding="utf-8")
         soundfile.write(take, sing(np.delete(sung, 8, axis=0), voice), 16_000)
-        html = report_html(sungrecall.score(target, take), take, title="take.wav against happy-birthday.mid")
+        html = report_html(sungrecall.score(target, take), take, title=f"ann/take.wav against {target.name}")
         report.write_text(html, encoding="utf-8")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1154, "height": 800}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1154, "height": 1200}, device_scale_factor=1.5)
         page.goto(report.as_uri())
         height = page.locator(".card").nth(2).evaluate("card => card.getBoundingClientRect().bottom") + 13
         page.screenshot(path=PICTURE, full_page=True, clip={"x": 0, "y": 0, "width": 1154, "height": height})
