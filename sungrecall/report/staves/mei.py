@@ -44,7 +44,7 @@ def write_mei(bars: Sequence[SetBar], labels: Sequence[str], widest: float, pref
         pieces = list(_pieces(bar.columns, widest, is_barred=bool(bar.number))) or [[]]
         for place, piece in enumerate(pieces):
             line = "invis" if place < len(pieces) - 1 else "end" if bar.is_last else "single"
-            number = f'<mNum>{escape(bar.number)}</mNum>' if bar.number.strip("0") and not place else ""
+            number = f"<mNum>{escape(bar.number)}</mNum>" if bar.number.strip("0") and not place else ""
             layers = [staff.layer(piece) for staff in staves] if piece else [_bars_rest(bar.resting), BLANK_BAR]
             content = "".join(
                 f'<staff n="{n}"><layer n="1">{"" if place else clef}{layer}</layer></staff>'
