@@ -1,0 +1,1 @@
+"""The statistics, with no files or pages in them. Start at `study_model.py`."""

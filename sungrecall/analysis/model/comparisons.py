@@ -1,0 +1,74 @@
+"""Conditions compared, and learning over attempts and visits. Each mean is for the same people and melodies."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from scoring.notes import Floats
+from sungrecall.analysis.model.sample import CONDITION, IN_TIME
+from sungrecall.analysis.model.study_model import Interval, StudyModel
+
+POOLED = ""
+"""In the place of a condition, for a curve over all of them."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    level: str
+    against: str
+    value: Interval
+    adjusted_p: float
+    """By Holm's (1979) method, within its comparison."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    factor: str
+    levels: list[str]
+    means: dict[str, list[Interval]]
+    """A mean for each level: under `POOLED`, and under each condition if they were allowed to learn differently."""
+    differences: list[Difference]
+    gains: list[Difference]
+    """Between conditions, in the change from the first level to the last."""
+
+
+def compare(model: StudyModel) -> list[Comparison]:
+    return [_comparison(model, name) for name in model.fixed.factors]
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """
+    >>> holm([0.04, 0.01, 0.03])
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(np.sort(p_values) * np.arange(len(p_values), 0, -1))
+    return [min(1.0, p) for p in stepped[np.argsort(order)].tolist()]
+
+
+def _comparison(model: StudyModel, name: str) -> Comparison:
+    fixed = model.fixed
+    levels = fixed.factors[name].levels
+    rows = {POOLED: [fixed.row_at({name: level}) for level in range(len(levels))]}
+    gains = {}
+    if fixed.interacts(CONDITION, name):
+        for place, condition in enumerate(fixed.factors[CONDITION].levels):
+            rows[condition] = [fixed.row_at({name: level, CONDITION: place}) for level in range(len(levels))]
+            gains[condition] = rows[condition][-1] - rows[condition][0]
+    pairs = [(levels[0], later) for later in levels[1:]] if name in IN_TIME else list(combinations(levels, 2))
+    return Comparison(
+        name,
+        levels,
+        {curve: [model.interval(row) for row in curve_rows] for curve, curve_rows in rows.items()},
+        _differences(model, dict(zip(levels, rows[POOLED], strict=True)), pairs),
+        _differences(model, gains, list(combinations(gains, 2))),
+    )
+
+
+def _differences(model: StudyModel, rows: dict[str, Floats], pairs: list[tuple[str, str]]) -> list[Difference]:
+    values = [model.interval(rows[second] - rows[first]) for first, second in pairs]
+    adjusted = holm([value.p for value in values])
+    return [
+        Difference(second, first, value, p) for (first, second), value, p in zip(pairs, values, adjusted, strict=True)
+    ]

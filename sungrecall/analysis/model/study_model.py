@@ -1,0 +1,192 @@
+"""A study's fitted model, and what can be read off it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtrc, stdtr, stdtrit
+
+from scoring.notes import Floats
+from sungrecall.analysis.model.assignment import Assignment, allow_for_assignment
+from sungrecall.analysis.model.censoring import expected_score, information
+from sungrecall.analysis.model.design import PAIR, Design, design_model
+from sungrecall.analysis.model.enough import check_enough
+from sungrecall.analysis.model.estimates import Estimates, ability_sums, difficulty_sums, estimate, with_wider_spreads
+from sungrecall.analysis.model.fixed_effects import FixedEffects, choose_fixed_effects
+from sungrecall.analysis.model.mixed_model import Fit, fit_model
+from sungrecall.analysis.model.sample import MELODY, PARTICIPANT, VISIT, Sample
+
+RESIDUAL = "residual"
+LEVEL = 0.95
+WELL_LINKED = 1.1
+"""If allowing for who sang what widens the errors by more than this, the trials could not have shown it needless."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate, with its standard error and the degrees of freedom of its t distribution."""
+
+    estimate: float
+    se: float
+    df: float
+
+    @property
+    def low(self) -> float:
+        return self.estimate - self._reach
+
+    @property
+    def high(self) -> float:
+        return self.estimate + self._reach
+
+    @property
+    def p(self) -> float:
+        """Two-sided, against zero."""
+        return float(2 * stdtr(self.df, -abs(self.estimate) / self.se))
+
+    @property
+    def _reach(self) -> float:
+        return float(stdtrit(self.df, (1 + LEVEL) / 2) * self.se)
+
+
+@dataclass(frozen=True, eq=False)
+class StudyModel:
+    design: Design
+    fit: Fit
+    assignment: Assignment
+
+    @property
+    def fixed(self) -> FixedEffects:
+        return self.design.fixed
+
+    @property
+    def sample(self) -> Sample:
+        return self.fixed.sample
+
+    @cached_property
+    def abilities(self) -> Estimates:
+        return estimate(ability_sums(self.design), self.fit, self._wider)
+
+    @cached_property
+    def difficulties(self) -> Estimates:
+        """Only if the sample has melodies."""
+        return estimate(difficulty_sums(self.design), self.fit, self._wider)
+
+    @cached_property
+    def coefficients(self) -> dict[str, Interval]:
+        rows = zip(self.fixed.columns, self.fixed.in_own_units(), strict=True)
+        return {column.name: self.interval(row) for column, row in rows if not column.pattern_of}
+
+    @cached_property
+    def spreads(self) -> dict[str, float]:
+        """The standard deviation of each random term, and of the residual."""
+        variances = np.where(self.fit.is_zero, 0, self.fit.variances) + np.append(self._pattern_variances, 0)
+        return dict(zip([*self.design.term_names, RESIDUAL], np.sqrt(variances).tolist(), strict=True))
+
+    @property
+    def trial_spread(self) -> float:
+        """Of one trial about what its person and melody predict."""
+        return math.hypot(self.spreads[RESIDUAL], self.spreads.get(PAIR, 0))
+
+    @property
+    def population(self) -> tuple[float, float]:
+        """The mean and standard deviation of the true abilities of people like these, conditions and all."""
+        values, errors = self.abilities.values, self.abilities.errors
+        return float(values.mean()), float(np.sqrt(values.var(ddof=1) + np.mean(errors**2)))
+
+    @cached_property
+    def reliability(self) -> float:
+        """The share of the differences between people that their estimates recover."""
+        people, true_variance = len(self.sample.people), self.spreads[PARTICIPANT] ** 2
+        error_variance = ability_sums(self.design).centred().variances(self.fit).sum() / (people - 1)
+        return max(0.0, 1 - float(error_variance) / true_variance) if true_variance else 0.0
+
+    def trials_for(self, reliability: float) -> int | None:
+        """Different melodies like these, each sung once in one visit. None if no number of them would do."""
+        allowed = self.spreads[PARTICIPANT] ** 2 * (1 - reliability) / reliability
+        allowed -= self.spreads.get(f"{PARTICIPANT}:{VISIT}", 0) ** 2
+        return math.ceil(self._trial_error_variance / allowed) if allowed > 0 else None
+
+    def expected_scores(self) -> Floats:
+        """Each person's, over all the study's melodies, and within the floor and the ceiling."""
+        difficulties = self.difficulties.values if self.sample.melodies else np.zeros(1)
+        return np.array([expected_score(own - difficulties, self.trial_spread).mean() for own in self.abilities.values])
+
+    @cached_property
+    def melody_features(self) -> list[str]:
+        """The features that are a melody's own, and so explain its difficulty."""
+        melodies = self.sample.melodies
+        return [name for name, values in self.sample.features.items() if melodies and melodies.decides(values)]
+
+    def predicted_difficulty(self, features: Mapping[str, float]) -> tuple[float, float]:
+        """For a melody that nobody sang, with its standard error. Most of that is what the features don't explain."""
+        row = np.zeros(len(self.fixed.columns))
+        for place, column in enumerate(self.fixed.columns):
+            if column.name in self.melody_features:
+                row[place] = self._average_row[place] - (features[column.name] - column.centre) / column.unit
+        unexplained = self.spreads[MELODY] ** 2 * (1 + 1 / len(self.sample.sides[MELODY]))
+        if not row.any():
+            return 0.0, math.sqrt(unexplained)
+        explained = self.interval(row)
+        return explained.estimate, math.sqrt(explained.se**2 + unexplained)
+
+    def interval(self, fixed_row: Floats) -> Interval:
+        """Of a combination of the fixed effects, for people and melodies in general."""
+        row = self.design.padded(fixed_row[None]).toarray()[0]
+        return Interval(*self.fit.contrast(row, self._pattern_variances))
+
+    @cached_property
+    def _average_row(self) -> Floats:
+        return self.fixed.row_at({})
+
+    @cached_property
+    def _wider(self) -> Fit:
+        return with_wider_spreads(self.design, self.fit)
+
+    @cached_property
+    def _trial_error_variance(self) -> float:
+        """A trial near the floor or the ceiling tells less than one between them."""
+        if not self.sample.bounded:
+            return self.trial_spread**2
+        latent = self.design.effects.matrix @ self.fit.estimates
+        return float(1 / information(latent, np.array(self.trial_spread)).mean())
+
+    @cached_property
+    def _pattern_variances(self) -> Floats:
+        """For each random term, the variance that the pattern of who sang what took from it."""
+        variances = np.zeros(len(self.design.term_names))
+        coefficients = self.fit.estimates[-len(self.fixed.columns) :]
+        for name, side in self.sample.sides.items():
+            is_pattern = [column.pattern_of == name for column in self.fixed.columns]
+            taken = self.fixed.rows_of(side) @ (coefficients * is_pattern)
+            variances[self.design.term_names.index(name)] = taken.var(ddof=1)
+        return variances
+
+
+def fit_study(sample: Sample) -> StudyModel:
+    """Raises `CannotModel` if the trials can't carry a model."""
+    check_enough(sample)
+    fixed = choose_fixed_effects(sample)
+    with_patterns, assignment = allow_for_assignment(fixed)
+    if len(with_patterns.columns) == len(fixed.columns):
+        return _fitted(fixed, Assignment())
+    cautious = _fitted(with_patterns, assignment)
+    if _pattern_p(cautious) < 1 - LEVEL:
+        return cautious
+    plain = _fitted(fixed, Assignment())
+    is_well_linked = cautious.abilities.errors.mean() < WELL_LINKED * plain.abilities.errors.mean()
+    return plain if is_well_linked else cautious
+
+
+def _fitted(fixed: FixedEffects, assignment: Assignment) -> StudyModel:
+    design = design_model(fixed)
+    return StudyModel(design, fit_model(design.effects, fixed.sample.scores, bounded=fixed.sample.bounded), assignment)
+
+
+def _pattern_p(model: StudyModel) -> float:
+    """Wald's test that who sang what has nothing to do with ability or difficulty."""
+    is_pattern = [bool(column.pattern_of) for column in model.fixed.columns]
+    rows = model.design.padded(np.eye(len(is_pattern))[is_pattern]).toarray()
+    effects, covariance = rows @ model.fit.estimates, rows @ model.fit.equations.solve(rows.T)
+    return float(chdtrc(len(effects), effects @ np.linalg.solve(covariance, effects)))
