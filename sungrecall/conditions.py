@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, ValidationError, model_serializer
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+)
 
 from scoring.errors import InputError
 from scoring.notes import Notes, in_order
@@ -17,11 +25,13 @@ from sungrecall.formats.recordings.audio import can_decode
 Mode = Literal["recall", "along", "long_note"]
 OUR_KEYS = {"format_version", "mode", "transpose", "latency", "lead_in", "any_sound", "from_note", "to_note"}
 """A JSON file with none of these is another program's."""
-_NEWER_KEYS = ("any_sound", "from_note", "to_note")
+ABOUT_THE_TAKE = {"singer", "started", "melody", "target"}
+"""These let a folder of takes do without a manifest. They bear on no score, and stay out of a result's provenance."""
+_NEWER_KEYS = {"any_sound", "from_note", "to_note", *ABOUT_THE_TAKE}
 
 
 class Conditions(BaseModel):
-    """All that scoring needs beyond the target, the audio and the profile."""
+    """All that scoring needs beyond the target, the audio and the profile, and who sang what and when."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -41,6 +51,12 @@ class Conditions(BaseModel):
     from_note: int | None = Field(default=None, ge=1)
     to_note: int | None = Field(default=None, ge=1)
     """The first and the last target note that were to be sung, counted from 1."""
+    singer: str | None = None
+    started: AwareDatetime | None = None
+    melody: str | None = None
+    """The target's name."""
+    target: tuple[tuple[float, float, float], ...] | None = None
+    """Its notes, before transposition."""
 
     @model_serializer(mode="wrap")
     def _newer_keys_only_if_set(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from scoring.judging.expected import expected_times
 from scoring.notes import Measures, Notes
 from scoring.profile import Profile
 from sungrecall import __version__
-from sungrecall.conditions import Conditions, recording_delay
+from sungrecall.conditions import ABOUT_THE_TAKE, Conditions, recording_delay
 from sungrecall.fields import FIELDS
 from sungrecall.formats.notation.written import Notation
 
@@ -103,7 +103,7 @@ class Result:
             "profile": self.profile.name,
             "settings": settings,
             "calibration": {"source": calibration["source"], "sha256": _digest(calibration)},
-            "conditions": self.conditions.model_dump(mode="json", exclude={"format_version", "flags"}),
+            "conditions": self.conditions.model_dump(mode="json", exclude={"format_version", "flags", *ABOUT_THE_TAKE}),
             "target_sha256": _digest(self.target.round(6).tolist()),
             **self.heard.provenance,
         }

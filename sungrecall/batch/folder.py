@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from scoring.errors import InputError
+from sungrecall.batch.lessons import with_saved_records
 from sungrecall.batch.manifest import FILES, Manifest, ManifestRow
 from sungrecall.conditions import conditions_path
 from sungrecall.formats.kinds import is_recording
@@ -16,16 +17,24 @@ from sungrecall.messages import first_few
 from sungrecall.output import is_folder_aside
 
 Words = tuple[str, ...]
-TABLES_OF_A_STUDY = ("trials.csv", "dictionary.csv", "participants.csv", "manifest.csv")
+TABLES_OF_A_STUDY = (
+    *("trials.csv", "dictionary.csv", "participants.csv", "manifest.csv", "target_verdicts.csv"),
+    *("abilities.csv", "items.csv", "singers.csv", "item_notes.csv", "comparisons.csv"),
+)
 OUTPUT_NAMES = (
     *("trials.csv", "notes.csv", "participants.csv", "dictionary.csv"),
     *("trials.parquet", "notes.parquet", "participants.parquet", "tracks", "reports", "index.html"),
+    *("target_verdicts.csv", "target_verdicts.parquet"),
 )
 COMPANIONS_NAMED = 10
 
 
-def read_folder(folder: Path, target: str, out: Path) -> Manifest:
-    """Every take under `folder`, against one target or against its namesake in a folder of targets."""
+def read_folder(folder: Path, target: str | None, out: Path) -> Manifest:
+    """Every take under `folder`, against one target, its namesake in a folder of targets, or else the one it saved."""
+    return with_saved_records(_read_folder(folder, target or "", out), use_targets=not target)
+
+
+def _read_folder(folder: Path, target: str, out: Path) -> Manifest:
     matched = os.path.isdir(target)  # noqa: PTH112 (a typed melody may be too long for Path to ask about)
     targets = [path for path in _files(Path(target), out) if path.suffix.lower() in TARGET_SUFFIXES] if matched else []
     if matched and not targets:
@@ -57,7 +66,7 @@ def read_folder(folder: Path, target: str, out: Path) -> Manifest:
             )
     if not rows:
         raise InputError(f"{folder} holds no recordings, pitch tracks or note files.")
-    return Manifest(folder, FILES, rows, None if matched else target, remarks=_left_out(files, takes))
+    return Manifest(folder, FILES, rows, None if matched else target or None, remarks=_left_out(files, takes))
 
 
 def _files(folder: Path, out: Path) -> list[Path]:

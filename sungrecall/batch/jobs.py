@@ -17,7 +17,7 @@ from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.batch.program import program_digest
-from sungrecall.conditions import Conditions, notes_asked_for, take_conditions
+from sungrecall.conditions import ABOUT_THE_TAKE, Conditions, notes_asked_for, take_conditions
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.notation.written import Melody, Notation
@@ -105,10 +105,15 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
             options.partial or _yes_or_no(row, "allow_partial"),
         )
         mode = row.get("mode")
-        melody = target_of(manifest.locate(target) if in_study else target, row.get("target_track") or options.track)
+        if row.target is None:
+            spec = manifest.locate(target) if in_study else target
+            melody = target_of(spec, row.get("target_track") or options.track)
+            target_name = manifest.locate(target).name if names_file(target) else target
+        else:
+            melody, target_name = Melody(row.target), row.get("melody") or target
         job = Job(
             name=f"{number:05d}-{re.sub(r'[^A-Za-z0-9_-]+', '_', path.stem)[:80]}",
-            target_name=manifest.locate(target).name if names_file(target) else target,
+            target_name=target_name,
             recall=path,
             recall_sha256=file_sha256(path),
             start=_number(row, "start"),
@@ -131,7 +136,8 @@ def plan(manifest: Manifest, options: Options) -> Iterator[Job | str]:
         notes_asked_for(job.target, job.conditions)  # a bad range is not worth a transcription
         recording = [job.recall_sha256, path.suffix, job.start, job.end, job.columns]
         heard = _key(program_digest("hearing"), *recording, repr(job.tracker), job.conditions.any_sound)
-        scored = _key(program_digest("scoring"), heard, job.target.tolist(), profile_key, job.conditions.model_dump())
+        conditions = job.conditions.model_dump(exclude=ABOUT_THE_TAKE)
+        scored = _key(program_digest("scoring"), heard, job.target.tolist(), profile_key, conditions)
         return replace(job, heard_key=heard, result_key=scored)
 
     profile_of(options.profile or "standard")

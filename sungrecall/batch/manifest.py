@@ -2,13 +2,14 @@
 
 import os
 import unicodedata
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scoring.errors import InputError
-from sungrecall.formats.tabular.records import read_records
+from scoring.notes import Notes
+from sungrecall.formats.tabular.records import plain_name, read_records
 from sungrecall.tables.files import unguard
+from sungrecall.tables.ids import lookalike_ids
 from sungrecall.tables.trials import participant_column
 
 SETTINGS = {
@@ -34,6 +35,8 @@ class ManifestRow:
     cells: dict[str, str]
     """As written, under the names that they have in trials.csv."""
     problem: str = ""
+    target: Notes | None = field(default=None, compare=False)
+    """The notes that a take was saved with, which stand in for its target's file."""
 
     def get(self, name: str) -> str | None:
         """A cell that we act on, or None if it is absent or marked as missing."""
@@ -81,19 +84,29 @@ def read_manifest(path: Path, target: str | None = None) -> Manifest:
         raise InputError(f"{path} has a header but no rows.")
     meanings = FILES | SETTINGS
     columns = {name: meanings.get(name, "From the manifest.") for name in rows[0].cells}
-    return Manifest(path.parent, columns, rows, target, inputs=(path,), remarks=_lookalike_ids(rows))
+    return Manifest(path.parent, columns, rows, target, inputs=(path,))
 
 
-def _lookalike_ids(rows: list[ManifestRow]) -> tuple[str, ...]:
-    """Some services issue IDs in which case matters, so these are pointed out and not merged."""
-    singer = participant_column(rows[0].cells)
-    spellings: dict[str, set[str]] = defaultdict(set)
-    for label in {row.cells[singer] for row in rows} if singer else ():
-        visible = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
-        spellings[visible.replace(" ", "").casefold()].add(label)
-    return tuple(
-        f"Warning: the participants {' and '.join(map(repr, labels))} differ only in letter case or spacing. "
-        "They are counted as different people. If they are one, spell the ID in one way."
-        for labels in sorted(map(sorted, spellings.values()))
-        if len(labels) > 1
-    )
+def with_participant(manifest: Manifest, column: str) -> Manifest:
+    """With a copy of that column as `participant`. One that had the name gets the prefix `input_`."""
+    chosen = next((name for name in manifest.columns if plain_name(name) == plain_name(column)), None)
+    if chosen is None:
+        raise InputError(
+            f"There is no column '{column}' to name the participants. There are {', '.join(manifest.columns)}."
+        )
+    usual = participant_column(manifest.columns)
+    if chosen == usual:
+        return manifest
+
+    def with_copy(cells: dict[str, str]) -> dict[str, str]:
+        kept = {f"input_{name}" if name == usual else name: cell for name, cell in cells.items()}
+        return {"participant": unicodedata.normalize("NFC", cells[chosen])} | kept
+
+    columns = with_copy(manifest.columns) | {"participant": f"Who sang: a copy of {chosen}."}
+    return replace(manifest, columns=columns, rows=[replace(row, cells=with_copy(row.cells)) for row in manifest.rows])
+
+
+def warnings_of_ids(manifest: Manifest) -> list[str]:
+    singer = participant_column(manifest.columns)
+    labels = (row.cells[singer] for row in manifest.rows) if singer else ()
+    return [f"Warning: the {text}" for text in lookalike_ids(labels)]

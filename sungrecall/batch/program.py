@@ -17,6 +17,7 @@ FIRST_USED_IN: dict[str, Stage | None] = {
     "sungrecall/hear.py": "hearing",
     "sungrecall/formats/": "hearing",
     "sungrecall/report/": "reporting",
+    "sungrecall/analysis/": None,
     "sungrecall/cli/": None,
     "sungrecall/kiosk/": None,
     "sungrecall/live/": None,

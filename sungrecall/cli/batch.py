@@ -35,6 +35,9 @@ def batch(
             "--target", "--targets", help="One target for every take, or a folder of targets matched by name."
         ),
     ] = None,
+    participant: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The manifest's column that says who sang.")
+    ] = None,
     profile: Annotated[
         str | None, typer.Option(help="standard (the default), vignette, musicassessr, or a TOML file of your own.")
     ] = None,
@@ -64,19 +67,15 @@ def batch(
 ) -> None:
     """Score a whole study into trials.csv and notes.csv. The exit status is 1 if any row failed."""
     from realtime.hearing.trackers import TrackerChoice
-    from scoring.errors import InputError
     from sungrecall.batch.folder import read_folder
     from sungrecall.batch.jobs import Options
-    from sungrecall.batch.manifest import read_manifest
+    from sungrecall.batch.manifest import read_manifest, warnings_of_ids, with_participant
     from sungrecall.batch.run import run_batch
     from sungrecall.cli.terminal.progress import progress_bar
 
-    if not source.is_dir():
-        manifest = read_manifest(source, target)
-    elif target:
-        manifest = read_folder(source, target, out)
-    else:
-        raise InputError(f"{source} is a folder, so say what was sung: --target MELODY or --target FOLDER.")
+    manifest = read_folder(source, target, out) if source.is_dir() else read_manifest(source, target)
+    if participant:
+        manifest = with_participant(manifest, participant)
     crepe = TrackerChoice("crepe", crepe_size, crepe_weights and crepe_weights.absolute())
     options = Options(
         profile=profile,
@@ -111,6 +110,6 @@ def batch(
         f"{tally.rows - tally.failed} of {tally.rows} rows scored "
         f"({summary.transcribed} transcribed now, {summary.reused} already done); {tally.failed} failed."
     )
-    tell("\n".join([*manifest.remarks, *lines]))
+    tell("\n".join([*manifest.remarks, *warnings_of_ids(manifest), *lines]))
     if tally.failed:
         raise typer.Exit(1)

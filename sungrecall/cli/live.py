@@ -31,13 +31,15 @@ from sungrecall.cli.options import (
 )
 
 WAY, HEARD = "The way of singing", "What the singer hears"
+LONGEST_TITLE = 30
 
 
 def live(
     target: TargetArgument,
     save: Annotated[
-        Path | None, typer.Option(help="Keep the take as this WAV file, with a JSON file beside it.")
+        Path | None, typer.Option(help="Keep the take as this WAV file, or in this folder, with a JSON file beside it.")
     ] = None,
+    singer: Annotated[str | None, typer.Option(help="A name or ID to keep with the saved take.")] = None,
     jsonl: Annotated[
         bool, typer.Option("--jsonl", help="Print each event, and the result, as a line of JSON.")
     ] = False,
@@ -96,20 +98,26 @@ def live(
     }
     if clash := next((names for names, both in clashes.items() if both), None):
         raise InputError(f"{clash} can't be used together.")
+    if singer and not save:
+        raise InputError("--singer is kept with a saved take, so it needs --save.")
 
     from realtime.hearing.trackers.names import choose_tracker
     from sungrecall.cli.terminal.attempts import ask_range, attempt_files, run_attempts
     from sungrecall.conditions import take_conditions
+    from sungrecall.formats.quoting import printable
     from sungrecall.formats.targets import read_melody, target_name
     from sungrecall.live.plan import TakeSettings, notes_to_sing
     from sungrecall.live.replay import read_sound
+    from sungrecall.live.saving import name_in
     from sungrecall.live.vocal_range import parse_range, transposition_into
     from sungrecall.profiles import load_profile
 
     notes, notation = read_melody(target, columns=columns, track=track)
     rules = load_profile(profile, matching=matching, allow_partial=partial or None)
     source = choose_source(recording, fast, device, channels, output)
-    saves = attempt_files(save, attempts)
+    melody_name = printable(target_name(target))
+    singer = singer and printable(singer)
+    saves = attempt_files(name_in(save, singer, melody_name) if save and save.is_dir() else save, attempts)
     if vocal_range:
         as_written = take_conditions(recording, from_note=from_note, to_note=to_note, transpose=0)
         to_sing = notes_to_sing(notes, as_written)
@@ -127,7 +135,8 @@ def live(
         flag_stop=True,
         from_note=from_note,
         to_note=to_note,
+        melody_name=melody_name,
+        singer=singer,
     )
-    title = "".join(char if char.isprintable() else " " for char in target_name(target))
-    title = title if len(title) <= 30 else title[:29] + "…"
+    title = melody_name if len(melody_name) <= LONGEST_TITLE else melody_name[: LONGEST_TITLE - 1] + "…"
     run_attempts(title, notes, rules, source, settings, saves=saves, jsonl=jsonl, notation=notation)

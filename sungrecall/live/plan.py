@@ -43,6 +43,9 @@ class TakeSettings:
     from_note: int | None = None
     to_note: int | None = None
     """The first and last note to play and to await, counted from 1. By default all, or those of a replayed take."""
+    melody_name: str | None = None
+    """With it, a saved take records its target and its time."""
+    singer: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from sungrecall.live.events import DevicesOpened, Event, OnEvent, PhaseBegan, ig
 from sungrecall.live.listener import warm_up
 from sungrecall.live.plan import TakePlan, TakeSettings, plan_take
 from sungrecall.live.round_trips import remembered
-from sungrecall.live.saving import begin_saving, check_free, write_conditions
+from sungrecall.live.saving import begin_saving, check_free, with_record, write_conditions
 from sungrecall.live.take import Take
 from sungrecall.result import Result
 
@@ -60,6 +60,8 @@ def run_take(
 
     with source.open(plan.sound, duplex=plan.along) as stream:
         conditions = _with_stream(conditions, plan, stream)
+        if save and settings.melody_name:
+            conditions = with_record(conditions, target, settings.melody_name, settings.singer)
         if save:  # if this process dies, the file says so
             begin_saving(save, with_flags(conditions, ["aborted"]))
         take = _new_take(target, profile, conditions, plan, stream)

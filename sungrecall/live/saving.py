@@ -1,13 +1,19 @@
 """The files of a saved take."""
 
+import re
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from realtime.disk import write_whole
 from scoring.errors import InputError
+from scoring.notes import Notes
 from sungrecall.conditions import Conditions, conditions_path, saved_conditions
 from sungrecall.formats.kinds import is_recording
 from sungrecall.output import set_aside
+
+LONGEST_WORD = 24
+"""Letters of a singer's or a melody's name that go into a file's. Each may take four of its 255 bytes."""
 
 
 def check_free(audio: Path) -> None:
@@ -20,6 +26,23 @@ def check_free(audio: Path) -> None:
         raise InputError(f"{audio} already exists, and a take is never overwritten. Choose another name.")
     if conditions_path(audio).exists() and not _is_left_over(audio):
         raise InputError(f"Saving {audio} would overwrite {conditions_path(audio)}. Choose another name.")
+
+
+def name_in(folder: Path, singer: str | None, melody: str) -> Path:
+    """For a take that is saved into a folder, as in Ada-twinkle-20260301-154500.wav."""
+    words = [re.sub(r"\W+", "_", text)[:LONGEST_WORD].strip("_") for text in (singer or "", melody)]
+    return folder / f"{'-'.join([*filter(None, words), f'{datetime.now():%Y%m%d-%H%M%S}'])}.wav"
+
+
+def with_record(conditions: Conditions, target: Notes, melody: str, singer: str | None) -> Conditions:
+    """A replayed take keeps its time, and its singer unless another is named."""
+    record = {
+        "singer": singer or conditions.singer,
+        "started": conditions.started or datetime.now().astimezone().replace(microsecond=0),
+        "melody": melody,
+        "target": tuple(map(tuple, target.tolist())),
+    }
+    return conditions.model_copy(update=record)
 
 
 def begin_saving(audio: Path, conditions: Conditions) -> None:

@@ -1,4 +1,4 @@
-"""Results as tidy tables: a row for each trial, each sung note and each participant, with a data dictionary."""
+"""Results as tidy tables: a row for each trial, each note and each participant, with a data dictionary."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,10 +12,11 @@ from scoring.notes import Notes
 from sungrecall.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS, Field
 from sungrecall.flags import FLAGS, technical_faults
 from sungrecall.output import Output, begins_like
+from sungrecall.tables import target_verdicts
 from sungrecall.tables.files import AddRow, open_table, write_csv
 from sungrecall.tables.participants import CONDITION, PARTICIPANT_FIELDS, Participant
 
-ROW = Field("row", "count", "The trial's place in trials.csv, from 1. It joins trials.csv to notes.csv.", "Input")
+ROW = Field("row", "count", "The trial's place in trials.csv, from 1. It joins trials.csv to the notes.", "Input")
 TRIAL_FIELDS = [
     Field("error", "text", "Why the row could not be scored; empty if it was.", "Other"),
     replace(OTHER_FIELDS["flags"], meaning="Faults and cautions that bear on the scores, separated by semicolons."),
@@ -36,6 +37,7 @@ DICTIONARY_HEADER = ["table", "column", "type", "unit", "group", "meaning"]
 HEADER_MARKS = {
     "trials": rb"target_tonal_clarity",
     "notes": rb"note_index.+target_pitch",
+    target_verdicts.TABLE: rb"target_pitch\W+verdict",
     "participants": rb"trials_used.+mean_overall",
     "dictionary": rb"table\W+column\W+type\W+unit\W+group\W+meaning",
 }
@@ -85,6 +87,7 @@ def write_tables(
     layouts = {
         "trials": [ROW, *_inputs(columns, ours), *TRIAL_FIELDS],
         "notes": [ROW, *_inputs(columns, ours | {field.name for field in SUNG_FIELDS}), *SUNG_FIELDS],
+        target_verdicts.TABLE: [ROW, *target_verdicts.TARGET_NOTE_FIELDS],
     }
 
     def table(name: str) -> AbstractContextManager[AddRow]:
@@ -94,7 +97,7 @@ def write_tables(
     participants = {name: Participant(name) for name in enrolled or {}}
     for label, condition in (enrolled or {}).items():
         participants[label].join(condition)
-    with table("trials") as add_trial, table("notes") as add_note:
+    with table("trials") as add_trial, table("notes") as add_note, table(target_verdicts.TABLE) as add_target_note:
         for trial in trials:
             tally.rows += 1
             tally.failed += trial.result is None
@@ -106,6 +109,9 @@ def write_tables(
             add_trial(identity + [values.get(field.name) for field in TRIAL_FIELDS])
             for note in _sung_rows(trial):
                 add_note(identity + note)
+            if trial.result and trial.target is not None:
+                for note in target_verdicts.target_note_rows(trial.result, trial.target):
+                    add_target_note([tally.rows, *note])
             if singer and (name := trial.columns.get(singer)) not in (None, ""):
                 participant = participants.setdefault(str(name), Participant(str(name)))
                 participant.join(group and trial.columns.get(group))
@@ -131,7 +137,8 @@ def _column_called(wanted: str, columns: Iterable[str]) -> str | None:
 
 
 def table_names(columns: Iterable[str]) -> list[str]:
-    return ["trials", "notes", "dictionary", *(["participants"] if participant_column(columns) else [])]
+    always = ["trials", "notes", target_verdicts.TABLE, "dictionary"]
+    return [*always, "participants"] if participant_column(columns) else always
 
 
 def is_our_table(path: Path) -> bool:
