@@ -1,20 +1,26 @@
-"""Remake the docs' picture of a report, from the synthetic singer, and the tutorial's sheet music. Needs Chromium."""
+"""Remake the docs' pictures of a report and a study, from made-up singers, and the tutorial's music. Needs Chromium."""
 
 import shutil
 import tempfile
+from collections.abc import Iterator
 from contextlib import chdir
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import soundfile
 from playwright.sync_api import sync_playwright
+from scipy.special import expit
 
 import sungrecall
 from realtime.synth.singer import Voice, sing
+from sungrecall.output import Output
 from sungrecall.report.page import report_html
+from sungrecall.tables.trials import TrialRow, write_tables
 
 DOCS = Path(__file__).parents[1] / "docs"
 PICTURE = DOCS / "images" / "report.png"
+STUDY_MELODIES = ("lick", "arpeggio", "twinkle", "ode-to-joy", "happy-birthday", "amazing-grace")
 SONG = """X:1
 M:3/4
 L:1/4
@@ -56,6 +62,36 @@ def photograph_report() -> None:
         page.screenshot(path=PICTURE, full_page=True, clip={"x": 0, "y": 0, "width": 1154, "height": height})
 
 
+def made_up_study() -> Iterator[TrialRow]:
+    """People miss leaps more often than steps, and less often with each attempt, above all with feedback."""
+    chance = np.random.default_rng(2)
+    for person, skill in enumerate(chance.normal(0, 0.7, 14), 1):
+        condition = ("feedback", "none")[person % 2]
+        for name, attempt in product(STUDY_MELODIES, (1, 2, 3)):
+            target = sungrecall.melody(name)
+            leaps = np.abs(np.diff(target[:, 2], prepend=target[0, 2]))
+            practice = attempt * (0.5 if condition == "feedback" else 0.2)
+            is_wrong = chance.random(len(target)) < expit(0.4 * leaps - skill - practice - 1.8)
+            sung = target.copy()
+            sung[:, 2] += chance.normal(0, 0.15, len(sung)) + is_wrong * chance.choice([-2, -1, 1], len(sung))
+            columns = {"participant": f"P{person:02}", "condition": condition, "melody": name, "attempt": attempt}
+            yield TrialRow(columns, sungrecall.score(target, sung).to_dict(), target)
+
+
+def photograph_study() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        with Output(Path(folder), "batch", lambda path: False) as output:
+            write_tables(made_up_study(), output, dict.fromkeys(("participant", "condition", "melody", "attempt"), ""))
+            output.publish()
+        sungrecall.analyse(folder).write(folder)
+        figures = (Path(folder, "figures", f"{name}.svg").read_text("utf-8") for name in ("abilities", "notes"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1400, "height": 400})
+        page.set_content(f'<body style="display: flex; gap: 24px; align-items: center">{"".join(figures)}')
+        page.locator("body").screenshot(path=DOCS / "images" / "study.png")
+
+
 if __name__ == "__main__":
     engrave_tutorial()
     photograph_report()
+    photograph_study()

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from scoring.errors import InputError
     from scoring.operations import change_rhythm, inversion, retrograde, retrograde_inversion, transpose
     from scoring.profile import Profile
+    from sungrecall.analysis.analysis import Analysis, analyse
     from sungrecall.api import match_notes, melody, score, summarise_singer, transcribe
     from sungrecall.profiles import load_profile
     from sungrecall.report.sheet import engrave
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Analysis",
     "InputError",
     "Profile",
     "Result",
     "Transcription",
+    "analyse",
     "change_rhythm",
     "engrave",
     "inversion",
@@ -41,6 +44,7 @@ _HOMES = {
     "Transcription": "realtime.hearing.transcription",
     "engrave": "sungrecall.report.sheet",
     "load_profile": "sungrecall.profiles",
+    **dict.fromkeys(("Analysis", "analyse"), "sungrecall.analysis.analysis"),
     **dict.fromkeys(
         ("change_rhythm", "inversion", "retrograde", "retrograde_inversion", "transpose"), "scoring.operations"
     ),

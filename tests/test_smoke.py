@@ -135,6 +135,17 @@ def test_export():
     assert [row["overall"] for row in now] == [row["overall"] for row in then]
 
 
+def test_analyse():
+    options = ["--measure", "score", "--features", "length", "--out", "results"]
+    done = run("analyse", TESTS / "sungrecall/analysis/data/learning.csv", *options)
+    assert "participants: 14" in done.stdout and "Condition, b minus a" in done.stdout
+    assert json.loads(Path("results/model.json").read_text())["participant_sd"] == pytest.approx(0.173472, abs=1e-5)
+    assert (
+        "Did you mean"
+        in run("analyse", "results/items.csv", "--measure", "trials", "--item", "iten", "--out", "x", status=2).stderr
+    )
+
+
 def test_devices(monkeypatch):
     monkeypatch.setenv("FAKE_DRIVER", json.dumps({"names": ["Built-in"], "channels": 1}))
     assert [device["name"] for device in json.loads(run("devices", "--json").stdout)] == ["Built-in"]

@@ -18,7 +18,7 @@ against its own.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -61,6 +61,11 @@ def pitch_errors(target: Notes, verdicts: Iterable[NoteVerdict]) -> tuple[Errors
         for note in verdicts
         if note.target_index is not None and note.cents_from_target is not None
     }
+    return errors_of_notes(target, cents)
+
+
+def errors_of_notes(target: Notes, cents: Mapping[int, float]) -> tuple[Errors, Errors]:
+    """The same, from the error of each target note that was sung, by its index."""
     pitches = target[:, PITCH].tolist()
     notes = [(round(pitches[i]) % OCTAVE, error) for i, error in cents.items()]
     intervals = [(round(pitches[i] - pitches[i - 1]), cents[i] - cents[i - 1]) for i in cents if i - 1 in cents]
@@ -87,6 +92,19 @@ def error_summary(notes: Errors, intervals: Errors) -> Measures:
     measures["interval_stretch"] = tidy(sum(widenings) / len(widenings)) if widenings else None
     measures["within_50_cents"] = sum(abs(error) <= IN_TUNE for _, error in notes) / len(notes) if notes else None
     return measures
+
+
+def interval_compression(intervals: Errors) -> float | None:
+    """The share by which intervals were sung too narrow: 1 less the slope, through 0, of sung size on target size.
+
+    A fifth sung 70 cents too small, and a falling tone sung 20 cents too small:
+
+    >>> interval_compression([(7, -70.0), (-2, 20.0)])
+    0.1
+    """
+    squares = sum(interval**2 for interval, _ in intervals)
+    shortfall = -sum(interval * error for interval, error in intervals) / CENTS_PER_SEMITONE
+    return tidy(shortfall / squares) if squares else None
 
 
 def singer_measures(takes: Iterable[tuple[Errors, Errors]]) -> Measures:

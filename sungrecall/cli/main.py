@@ -9,6 +9,7 @@ import typer
 
 from scoring.errors import InputError
 from sungrecall import __version__
+from sungrecall.cli.analyse import analyse
 from sungrecall.cli.batch import batch
 from sungrecall.cli.calibrate import calibrate
 from sungrecall.cli.check import check
@@ -25,7 +26,7 @@ from sungrecall.messages import explain_failure, tell
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for command in (demo, live, score, transcribe, batch, kiosk, export, devices, check, calibrate, refit):
+for command in (demo, live, score, transcribe, batch, kiosk, export, analyse, devices, check, calibrate, refit):
     app.command()(command)
 app.command("range")(vocal_range)
 

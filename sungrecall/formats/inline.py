@@ -8,9 +8,10 @@ from scoring.errors import InputError
 from scoring.notes import Notes
 from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.notation.written import Measure, Notation, Signs, Spelt, spelling_of
-from sungrecall.formats.values import ALTERATIONS, NOTE_NAME, parse_pitch
+from sungrecall.formats.values import ALTERATIONS, NOTE_NAME, parse_pitch, pitch_label
 
 DEFAULT_BPM = 120
+WRITTEN_DECIMALS = 4
 RESTS = {"r", "rest", "-"}
 SYNTAX = 'Type notes like "C4 D4:0.5 r F#4:2": a name or MIDI number, or r for a rest, then any length in beats.'
 
@@ -45,6 +46,23 @@ def typed_notation(text: str) -> Notation:
 def _spelling(pitch: str) -> int | None:
     name = NOTE_NAME.fullmatch(pitch)
     return spelling_of(name[1].upper(), sum(ALTERATIONS[sign] for sign in name[2] or "")) if name else None
+
+
+def as_inline(notes: Notes) -> str:
+    """Text that `parse_inline` reads back to a tenth of a millisecond and a cent. A note ends when the next begins.
+
+    >>> as_inline(parse_inline("r C4 r:0.5 60.25:2"))
+    'bpm=60 C4:0.5 r:0.25 C4+25:1'
+    """
+    onsets, offsets, pitches = notes.round(WRITTEN_DECIMALS).T.tolist()
+    words = ["bpm=60"]
+    for onset, offset, pitch, following in zip(onsets, offsets, pitches, [*onsets[1:], offsets[-1]], strict=True):
+        end = min(offset, following)
+        lengths = ((pitch_label(pitch), end - onset), ("r", following - end))
+        words += [
+            f"{name}:{seconds:.{WRITTEN_DECIMALS}f}".rstrip("0").rstrip(".") for name, seconds in lengths if seconds
+        ]
+    return " ".join(words)
 
 
 def split_words(text: str) -> list[str]:

@@ -12,6 +12,7 @@ from sungrecall.cli.main import app
 from sungrecall.formats.writers import NOTE_FORMATS
 from tests.folders import STORED_DATA, contents, fill, run
 from tests.studies import record, sung, write_down
+from tests.sungrecall.analysis.trials import crossed, save
 
 FORMATS = [word for name in NOTE_FORMATS for word in ("--format", name)]
 WRITERS = {
@@ -19,10 +20,12 @@ WRITERS = {
     "score": ["five-note", "take.wav", "--report", "{out}/take.html"],
     "batch": ["manifest.csv", "--out", "{out}", "--reports", "--pitch-tracks", "--parquet", "--jobs", "1"],
     "export": ["data", "--out", "{out}"],
+    "analyse": ["scores.csv", "--out", "{out}"],
     "refit": ["graded.csv", "--out", "{out}/jury.toml"],
     "live": ["five-note", "--input", "take.wav", "--fast", "--save", "{out}/take.wav"],
 }
 ROOM = {"transcribe": 2000, "score": 20_000, "batch": 65_000, "export": 10_000, "refit": 300, "live": 60_000}
+ROOM["analyse"] = 5000
 """Bytes that a file may have: enough for some of the command's work, and not for all."""
 WRITE_ONLY_THEIR_OWN = {"kiosk", "demo", "calibrate"}
 WRITE_NOTHING = {"devices", "check", "range"}
@@ -38,6 +41,7 @@ def inputs(tmp_path_factory):
     (folder / "graded.csv").write_text(
         "target,recall,jury\n" + "five-note,right.csv,pass\nfive-note,wrong.csv,fail\n" * 10
     )
+    save(crossed(), folder / "scores.csv")
     shutil.copytree(STORED_DATA, folder / "data")
     return folder
 

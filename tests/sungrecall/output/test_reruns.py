@@ -133,4 +133,10 @@ def test_batch_clears_away_stale_files_even_after_its_cache_was_deleted(released
     batch("manifest.csv", "--out", folder, "--jobs", 1, "--reports", "--pitch-tracks", "--parquet")
     shutil.rmtree(folder / ".sungrecall")
     batch("manifest.csv", "--out", folder, "--jobs", 1, "--profile", "vignette")
-    assert set(contents(folder)) == {"trials.csv", "notes.csv", "participants.csv", "dictionary.csv"}
+    assert set(contents(folder)) == {
+        "trials.csv",
+        "notes.csv",
+        "target_verdicts.csv",
+        "participants.csv",
+        "dictionary.csv",
+    }

@@ -1,0 +1,1 @@
+"""study.html and its figures. Start at `page.py`."""

@@ -1,0 +1,167 @@
+"""The methods paragraph. Each sentence is written only if it is true of this run, and so is each reference."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from sungrecall import __version__
+from sungrecall.analysis.model.censoring import CEILING, FLOOR
+from sungrecall.analysis.model.design import PAIR
+from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICIPANT
+from sungrecall.analysis.model.study_model import StudyModel
+from sungrecall.analysis.study import Findings
+from sungrecall.fields import FIELDS
+
+REFERENCES = {
+    "Baayen et al., 2008": "Baayen, R. H., Davidson, D. J., & Bates, D. M. (2008). Mixed-effects modeling with crossed "
+    "random effects for subjects and items. Journal of Memory and Language, 59(4), 390–412.",
+    "Gilmour et al., 1995": "Gilmour, A. R., Thompson, R., & Cullis, B. R. (1995). Average information REML: An "
+    "efficient algorithm for variance parameter estimation in linear mixed models. Biometrics, 51(4), 1440–1450.",
+    "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
+    "Statistics, 6(2), 65–70.",
+    "Minka, 2001": "Minka, T. P. (2001). Expectation propagation for approximate Bayesian inference. Proceedings of "
+    "the Conference on Uncertainty in Artificial Intelligence. arXiv:1301.2294.",
+    "Pfordresher et al., 2010": "Pfordresher, P. Q., Brown, S., Meier, K. M., Belyk, M., & Liotti, M. (2010). "
+    "Imprecise singing is widespread. The Journal of the Acoustical Society of America, 128(4), 2182–2190.",
+    "Prasad & Rao, 1990": "Prasad, N. G. N., & Rao, J. N. K. (1990). The estimation of the mean squared error of "
+    "small-area estimators. Journal of the American Statistical Association, 85(409), 163–171.",
+    "Satterthwaite, 1946": "Satterthwaite, F. E. (1946). An approximate distribution of estimates of variance "
+    "components. Biometrics Bulletin, 2(6), 110–114.",
+    "Silas et al., 2023": "Silas, S., Müllensiefen, D., & Kopiez, R. (2023). Singing Ability Assessment: Development "
+    "and validation of a singing test based on item response theory and a general open-source software environment for "
+    "singing data. Behavior Research Methods.",
+    "Tobin, 1958": "Tobin, J. (1958). Estimation of relationships for limited dependent variables. Econometrica, "
+    "26(1), 24–36.",
+}
+SOFTWARE = f"The sungrecall authors. sungrecall (Version {__version__}) [Computer software]."
+TRACKERS = {"sungrecall": "its own", "swiftf0": "the SwiftF0", "pyin": "the pYIN"}
+
+
+def methods(findings: Findings) -> str:
+    sentences = [*_scoring(findings), *_trials(findings)]
+    if findings.model:
+        sentences += [*_model(findings.model), *_inference(findings, findings.model)]
+    if findings.notes.singers:
+        sentences.append(
+            "Bias and precision of notes and intervals were pooled over each singer's takes, after the distinctions "
+            "of Pfordresher et al. (2010)."
+        )
+    return " ".join(sentences)
+
+
+def references(paragraph: str) -> list[str]:
+    cited = re.sub(r" \((\d{4})\)", r", \1", paragraph)
+    return sorted([SOFTWARE, *(entry for citation, entry in REFERENCES.items() if citation in cited)])
+
+
+def listed(words: Iterable[str]) -> str:
+    """
+    >>> listed(["a", "b", "c"])
+    'a, b and c'
+    """
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _scoring(findings: Findings) -> Iterator[str]:
+    trials, measure = findings.selection.kept, findings.measure
+    scorings = {trial.scoring for trial in trials if trial.scoring}
+    if not scorings:
+        yield f"The scores were taken as given, from the column {measure} of the table."
+        return
+    versions, profiles = (sorted({getattr(each, name) for each in scorings}) for name in ("version", "profile"))
+    trackers = sorted({TRACKERS.get(each.tracker, f"the {each.tracker}") for each in scorings if each.tracker})
+    heard = f", with {listed(trackers)} pitch tracker{'s' * (len(trackers) > 1)}," if trackers else ""
+    yield (
+        f"Takes were scored by sungrecall {listed(versions)}{heard} under the {listed(profiles)} "
+        f"profile{'s' * (len(profiles) > 1)}."
+    )
+    counts = {
+        "only the stretch of the melody that was attempted was scored": sum(
+            bool(trial.scoring and trial.scoring.partial) for trial in trials
+        ),
+        "notes or a pitch track were given in the place of a recording": sum(
+            bool(trial.scoring and not trial.scoring.tracker) for trial in trials
+        ),
+        "the experimenter corrected the notes": sum(trial.corrected for trial in trials),
+    }
+    for what, count in counts.items():
+        if count:
+            yield f"In {'every take' if count == len(trials) else f'{count:,} of the takes'}, {what}."
+    if measure == "correctness":
+        yield (
+            "The measure was correctness: the target notes sung right, with half credit for a mistimed note and a "
+            "quarter for a near miss, over the target notes plus any added ones, and halved for another tune."
+        )
+    else:
+        meaning = FIELDS[measure].meaning if measure in FIELDS else ""
+        yield f"The measure was {measure}{': ' + meaning[0].lower() + meaning[1:] if meaning else '.'}"
+
+
+def _trials(findings: Findings) -> Iterator[str]:
+    sample, left_out = findings.sample, findings.selection.left_out
+    people = f"{len(sample.people):,} participant{'s' * (len(sample.people) > 1)}"
+    melodies = (
+        f" on {len(sample.melodies):,} melod{'ies' if len(sample.melodies) > 1 else 'y'}" if sample.melodies else ""
+    )
+    if left_out:
+        reasons = listed(f"{count:,} {reason}" for reason, count in left_out.items())
+        yield f"Of {len(findings.table.trials):,} trials, we left out {reasons}."
+    yield (
+        f"{'That left' if left_out else 'We used all'} {len(sample.scores):,} trials by {people}{melodies}"
+        f"{_blocks(findings)}."
+    )
+
+
+def _blocks(findings: Findings) -> str:
+    blocks = list(filter(None, dict.fromkeys(trial.block or trial.kind for trial in findings.selection.kept)))
+    return f", pooled over the blocks {listed(blocks)}" if len(blocks) > 1 else ""
+
+
+def _model(model: StudyModel) -> Iterator[str]:
+    sample = model.sample
+    effects = "crossed random intercepts for participants and melodies (Baayen et al., 2008)"
+    if not sample.melodies:
+        effects = "a random intercept for each participant, as Silas et al. (2023) did"
+    yield f"With sungrecall {__version__}, we fitted a linear mixed model with {effects}."
+    fixed = [*sample.features, *model.fixed.factors]
+    fixed += [f"{CONDITION} × {name}" for name in IN_TIME if model.fixed.interacts(CONDITION, name)]
+    if fixed:
+        yield f"Its fixed effects were {listed(fixed)}."
+    if further := [name for name in model.design.term_names if name not in (PARTICIPANT, MELODY)]:
+        named = sorted(further, key=lambda name: name != PAIR)
+        terms = listed(name.replace(":", " × ") for name in named)
+        yield f"Independent random effects of {terms} allowed for the repeated measures."
+    if patterned := sorted({column.pattern_of for column in model.fixed.columns if column.pattern_of}):
+        whose = listed(f"{name}'s" for name in patterned)
+        why = "followed people's earlier scores" if model.assignment.adaptive else "differed between people"
+        yield (
+            f"As the choice of melodies {why}, each "
+            f"{whose} place on the leading axes of a correspondence analysis of "
+            "who sang what was a further covariate."
+        )
+    yield "Variances were estimated by restricted maximum likelihood (Gilmour et al., 1995)."
+    counts = {bound: int(np.sum(sample.scores == bound)) for bound in (FLOOR, CEILING)}
+    if sample.bounded and any(counts.values()):
+        at_bounds = listed(f"{bound:g} (n = {count:,})" for bound, count in counts.items() if count)
+        yield (
+            f"Scores of {at_bounds} were treated as censored (Tobin, 1958), by expectation propagation (Minka, 2001), "
+            "so estimates are on a latent scale that may pass 0 and 1."
+        )
+
+
+def _inference(findings: Findings, model: StudyModel) -> Iterator[str]:
+    difficulty = (
+        ", and difficulty is how far a melody's scores fall below that melody's" if model.sample.melodies else ""
+    )
+    yield f"Ability is a participant's predicted score on the study's average melody{difficulty}."
+    yield "Their standard errors allow for the variances being estimated, after Prasad & Rao (1990)."
+    yield (
+        "The reliability of the abilities, one less their error variance over their true variance, was "
+        f"{model.reliability:.2f}."
+    )
+    if len(model.coefficients) > 1:
+        yield "Intervals of fixed effects are t intervals with approximate degrees of freedom (Satterthwaite, 1946)."
+    if any(len(each.differences) > 1 or len(each.gains) > 1 for each in findings.comparisons):
+        yield "The p values within each comparison were adjusted for their number (Holm, 1979)."

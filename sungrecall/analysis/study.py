@@ -1,0 +1,86 @@
+"""An analysis from end to end: choose the trials, fit the model, and sum up the notes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from scoring.errors import InputError
+from sungrecall.analysis import cautions
+from sungrecall.analysis.columns import Choices
+from sungrecall.analysis.model.comparisons import Comparison, compare
+from sungrecall.analysis.model.mixed_model import CannotModel
+from sungrecall.analysis.model.sample import Sample
+from sungrecall.analysis.model.study_model import StudyModel, fit_study
+from sungrecall.analysis.new_melodies import NewMelody, read_new_melodies
+from sungrecall.analysis.notes import NoteSummary, summarise_notes
+from sungrecall.analysis.selection import Selection, as_sample, select
+from sungrecall.analysis.table import Table
+
+USUAL_RELIABILITIES = (0.7, 0.8, 0.9)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    table: Table
+    choices: Choices
+    selection: Selection
+    sample: Sample
+    model: StudyModel | None
+    why_no_model: str
+    comparisons: list[Comparison]
+    notes: NoteSummary
+    new_melodies: list[NewMelody]
+    cautions: list[str]
+
+    @property
+    def measure(self) -> str:
+        return self.table.columns.measure
+
+    @property
+    def trials_needed(self) -> dict[float, int | None]:
+        wanted = {*USUAL_RELIABILITIES, self.choices.reliability or USUAL_RELIABILITIES[0]}
+        return {each: self.model.trials_for(each) for each in sorted(wanted)} if self.model else {}
+
+
+def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -> Findings:
+    """Too little for a model is an error, unless the takes have times, and so there is still progress to show."""
+    if choices.reliability is not None and not 0 < choices.reliability < 1:
+        raise InputError(f"A reliability lies between 0 and 1, as 0.85 does, and {choices.reliability:g} does not.")
+    selection = select(table, choices)
+    sample, about_sample = as_sample(table, selection.kept, choices)
+    found = [*table.cautions, *selection.cautions, *cautions.about_trials(selection.kept)]
+    model, why_no_model = None, ""
+    try:
+        model = fit_study(sample)
+        found += [*about_sample, *cautions.about_model(model)]
+    except CannotModel as error:
+        if choices.features or predict or not all(trial.started for trial in selection.kept):
+            raise
+        why_no_model = str(error)
+    return Findings(
+        table=table,
+        choices=choices,
+        selection=selection,
+        sample=sample,
+        model=model,
+        why_no_model=why_no_model,
+        comparisons=compare(model) if model else [],
+        notes=summarise_notes(table.path, selection.kept),
+        new_melodies=_new_melodies(predict, model) if predict and model else [],
+        cautions=found,
+    )
+
+
+def check_can_predict(model: StudyModel | None) -> StudyModel:
+    if not model or not model.melody_features:
+        raise InputError(
+            "Predicting a melody's difficulty needs a column that names the melodies, and features that each melody "
+            "has one value of, as in --features target_notes,target_mean_interval."
+        )
+    return model
+
+
+def _new_melodies(path: Path, model: StudyModel) -> list[NewMelody]:
+    """Those that were sung in the study keep the estimate that they have."""
+    melodies = read_new_melodies(path, check_can_predict(model).melody_features)
+    sung = {name for item in model.sample.sides["melody"].levels for name in (item, Path(item).name)}
+    return [melody for melody in melodies if melody.name not in sung and Path(melody.name).stem not in sung]
