@@ -6,7 +6,7 @@ from itertools import takewhile
 from sungrecall.kiosk.blocks.base.block import Block, BlockState, Step
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.store.sessions import Session, latest_range, responses_and_faults
-from sungrecall.kiosk.store.takes import successes
+from sungrecall.kiosk.store.takes import first_attempts, successes
 from sungrecall.kiosk.study.plan import StudyPlan
 
 
@@ -24,6 +24,7 @@ def session_blocks(db: Database, plan: StudyPlan, session: Session) -> Iterator[
             faults=faults.get(name, {}),
             successes=outcomes.get(name, {}),
             vocal_range=vocal_range,
+            scores=first_attempts(db, session.id, name) if block.reads_scores else {},
         )
         yield block, state
 

@@ -1,5 +1,6 @@
 """What the commands print and write, as lines of `OWNER: FACT`."""
 
+import csv
 import json
 import re
 import shutil
@@ -68,7 +69,9 @@ def tables(scratch):
             if path.is_file() and "/." not in name:
                 yield f"{name}: is written"
                 if path.suffix == ".csv":
-                    yield from (f"{name}: has {column}" for column in table(path)[0])
+                    yield from (
+                        f"{name}: has {column}" for column in next(csv.reader(path.read_text("utf-8").splitlines()))
+                    )
 
     # The dictionary is the only output that lists every flag, each as "name: meaning".
     [flags] = (row for row in table(scratch / "batch/dictionary.csv") if row["column"] == "flags")

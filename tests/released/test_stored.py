@@ -147,3 +147,18 @@ def test_a_written_pitch_track_is_read_back(name):
 )
 def test_written_notes_are_read_back(name, columns):
     assert sungrecall.melody(SAMPLES / "transcribe_v1/out" / name, columns=columns) == pytest.approx(SUNG, abs=0.002)
+
+
+def test_a_take_that_was_saved_with_its_target_needs_no_manifest(tmp_path):
+    shutil.copy(SAMPLES / "lesson_v1/take.json", tmp_path)
+    shutil.copy(SAMPLES / "transcribe_v1/take.flac", tmp_path)
+    command("batch", tmp_path, "--out", tmp_path / "out", "--jobs", "1")
+    [row] = table(tmp_path / "out/trials.csv")
+    assert holds(row, {"participant": "Ada", "melody": "bpm=160 C4 E4 G4", "target_range": "7.0", "session": "1"})
+
+
+def test_the_items_of_an_analysis_serve_as_a_bank(tmp_path):
+    shutil.copy(SAMPLES / "bank_v1/items.csv", tmp_path)
+    block = 'type = "adaptive_test"\nbank = "items.csv"\ntrials = 8'
+    (tmp_path / "study.toml").write_text(f'title = "Test"\n[[blocks]]\n{block}')
+    assert "melodies in the bank: 8" in command("kiosk", tmp_path / "study.toml", "--check")

@@ -5,6 +5,7 @@ What a block looks like is in `web/pages/participant/blocks/`.
 
 from typing import get_args
 
+from sungrecall.kiosk.blocks.adaptive_test import AdaptiveTest
 from sungrecall.kiosk.blocks.base.block import Block
 from sungrecall.kiosk.blocks.consent import Consent
 from sungrecall.kiosk.blocks.instructions import Instructions
@@ -17,7 +18,16 @@ from sungrecall.kiosk.blocks.recall import Recall
 from sungrecall.kiosk.blocks.sing_along import SingAlong
 
 AnyBlock = (
-    Consent | Instructions | Questions | MicrophoneCheck | RangeFinding | LongNotes | Practice | Recall | SingAlong
+    Consent
+    | Instructions
+    | Questions
+    | MicrophoneCheck
+    | RangeFinding
+    | LongNotes
+    | Practice
+    | Recall
+    | SingAlong
+    | AdaptiveTest
 )
 """Add a new type at the end: the columns of an export come in this order."""
 BLOCK_TYPES: tuple[type[Block], ...] = get_args(AnyBlock)

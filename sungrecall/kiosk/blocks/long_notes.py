@@ -23,6 +23,13 @@ class LongNotes(SungBlock):
 
     mode = "long_note"
 
+    @property
+    def order_given(self) -> str:
+        return self.order
+
+    def transposition(self, state: BlockState, melody: Melody) -> int:
+        return 0
+
     def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[Melody]:
         check_time_limit(settings, "each note", self.seconds)
         return []

@@ -13,6 +13,7 @@ from scoring.errors import InputError
 from sungrecall import __version__
 from sungrecall.conditions import as_played
 from sungrecall.formats.writers import note_file
+from sungrecall.kiosk.blocks.base.sung import SungBlock
 from sungrecall.kiosk.export.earlier import EarlierExport
 from sungrecall.kiosk.export.session_tables import TABLES, WHO, dictionary_entries, write_session_tables
 from sungrecall.kiosk.store import takes
@@ -30,7 +31,7 @@ from sungrecall.tables.trials import Tally, TrialRow, table_names, write_tables
 COLUMNS = {
     **WHO,
     "block": "The block's name.",
-    "block_type": "practice, long_notes, recall or sing_along. Practice is left out of the means in participants.csv.",
+    "block_type": "practice, long_notes, recall, sing_along or adaptive_test. Practice is left out of the means.",
     "trial": "The melody's place in its block, from 1.",
     "attempt": "Which attempt at that melody, from 1.",
     "take": "The take's number in the data folder.",
@@ -42,6 +43,7 @@ COLUMNS = {
     "success": "Whether it counted as a success at the time, which steers an adaptive block.",
     "started": "When the take began, in UTC.",
     "checked": "Whether the experimenter has marked the take as checked.",
+    "order": "How the block chose its melodies: fixed, shuffled or adaptive.",
 }
 FILES = {"target_file": "The melody before transposition.", "recall_file": "The recording."}
 
@@ -53,7 +55,7 @@ class _ExportedTake:
     columns: dict[str, Any]
 
 
-def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally:
+def export_folder(folder: DataFolder, out: Path, *, audio: bool = True, participant: int | None = None) -> Tally:
     """It may run beside a kiosk. If someone withdraws meanwhile, it starts again without them."""
     if out.resolve() == folder.path.resolve() or (out / folder.database.name).exists():
         raise InputError(f"{out} is a data folder. Export to a folder of its own.")
@@ -63,7 +65,7 @@ def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally
         output.check(["manifest.csv"] if audio else [])
         try:
             with output.alone(["audio", "targets"]):
-                while (tally := _try_export(folder, output, earlier, audio)) is None:
+                while (tally := _try_export(folder, output, earlier, audio, participant)) is None:
                     output.discard()
         except sqlite3.DatabaseError as error:
             raise InputError(f"{folder.database} can't be read, or copied to the temporary folder: {error}.") from None
@@ -71,11 +73,13 @@ def export_folder(folder: DataFolder, out: Path, *, audio: bool = True) -> Tally
     return tally
 
 
-def _try_export(folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool) -> Tally | None:
+def _try_export(
+    folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool, only: int | None
+) -> Tally | None:
     """None if a session was deleted before the end."""
     with folder.snapshot() as db:
         plans = stored_plans(db)
-        sessions = admitted_sessions(db, plans)
+        sessions = [session for session in admitted_sessions(db, plans) if only in (None, session.participant)]
 
         def someone_withdrew() -> bool:
             with folder.reading() as present:
@@ -126,6 +130,7 @@ def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) ->
                     None if take.success is None else bool(take.success),
                     take.started,
                     is_checked(db, take.id),
+                    block.order_given if isinstance(block, SungBlock) else None,
                 ]
                 yield _ExportedTake(take, session, dict(zip(COLUMNS, values, strict=True)))
 

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from scoring.notes import Notes
+from sungrecall.analysis.model.adaptive import Calibration
 from sungrecall.kiosk.setting_types import MelodyLength, TomlTable
 
 SCALES = {
@@ -28,6 +29,8 @@ SOUNDING = 0.9
 class Melody:
     name: str
     notes: Notes
+    calibration: Calibration | None = None
+    """In the bank of an adaptive test."""
 
 
 class Generate(TomlTable):

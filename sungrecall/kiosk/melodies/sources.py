@@ -53,19 +53,23 @@ def read_melodies(source: MelodySource, home: Path, wanted: int | None) -> list[
     setting = next(name for name in ("melodies", "folder", "table", "generate") if getattr(source, name) is not None)
     try:
         melodies = _read(source, home, wanted)
+        if source.rhythm == "even":
+            melodies = [in_even_notes(melody, source.note_seconds) for melody in melodies]
+        check_melodies(melodies)
     except (InputError, OSError) as error:
         raise InputError(f"{setting}: {error}") from None
-    if source.rhythm == "even":
-        melodies = [in_even_notes(melody, source.note_seconds) for melody in melodies]
+    return melodies
+
+
+def check_melodies(melodies: list[Melody]) -> None:
     named = {melody.name: melody for melody in melodies}
     for melody in melodies:
         if not np.array_equal(melody.notes, named[melody.name].notes):
-            raise InputError(f"{setting}: two melodies are called {melody.name!r}, so exports couldn't tell them apart")
+            raise InputError(f"two melodies are called {melody.name!r}, so exports couldn't tell them apart")
         if len(melody.notes) > MOST_NOTES or melody.notes[-1, 1] > MOST_SECONDS:
-            raise InputError(f"{setting}: {melody.name} is over the limit of {MOST_NOTES} notes or {MOST_SECONDS} s")
+            raise InputError(f"{melody.name} is over the limit of {MOST_NOTES} notes or {MOST_SECONDS} s")
         if not LOWEST <= (melody.notes[:, 2].min() + melody.notes[:, 2].max()) / 2 <= HIGHEST:
-            raise InputError(f"{setting}: {melody.name} lies outside the singing range, C2 to E6")
-    return melodies
+            raise InputError(f"{melody.name} lies outside the singing range, C2 to E6")
 
 
 def ignored_columns(source: MelodySource, home: Path) -> list[str]:
@@ -92,23 +96,23 @@ def from_home(home: Path, typed: str) -> Path:
 def _read(source: MelodySource, home: Path, wanted: int | None) -> list[Melody]:
     if source.generate:
         count = source.generate.count or wanted or 1
-        _check_count(count * (source.generate.length[1] - source.generate.length[0] + 1))
+        check_count(count * (source.generate.length[1] - source.generate.length[0] + 1))
         return generate_melodies(source.generate, count)
     if source.table is not None:
         return _read_table(from_home(home, source.table))
     if source.folder is not None:
         return _read_folder(from_home(home, source.folder))
     specs = source.melodies or []
-    _check_count(len(specs))
-    return [_read_melody(spec, home) for spec in specs]
+    check_count(len(specs))
+    return [read_one(spec, home) for spec in specs]
 
 
-def _check_count(count: int) -> None:
+def check_count(count: int) -> None:
     if not 0 < count <= MOST_MELODIES:
         raise InputError(f"a block has {MOST_MELODIES:,} melodies at most" if count else "there are no melodies in it")
 
 
-def _read_melody(spec: str, home: Path, name: str = "") -> Melody:
+def read_one(spec: str, home: Path, name: str = "") -> Melody:
     """Its first note is moved to time 0, as a file may begin with silence."""
     is_file = names_file(spec, home)
     notes = read_target(from_home(home, spec) if is_file else spec)
@@ -119,17 +123,17 @@ def _read_folder(folder: Path) -> list[Melody]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     found = [path for path in folder.iterdir() if path.suffix.lower() in TARGET_SUFFIXES and path.name[0] != "."]
-    _check_count(len(found))
+    check_count(len(found))
     stems = {path.stem for path in found}
     return [
-        _read_melody(path.name, folder, name="" if len(stems) == len(found) else path.name)
+        read_one(path.name, folder, name="" if len(stems) == len(found) else path.name)
         for path in sorted(found, key=lambda path: path.name.casefold())
     ]
 
 
 def _table_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     rows = list(islice(read_records(path, required=["melody"], optional=["name"]), MOST_MELODIES + 1))
-    _check_count(len(rows))
+    check_count(len(rows))
     return rows
 
 
@@ -137,7 +141,7 @@ def _read_table(path: Path) -> list[Melody]:
     melodies = []
     for line, row in _table_rows(path):
         try:
-            melodies.append(_read_melody(row["melody"], path.parent, row.get("name", "")))
+            melodies.append(read_one(row["melody"], path.parent, row.get("name", "")))
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
     return melodies

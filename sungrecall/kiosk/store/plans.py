@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
 from scoring.errors import InputError
 from scoring.profile import Profile
+from sungrecall.analysis.model.adaptive import Calibration
 from sungrecall.kiosk.melodies.generated import Melody
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.study.plan import StudyPlan, parse_study
@@ -21,10 +24,7 @@ def store_plan(db: Database, plan: StudyPlan) -> int:
         if condition not in (plan.study.conditions or [None]):
             group = f"in the condition {condition!r}, which the study now lacks" if condition else "with no condition"
             raise InputError(f"conditions: this data folder has participants {group}. Choose another with --data.")
-    melodies = {
-        block: [{"name": melody.name, "notes": melody.notes.tolist()} for melody in pool]
-        for block, pool in plan.melodies.items()
-    }
+    melodies = {block: list(map(_stored, pool)) for block, pool in plan.melodies.items()}
     parts = [plan.study.title, plan.text, json.dumps(melodies), plan.profile.model_dump_json()]
     digest = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
     db.execute("INSERT OR IGNORE INTO studies VALUES (NULL, ?, ?, ?, ?, ?)", [digest, *parts])
@@ -36,11 +36,18 @@ def stored_plans(db: Database) -> dict[int, StudyPlan]:
         row["id"]: StudyPlan(
             row["text"],
             parse_study(row["text"]),
-            {
-                block: [Melody(melody["name"], np.array(melody["notes"])) for melody in pool]
-                for block, pool in json.loads(row["melodies"]).items()
-            },
+            {block: list(map(_restored, pool)) for block, pool in json.loads(row["melodies"]).items()},
             Profile.model_validate_json(row["profile"]),
         )
         for row in db.execute("SELECT * FROM studies").fetchall()
     }
+
+
+def _stored(melody: Melody) -> dict[str, Any]:
+    calibration = {"calibration": asdict(melody.calibration)} if melody.calibration else {}
+    return {"name": melody.name, "notes": melody.notes.tolist(), **calibration}
+
+
+def _restored(stored: dict[str, Any]) -> Melody:
+    calibration = Calibration(**stored["calibration"]) if "calibration" in stored else None
+    return Melody(stored["name"], np.array(stored["notes"]), calibration)

@@ -11,7 +11,7 @@ from scoring.notes import Notes
 from sungrecall.conditions import Conditions
 from sungrecall.flags import technical_faults
 from sungrecall.formats import transcriptions
-from sungrecall.kiosk.blocks.base.block import Trial
+from sungrecall.kiosk.blocks.base.block import FirstAttempt, Trial
 from sungrecall.kiosk.blocks.base.sung import trial_item
 from sungrecall.kiosk.store.folder import Database, now
 from sungrecall.kiosk.store.sessions import add_fault
@@ -82,6 +82,15 @@ def successes(db: Database, session: int) -> dict[str, dict[tuple[int, int], boo
     for block, trial, attempt, success in db.execute(query, [session]):
         found.setdefault(block, {})[trial, attempt] = bool(success)
     return found
+
+
+def first_attempts(db: Database, session: int, block: str) -> dict[int, FirstAttempt]:
+    query = """SELECT id, trial, melody, version FROM takes
+        WHERE session = ? AND block = ? AND attempt = 1 AND status = 'done' ORDER BY trial"""
+    return {
+        trial: FirstAttempt(melody, *(stored_result(db, take, each)["correctness"] for each in (0, version)))
+        for take, trial, melody, version in db.execute(query, [session, block]).fetchall()
+    }
 
 
 def add_transcription(db: Database, take: int, change: str, result: Result) -> int:

@@ -1,9 +1,6 @@
 """The experimenter's side of the server. Everything but the door needs the token that the passcode buys."""
 
 import io
-import secrets
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,13 +8,14 @@ import numpy as np
 import soundfile
 from fastapi import APIRouter, Body, Depends, HTTPException, Query
 from fastapi import Path as InPath
-from fastapi.responses import FileResponse, HTMLResponse, Response
+from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, Field
-from starlette.background import BackgroundTask
 
 from realtime.synth.stimuli import render
+from sungrecall.analysis.analysis import Analysis
 from sungrecall.formats.matrix import as_melody
 from sungrecall.kiosk.blocks.base.block import Json
+from sungrecall.kiosk.export.analysed import analyse_folder
 from sungrecall.kiosk.export.folder import export_folder
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store import takes
@@ -26,31 +24,21 @@ from sungrecall.kiosk.store.results import is_of_first_release
 from sungrecall.kiosk.store.review import next_flagged, set_checked
 from sungrecall.kiosk.store.sessions import Session, delete_participant, get_session
 from sungrecall.kiosk.store.takes import StoredTake
+from sungrecall.kiosk.web.deliveries import FramedPages, zipped
 from sungrecall.kiosk.web.overview import described, participant_list, review_state, shown, shown_verdicts, take_list
 from sungrecall.kiosk.web.participant_routes import bearer
 from sungrecall.kiosk.web.passcode import Door
-from sungrecall.output import PRIVATE
 from sungrecall.report.page import report_html
 from sungrecall.report.summary import summarise
 from sungrecall.result import Result
 
 Token = Annotated[str, Depends(bearer)]
 RowNumber = Annotated[int, InPath(ge=1, lt=2**63)]
-REPORT_POLICY = (
-    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-    "img-src data:; font-src data:; media-src data: blob:; frame-ancestors 'self'"
-)
 FIRST_RELEASE = (
     "Version 0.1 scored this take, and stored no correctness. The one above is counted from its verdicts, "
     "and is not exported."
 )
 STALE = "This take has been changed in another window, so your change was not saved. Look at its notes again."
-REPORT_ACTIVITY = """<script>
-for (const type of ["pointerdown", "keydown", "wheel", "timeupdate"]) {
-  addEventListener(type, () => parent.postMessage("active", "*"), { capture: true });
-}
-</script>"""
-"""The page can't see into the report's frame, and would take someone who is reading it for idle."""
 
 
 class Correction(BaseModel):
@@ -63,7 +51,7 @@ class Correction(BaseModel):
 def experimenter_routes(kiosk: Kiosk) -> APIRouter:
     door = Door(kiosk.folder)
     routes = APIRouter(prefix="/api/experimenter")
-    reports: dict[str, str] = {}
+    reports = FramedPages()
 
     def admit(token: Token) -> None:
         door.admit(token)
@@ -82,12 +70,9 @@ def experimenter_routes(kiosk: Kiosk) -> APIRouter:
 
     @routes.get("/reports/{ticket}")
     def show_report(ticket: str) -> Response:
-        """A frame can't send the token, so it brings a ticket that works once."""
-        if (page := reports.pop(ticket, None)) is None:
-            raise HTTPException(404, "Open this report from its take.")
-        return HTMLResponse(page + REPORT_ACTIVITY, headers={"Content-Security-Policy": REPORT_POLICY})
+        return reports.hand_over(ticket)
 
-    for inside in (_study_routes(kiosk), _take_routes(kiosk, reports)):
+    for inside in (_study_routes(kiosk), _analysis_routes(kiosk, reports), _take_routes(kiosk, reports)):
         routes.include_router(inside, dependencies=[Depends(admit)])
     return routes
 
@@ -121,20 +106,36 @@ def _study_routes(kiosk: Kiosk) -> APIRouter:
 
     @routes.post("/export")
     def export(audio: bool = False) -> Response:
-        scratch = Path(tempfile.mkdtemp(prefix="sungrecall-export-"))
-        try:
-            export_folder(kiosk.folder, scratch / "export", audio=audio)
-            shutil.rmtree(scratch / "export" / PRIVATE)
-            archive = shutil.make_archive(str(scratch / "export"), "zip", scratch / "export")
-        except BaseException:
-            shutil.rmtree(scratch)
-            raise
-        return FileResponse(archive, background=BackgroundTask(shutil.rmtree, scratch))
+        return zipped(lambda out: export_folder(kiosk.folder, out, audio=audio))
 
     return routes
 
 
-def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
+def _analysis_routes(kiosk: Kiosk, reports: FramedPages) -> APIRouter:
+    routes = APIRouter(prefix="/analysis")
+
+    def analysed(
+        participant: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
+        measure: str | None = None,
+        features: str = "",
+        blocks: str = "",
+    ) -> Analysis:
+        return analyse_folder(
+            kiosk.folder, kiosk.study.title, participant=participant, measure=measure, features=features, blocks=blocks
+        )
+
+    @routes.post("")
+    def prepare_page(analysis: Annotated[Analysis, Depends(analysed)]) -> Json:
+        return reports.offer(analysis.html())
+
+    @routes.post("/files")
+    def files(analysis: Annotated[Analysis, Depends(analysed)]) -> Response:
+        return zipped(analysis.write)
+
+    return routes
+
+
+def _take_routes(kiosk: Kiosk, reports: FramedPages) -> APIRouter:
     routes = APIRouter(prefix="/takes/{number}")
     folder = kiosk.folder
 
@@ -210,9 +211,6 @@ def _take_routes(kiosk: Kiosk, reports: dict[str, str]) -> APIRouter:
     def prepare_report(number: RowNumber) -> Json:
         take, session, result = find(number)
         title = f"Take {take.id}: {session.label} singing {take.melody}{' (corrected)' if take.version else ''}"
-        ticket = secrets.token_urlsafe()
-        reports.clear()
-        reports[ticket] = report_html(result, audio=audio_of(take, session), title=title)
-        return {"address": f"/api/experimenter/reports/{ticket}"}
+        return reports.offer(report_html(result, audio=audio_of(take, session), title=title))
 
     return routes

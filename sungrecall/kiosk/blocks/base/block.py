@@ -5,7 +5,7 @@ Stored studies are parsed again by later versions, so a block's settings may onl
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -35,6 +35,16 @@ class TrialSettings(TomlTable):
 
 
 @dataclass(frozen=True)
+class FirstAttempt:
+    """Its correctness is None if nothing was sung."""
+
+    melody: str
+    at_the_time: float | None
+    latest: float | None
+    """After any correction."""
+
+
+@dataclass(frozen=True)
 class BlockState:
     """One block as it stands in one participant's session."""
 
@@ -52,6 +62,8 @@ class BlockState:
     """For each trial and attempt that has a finished take."""
     vocal_range: tuple[float, float] | None
     """In MIDI pitch, as last found in this session or an earlier one."""
+    scores: dict[int, FirstAttempt] = field(default_factory=dict)
+    """By trial, in order, for a block that `reads_scores`."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +116,7 @@ class Block(TomlTable):
     """A session that has such blocks is not part of the study until one of them has a response."""
     may_answer_again: ClassVar[bool] = False
     """Whether the step after one of its own has a way back to it."""
+    reads_scores: ClassVar[bool] = False
     finds_range: ClassVar[bool] = False
     plays_while_recording: ClassVar[bool] = False
     caution: ClassVar[str | None] = None

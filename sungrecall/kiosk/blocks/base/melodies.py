@@ -14,7 +14,6 @@ from sungrecall.kiosk.blocks.base.sung import SungBlock, check_time_limit, outli
 from sungrecall.kiosk.melodies.generated import Melody
 from sungrecall.kiosk.melodies.sources import MelodySource, ignored_columns, read_melodies
 from sungrecall.kiosk.setting_types import MelodyLength, TomlTable
-from sungrecall.live.vocal_range import VocalRange, transposition_into
 from sungrecall.result import Result
 
 ORDER_BLIND = ("accuracy", "f1", "recall", "proportion_correct")
@@ -47,6 +46,10 @@ class MelodyBlock(MelodySource, SungBlock):
         if self.order != "adaptive" and (self.start_length or self.success):
             raise ValueError('`start_length` and `success` need order = "adaptive"')
         return self
+
+    @property
+    def order_given(self) -> str:
+        return self.order
 
     def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[Melody]:
         melodies = read_melodies(self, home, wanted=self.trials)
@@ -84,11 +87,6 @@ class MelodyBlock(MelodySource, SungBlock):
         if self.order == "adaptive":
             melodies = self._adapted(melodies, state)
         return melodies[: self.trials]
-
-    def transposition(self, state: BlockState, melody: Melody) -> int:
-        if state.vocal_range and state.settings.fit_range:
-            return transposition_into(melody.notes, VocalRange(*state.vocal_range))
-        return 0
 
     def is_success(self, result: Result) -> bool:
         if self.order == "adaptive" and len(result.attempt.stretch) < len(result.target):

@@ -12,6 +12,7 @@ from sungrecall.conditions import Mode
 from sungrecall.kiosk.blocks.base.block import BlockState, Json, Step, Trial, TrialSettings, either
 from sungrecall.kiosk.blocks.base.microphone import MicrophoneBlock
 from sungrecall.kiosk.melodies.generated import Melody
+from sungrecall.live.vocal_range import VocalRange, transposition_into
 from sungrecall.result import Result
 
 
@@ -23,12 +24,19 @@ class SungBlock(MicrophoneBlock, TrialSettings):
     page = "trial"
     mode: ClassVar[Mode]
 
+    @property
+    @abstractmethod
+    def order_given(self) -> str:
+        """fixed, shuffled or adaptive."""
+
     @abstractmethod
     def trial_melodies(self, state: BlockState) -> list[Melody]:
         """One for each trial, in the order in which this session gets them."""
 
     def transposition(self, state: BlockState, melody: Melody) -> int:
         """Semitones by which the melody is moved before it is played."""
+        if state.vocal_range and state.settings.fit_range:
+            return transposition_into(melody.notes, VocalRange(*state.vocal_range))
         return 0
 
     def is_success(self, result: Result) -> bool:
@@ -53,10 +61,10 @@ class SungBlock(MicrophoneBlock, TrialSettings):
         return view
 
 
-def shuffled(melodies: list[Melody], state: BlockState) -> list[Melody]:
+def shuffled(melodies: list[Melody], state: BlockState, salt: str = "") -> list[Melody]:
     # random.shuffle may change between Pythons, and a resumed session must find the same order.
     def rank(index: int) -> bytes:
-        return hashlib.sha256(f"{state.seed}/{state.name}/{index}".encode()).digest()
+        return hashlib.sha256(f"{state.seed}/{state.name}/{salt}{index}".encode()).digest()
 
     return [melodies[index] for index in sorted(range(len(melodies)), key=rank)]
 

@@ -1,6 +1,7 @@
 // The passcode, the bar at the top, and which view the address asks for.
 
 import { html, present } from "../common/dom.js";
+import { analysisView } from "./analysis.js";
 import { exportView } from "./export.js";
 import { noteActivity } from "./idle.js";
 import { participantsView } from "./participants.js";
@@ -10,8 +11,8 @@ import { signedIn, signIn, signOut } from "./server.js";
 import { takeView } from "./take.js";
 import { takesView } from "./takes.js";
 
-const VIEWS = { participants: participantsView, takes: takesView, take: takeView, export: exportView };
-const TABS = { participants: "Participants", takes: "Takes", "takes?flagged=true": "Flagged", export: "Export" };
+const VIEWS = { participants: participantsView, takes: takesView, take: takeView, analysis: analysisView, export: exportView };
+const TABS = { participants: "Participants", takes: "Takes", "takes?flagged=true": "Flagged", analysis: "Results", export: "Export" };
 
 const bar = document.getElementById("bar");
 const view = document.getElementById("view");

@@ -40,7 +40,10 @@ function row(person) {
     progress(person),
     person.takes,
     person.flagged ? html("a", { class: "chip fault", href: `${takes}&flagged=true` }, person.flagged) : "–",
-    button("Delete", () => withdraw(person), { class: "plain", "aria-label": `Delete ${person.label}` }),
+    [
+      person.takes > 0 && html("a", { href: `#analysis?participant=${person.id}`, class: "action", title: "Their scores on each melody" }, "Over time"),
+      button("Delete", () => withdraw(person), { class: "plain", "aria-label": `Delete ${person.label}` }),
+    ],
   ];
 }
 

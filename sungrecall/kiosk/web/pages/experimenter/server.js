@@ -1,5 +1,7 @@
 // The token is kept only here, in memory, so leaving or reloading the page signs out.
 
+import { html } from "../common/dom.js";
+
 let token = null;
 
 export const signedIn = () => token !== null;
@@ -21,6 +23,15 @@ export async function request(method, path, body) {
 export const call = async (...what) => (await request(...what)).json();
 
 export const fetchBlob = async (...what) => URL.createObjectURL(await (await request(...what)).blob());
+
+/** Saves a ZIP, and says where. A browser in kiosk mode shows nothing of a download. */
+export async function download(path, stem) {
+  const href = await fetchBlob("POST", path);
+  const name = `${stem}-${new Date().toISOString().slice(0, 10)}.zip`;
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return `Look for ${name} in this computer’s Downloads folder.`;
+}
 
 export async function signIn(passcode) {
   ({ token } = await call("POST", "door", { passcode }));
