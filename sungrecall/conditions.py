@@ -25,8 +25,8 @@ from sungrecall.formats.recordings.audio import can_decode
 Mode = Literal["recall", "along", "long_note"]
 OUR_KEYS = {"format_version", "mode", "transpose", "latency", "lead_in", "any_sound", "from_note", "to_note"}
 """A JSON file with none of these is another program's."""
-ABOUT_THE_TAKE = {"singer", "started", "melody", "target"}
-"""These let a folder of takes do without a manifest. They bear on no score, and stay out of a result's provenance."""
+ABOUT_THE_TAKE = {"singer", "started", "melody", "target", "profile", "allow_partial"}
+"""These let a folder of takes do without a manifest. They stay out of a result's provenance."""
 _NEWER_KEYS = {"any_sound", "from_note", "to_note", *ABOUT_THE_TAKE}
 
 
@@ -57,6 +57,9 @@ class Conditions(BaseModel):
     """The target's name."""
     target: tuple[tuple[float, float, float], ...] | None = None
     """Its notes, before transposition."""
+    profile: str | None = None
+    allow_partial: bool = False
+    """How it was scored at the time, for a batch of a folder. `profile` is a name or a path, or None for standard."""
 
     @model_serializer(mode="wrap")
     def _newer_keys_only_if_set(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:

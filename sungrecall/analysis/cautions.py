@@ -15,12 +15,15 @@ WORTH_A_LISTEN = ("doubtful_notes", "unsure_of_singing", "second_voice", "time_l
 FEW_LEVELS = {PARTICIPANT: 20, MELODY: 8}
 """Our choice: with fewer, a standard deviation is commonly out by a third for people, and by half for melodies."""
 LOW_RELIABILITY = 0.5
+SKEWED, FANNED, ENOUGH_TO_TELL = 1, 0.25, 100
+"""The residuals' skewness, the correlation of their size with the fitted score, and the trials that this needs."""
 MANY_AT_A_BOUND = 0.15
 MOST_AT_A_BOUND = 0.6
 
 
 def about_trials(trials: list[Trial]) -> Iterator[str]:
     yield from (f"The {text}" for text in lookalike_ids(trial.participant for trial in trials))
+    yield from (f"The {text}" for text in lookalike_ids((trial.condition for trial in trials), "conditions"))
     scorings = {trial.scoring for trial in trials if trial.scoring}
     for setting in ("version", "tracker", "profile"):
         if len(values := sorted({getattr(each, setting) for each in scorings} - {None})) > 1:
@@ -57,3 +60,17 @@ def about_model(model: StudyModel) -> Iterator[str]:
         yield f"{at_bound:.0%} of the scores are 0 or 1, so the estimates lean heavily on the model's assumptions."
     elif not sample.bounded and is_share and at_bound > MANY_AT_A_BOUND:
         yield f"{at_bound:.0%} of the scores are 0 or 1, and with --measure the model takes them at face value."
+    if not sample.bounded and _is_lopsided(model):
+        yield (
+            "The scores are skewed, have outliers, or scatter more at one end of the scale, so some intervals are too "
+            "narrow. Check the extreme scores, or analyse the measure's logarithm."
+        )
+
+
+def _is_lopsided(model: StudyModel) -> bool:
+    fitted = model.design.effects.matrix @ model.fit.estimates
+    residuals = model.sample.scores - fitted
+    skew = np.mean(residuals**3) / np.mean(residuals**2) ** 1.5
+    fanning = np.cov(fitted, np.abs(residuals))[0, 1]
+    is_fanned = abs(fanning) > FANNED * fitted.std() * np.abs(residuals).std() > 0
+    return bool(abs(skew) > SKEWED or (is_fanned and len(fitted) >= ENOUGH_TO_TELL))

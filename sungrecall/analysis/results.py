@@ -58,6 +58,7 @@ def item_rows(findings: Findings) -> list[Row]:
         "trial_sd": model.trial_spread,
         "ability_mean": ability_mean,
         "ability_sd": ability_sd,
+        "first_attempt_shift": model.first_attempt_shift,
     }
     return [row | scale for row in rows]
 
@@ -139,6 +140,7 @@ def _written(notes: Notes | None) -> str | None:
 def _comparison_rows(comparison: Comparison) -> Iterator[Row]:
     def row(kind: str, level: str, value: Interval, **more: Any) -> Row:
         named = {"factor": comparison.factor, "kind": kind, "condition": None, "level": level, "against": None}
+        named["held_at"] = comparison.held_at or None
         interval = {"estimate": value.estimate, "se": value.se, "df": value.df, "low": value.low, "high": value.high}
         return named | interval | {"p": None, "p_holm": None} | more
 

@@ -2,28 +2,26 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scoring.errors import InputError
-from scoring.notes import Indices
+from scoring.notes import Floats
 from sungrecall.analysis.columns import Choices
+from sungrecall.analysis.levels import MOST_LEVELS, by_name, in_time, is_in_row_order
 from sungrecall.analysis.model.assignment import linked_groups
-from sungrecall.analysis.model.censoring import CEILING, FLOOR
+from sungrecall.analysis.model.censoring import CEILING, FLOOR, sides
 from sungrecall.analysis.model.enough import FEWEST_PEOPLE
-from sungrecall.analysis.model.fixed_effects import FEWEST_IN_A_LEVEL
-from sungrecall.analysis.model.sample import ATTEMPT, CONDITION, KIND, VISIT, Factor, Sample
+from sungrecall.analysis.model.sample import ATTEMPT, CONDITION, IN_TIME, KIND, VISIT, Factor, Sample
 from sungrecall.analysis.table import Table, Trial
 from sungrecall.flags import technical_faults
 from sungrecall.formats.quoting import excerpt
-from sungrecall.formats.values import parse_number
 from sungrecall.messages import first_few
 
 PRACTICE, USUAL_KIND = "practice", "recall"
-NO_CONDITION = "(none)"
-MOST_LEVELS = 12
-"""Of conditions. Later attempts and visits than this are pooled."""
+WILD = 1
+"""A correctness that lies this far outside 0 to 1, among ordinary ones, is a code for something else."""
 MAIN_GROUP = 0.8
 """The share of the trials that must be linked by common melodies, for the rest to be left out as strays."""
 BLOCKS_NAMED = 12
@@ -34,6 +32,8 @@ Rule = tuple[str, Callable[[Trial], bool]]
 class Selection:
     kept: list[Trial]
     """In order of time, where the table gives it."""
+    sung: list[Trial]
+    """Those, and the ones that are sound but don't suit the model. They still show a person's progress."""
     left_out: dict[str, int]
     """By reason, which follows a count as in "3 with no singing". A trial has only the first reason that applies."""
     cautions: list[str]
@@ -62,7 +62,7 @@ def select(table: Table, choices: Choices) -> Selection:
         ("that could not be scored", lambda trial: trial.failed),
         ("with a technical fault", lambda trial: bool(technical_faults(trial.flags))),
     )
-    cautions = []
+    cautions, sung = [], [trial for trial in kept if (is_chosen(trial) or not blocks) and _is_sung(trial)]
     kinds = Counter(trial.kind for trial in kept if trial.score is not None)
     is_lessons = len({trial.participant for trial in kept}) < FEWEST_PEOPLE  # no model will pool them
     if blocks:
@@ -81,9 +81,25 @@ def select(table: Table, choices: Choices) -> Selection:
         raise InputError(f"No trial of {table.name} can be used: {reasons}.")
     strays = set() if is_lessons else _strays(kept)
     leave_out(("with no melody in common with the rest", lambda trial: trial.participant in strays))
-    if all(trial.started for trial in kept):
-        kept = sorted(kept, key=lambda trial: trial.started.timestamp() if trial.started else 0)
-    return Selection(kept, left_out, cautions)
+    return Selection(_in_order(kept), _in_order(sung), left_out, cautions)
+
+
+def without_stuck_levels(selection: Selection, sample: Sample) -> Selection:
+    """If all of an attempt's or a condition's scores are at one bound, nothing says how far beyond it they lie."""
+    is_stuck, cautions = np.zeros(len(sample.scores), dtype=bool), []
+    for name, factor in sample.factors.items() if sample.bounded else ():
+        for level in np.flatnonzero(np.abs(factor.means(sides(sample.scores))) == 1):
+            is_stuck |= factor.codes == level
+            score = sample.scores[factor.first_trials[level]]
+            cautions.append(f"Every score of {name} {factor.levels[level]} is {score:g}, so it can't be modelled.")
+    if is_stuck.all() or not is_stuck.any():
+        return selection
+    return replace(
+        selection,
+        kept=[trial for trial, stuck in zip(selection.kept, is_stuck, strict=True) if not stuck],
+        left_out=selection.left_out | {"in a condition, attempt or visit with only 0s or only 1s": int(is_stuck.sum())},
+        cautions=selection.cautions + cautions,
+    )
 
 
 def as_sample(table: Table, trials: list[Trial], choices: Choices) -> tuple[Sample, list[str]]:
@@ -91,16 +107,27 @@ def as_sample(table: Table, trials: list[Trial], choices: Choices) -> tuple[Samp
     scores = np.array([trial.score for trial in trials], dtype=float)
     people = Factor.of(trial.participant for trial in trials)
     factors = {
-        CONDITION: _sorted_factor([trial.condition or NO_CONDITION for trial in trials]),
-        KIND: _sorted_factor([trial.kind for trial in trials]),
-        VISIT: _in_time([trial.visit for trial in trials], people),
-        ATTEMPT: _in_time([trial.attempt for trial in trials], people),
+        CONDITION: by_name([trial.condition for trial in trials]),
+        KIND: by_name([trial.kind for trial in trials]),
+        VISIT: in_time(VISIT, [trial.visit for trial in trials], people),
+        ATTEMPT: in_time(ATTEMPT, [trial.attempt for trial in trials], people),
     }
     cautions = [
         f"The {name}s are not compared, as there are {len(factor)} of them and the limit is {MOST_LEVELS}."
         for name, factor in factors.items()
         if len(factor) > MOST_LEVELS
     ]
+    cautions += [
+        f"The {name}s are taken in the order of the rows: {', '.join(factors[name].levels)}. If need be, number them."
+        for name in IN_TIME
+        if is_in_row_order(factors[name]) and not trials[0].started
+    ]
+    unknown = list(dict.fromkeys(trial.block for trial in trials if trial.block and not trial.kind))
+    if len(unknown) > 1 and not choices.blocks and table.columns.condition != table.columns.others.get("block"):
+        cautions.append(f"The blocks {first_few(unknown, BLOCKS_NAMED)} are pooled. Choose among them with --blocks.")
+    outside = scores[(scores < FLOOR) | (scores > CEILING)]
+    if choices.measure is None and len(outside):
+        cautions.append(_about_scores_outside(outside, scores))
     features = np.array([trial.features for trial in trials], dtype=float)
     sample = Sample(
         scores,
@@ -108,10 +135,26 @@ def as_sample(table: Table, trials: list[Trial], choices: Choices) -> tuple[Samp
         Factor.of(trial.item for trial in trials) if trials[0].item else None,
         dict(zip(table.columns.features, features.T, strict=True)),
         {name: factor for name, factor in factors.items() if 1 < len(factor) <= MOST_LEVELS},
-        bounded=choices.measure is None and scores.min() >= FLOOR and scores.max() <= CEILING,
+        bounded=choices.measure is None and not len(outside),
         adaptive=any(trial.adaptive for trial in trials),
     )
     return sample, cautions
+
+
+def _about_scores_outside(outside: Floats, scores: Floats) -> str:
+    furthest = outside[np.abs(outside).argmax()]
+    if FLOOR <= np.median(scores) <= CEILING and not FLOOR - WILD <= furthest <= CEILING + WILD:
+        raise InputError(f"A correctness is {furthest:g}, but it runs from 0 to 1. Leave a missing value empty.")
+    return f"Some scores, such as {furthest:g}, lie outside 0 to 1, so no floor or ceiling is allowed for."
+
+
+def _is_sung(trial: Trial) -> bool:
+    return trial.score is not None and bool(trial.participant) and "no_singing" not in trial.flags
+
+
+def _in_order(trials: list[Trial]) -> list[Trial]:
+    has_times = all(trial.started for trial in trials)
+    return sorted(trials, key=lambda trial: trial.started.timestamp() if has_times and trial.started else 0)
 
 
 def _check_blocks(wanted: tuple[str, ...], trials: list[Trial]) -> None:
@@ -133,6 +176,8 @@ def _missing_values(table: Table, trials: list[Trial]) -> Iterator[Rule]:
     yield "lacking a feature", lambda trial: None in trial.features
     if any(trial.item for trial in trials):
         yield "with no melody", lambda trial: not trial.item
+    if any(trial.condition for trial in trials):
+        yield "with no condition", lambda trial: not trial.condition
     if any(trial.attempt for trial in trials):
         yield "with no attempt number", lambda trial: not trial.attempt
     if any(trial.visit for trial in trials):
@@ -148,33 +193,3 @@ def _strays(trials: list[Trial]) -> set[str]:
     if in_main.mean() < MAIN_GROUP or main_people < MAIN_GROUP * len(people):
         return set()
     return {people.levels[code] for code in people.codes[~in_main]}
-
-
-def _sorted_factor(labels: list[str]) -> Factor:
-    """In order of name, so that the order of the rows never turns a difference round."""
-    levels, codes = np.unique(labels, return_inverse=True)
-    return Factor(levels.tolist(), codes)
-
-
-def _in_time(labels: list[str], people: Factor) -> Factor:
-    """Numbers are in their own order, and words such as "before" and "after" in that of the trials."""
-    found = Factor.of(labels)
-    try:
-        numbers = [parse_number(label) for label in found.levels]
-    except ValueError:
-        levels, codes = found.levels, found.codes
-    else:
-        values, places = np.unique(numbers, return_inverse=True)
-        levels, codes = [f"{value:g}" for value in values], places[found.codes]
-    if people.decides(codes):  # it only names the person's session, and says nothing of learning
-        return Factor(levels[:1], np.zeros_like(codes))
-    return _with_last_pooled(levels, codes, people)
-
-
-def _with_last_pooled(levels: list[str], codes: Indices, people: Factor) -> Factor:
-    """The late levels, which few people reached, become one."""
-    enough = Factor(levels, codes).breadths(people) >= FEWEST_IN_A_LEVEL
-    count = min(MOST_LEVELS, len(levels) if enough.all() else max(2, int(enough.argmin())))
-    if count >= len(levels):
-        return Factor(levels, codes)
-    return Factor([*levels[: count - 1], f"{levels[count - 1]}+"], np.minimum(codes, count - 1))

@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from scoring.errors import InputError
 from sungrecall.analysis import cautions
 from sungrecall.analysis.columns import Choices
+from sungrecall.analysis.kiosk_tables import adaptive_tests_beside
 from sungrecall.analysis.model.comparisons import Comparison, compare
+from sungrecall.analysis.model.enough import check_enough
 from sungrecall.analysis.model.mixed_model import CannotModel
 from sungrecall.analysis.model.sample import Sample
 from sungrecall.analysis.model.study_model import StudyModel, fit_study
 from sungrecall.analysis.new_melodies import NewMelody, read_new_melodies
 from sungrecall.analysis.notes import NoteSummary, summarise_notes
-from sungrecall.analysis.selection import Selection, as_sample, select
+from sungrecall.analysis.selection import Selection, as_sample, select, without_stuck_levels
 from sungrecall.analysis.table import Table
 
 USUAL_RELIABILITIES = (0.7, 0.8, 0.9)
@@ -29,6 +32,7 @@ class Findings:
     comparisons: list[Comparison]
     notes: NoteSummary
     new_melodies: list[NewMelody]
+    adaptive_tests: list[dict[str, Any]]
     cautions: list[str]
 
     @property
@@ -46,12 +50,14 @@ def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -
     if choices.reliability is not None and not 0 < choices.reliability < 1:
         raise InputError(f"A reliability lies between 0 and 1, as 0.85 does, and {choices.reliability:g} does not.")
     selection = select(table, choices)
-    sample, about_sample = as_sample(table, selection.kept, choices)
-    found = [*table.cautions, *selection.cautions, *cautions.about_trials(selection.kept)]
-    model, why_no_model = None, ""
+    sample, _ = as_sample(table, selection.kept, choices)
+    model, why_no_model, found = None, "", []
     try:
-        model = fit_study(sample)
-        found += [*about_sample, *cautions.about_model(model)]
+        check_enough(sample)
+        modelled = without_stuck_levels(selection, sample)
+        narrowed, about_sample = as_sample(table, modelled.kept, choices)
+        model = fit_study(narrowed)
+        selection, sample, found = modelled, narrowed, [*about_sample, *cautions.about_model(model)]
     except CannotModel as error:
         if choices.features or predict or not all(trial.started for trial in selection.kept):
             raise
@@ -66,7 +72,8 @@ def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -
         comparisons=compare(model) if model else [],
         notes=summarise_notes(table.path, selection.kept),
         new_melodies=_new_melodies(predict, model) if predict and model else [],
-        cautions=found,
+        adaptive_tests=adaptive_tests_beside(table.path, {trial.participant for trial in table.trials}),
+        cautions=[*table.cautions, *selection.cautions, *cautions.about_trials(selection.kept), *found],
     )
 
 

@@ -15,11 +15,13 @@ from typing import Any
 
 from scoring.errors import InputError
 from sungrecall.analysis.columns import DEFAULT_MEASURE, USUAL_NAMES, Choices, Columns, find_columns
+from sungrecall.analysis.kiosk_tables import answers_beside
 from sungrecall.formats.limits import MB, check_file, check_limit
 from sungrecall.formats.quoting import excerpt
 from sungrecall.formats.tabular.delimited import find_row
 from sungrecall.formats.tabular.records import plain_name, read_records
 from sungrecall.formats.values import parse_flag
+from sungrecall.messages import first_few
 from sungrecall.tables.files import unguard
 
 MAX_TRIALS = 500_000
@@ -28,8 +30,9 @@ MAX_BYTES = 1_500 * MB
 NO_LABEL = ("", "NA")
 NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".")
 KIND_OF_MODE = {"along": "sing_along", "long_note": "long_notes"}
-SHAPE_COLUMNS = ("target_notes", "target_duration", "target_range", "target_mean_interval")
+SHAPE_COLUMNS = ("target_form", "target_notes", "target_duration", "target_range", "target_mean_interval")
 """Two melodies that differ in one of these are two melodies, whatever they are called."""
+NAMES_SHOWN = 3
 UNNAMED_SINGER = "Singer"
 Records = Iterable[tuple[int, Mapping[str, str]]]
 
@@ -99,8 +102,14 @@ def read_table(path: Path, choices: Choices) -> Table:
             "Name yours with --measure and --participant."
         )
     _, (_, header) = found
-    find_columns(header, choices, str(path))  # before a long file is read
+    asked_for = (
+        name for name in (*choices.features, choices.condition or "") if not _has_any(header, {plain_name(name)})
+    )
+    answers = answers_beside(path, list(filter(None, asked_for)))
+    columns = find_columns([*header, *answers], choices, str(path))  # before a long file is read
     records = read_records(path, sorted(wanted & set(map(plain_name, header))), max_bytes=MAX_BYTES)
+    if answers:
+        records = _with_answers(records, answers, columns.participant or "")
     return replace(_table(records, choices, str(path)), name=path.name, path=path)
 
 
@@ -128,6 +137,14 @@ def number_in(text: str, column: str) -> float | None:
 
 def label_in(text: str) -> str:
     return "" if text in NO_LABEL else intern(unicodedata.normalize("NFC", unguard(text)))
+
+
+def _with_answers(
+    records: Records, answers: dict[str, dict[str, str]], who: str
+) -> Iterator[tuple[int, dict[str, str]]]:
+    for line, cells in records:
+        person = cells.get(who) or cells.get(plain_name(who), "")
+        yield line, {**cells, **{question: given.get(person, "") for question, given in answers.items()}}
 
 
 def _has_any(cells: list[str], names: set[str]) -> bool:
@@ -164,7 +181,7 @@ def _trial(cells: Mapping[str, str], columns: Columns) -> Trial:
 
     scoring = _scoring(cells.get(columns.others.get("provenance", ""), ""))
     mode = scoring.mode if scoring else other("mode").lower()
-    kind = other("block_type").lower() or ("practice" if other("block").lower() == "practice" else "")
+    kind = other("block_type").lower() or ("practice" if other("block").lower().startswith("practice") else "")
     return Trial(
         row=other("row"),
         participant=label(columns.participant),
@@ -228,8 +245,8 @@ def _tell_namesakes_apart(trials: list[Trial]) -> Iterator[str]:
             number = known.setdefault((trial.shape, trial.scoring.from_note, trial.scoring.to_note), len(known) + 1)
             if number > 1:
                 trials[place] = replace(trial, item=f"{trial.item} (form {number})")
-    if shared := [name for name, known in forms.items() if len(known) > 1]:
+    if shared := [excerpt(name) for name, known in forms.items() if len(known) > 1]:
         yield (
-            f"{len(shared)} of the names, such as {excerpt(shared[0])}, stand for more than one melody, rhythm or "
-            'range of notes. Each is an item of its own, marked as in "(form 2)".'
+            f"More than one melody, rhythm or range of notes goes by the name {first_few(shared, NAMES_SHOWN)}. "
+            'Each is an item of its own, marked as in "(form 2)".'
         )

@@ -20,6 +20,8 @@ COLUMNS = {
     "started": "When it began.",
     "session": "Which of the singer's days that was, from 1.",
     "attempt": "Which of that day's takes of the melody it was, from 1. One that was cut off is not counted.",
+    "profile": "The profile that it was sung under. The one used is in provenance.",
+    "allow_partial": "Whether it was sung with --partial. What was done is in provenance.",
 }
 UNNAMED = "(no name)"
 
@@ -68,15 +70,17 @@ def _records(rows: list[ManifestRow], saved: list[Conditions], use_targets: bool
     records: list[dict[str, str]] = [{} for _ in rows]
     anyone_is_named = any(each.singer for each in saved)
     days: dict[str, dict[date, int]] = defaultdict(dict)
-    attempts = Counter[tuple[str, date, str]]()
+    attempts = Counter[tuple[object, ...]]()
     in_time = sorted((each.started, place) for place, each in enumerate(saved) if each.started)
     for started, place in in_time:
         take = saved[place]
         singer = unicodedata.normalize("NFC", take.singer or (UNNAMED if anyone_is_named else ""))
         melody = take.melody or "" if use_targets else ""
         day = days[singer].setdefault(started.date(), len(days[singer]) + 1)
-        same = singer, started.date(), melody or rows[place].cells["target_file"]
+        same = singer, started.date(), take.target if use_targets else rows[place].cells["target_file"]
         records[place] = {"participant": singer, "melody": melody, "started": started.isoformat()}
         records[place] |= {"session": str(day), "attempt": str(attempts[same] + 1)}
+        if use_targets:
+            records[place] |= {"profile": take.profile or "", "allow_partial": "true" if take.allow_partial else ""}
         attempts[same] += not technical_faults(take.flags)
     return records

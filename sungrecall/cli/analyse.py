@@ -69,6 +69,7 @@ def _summary(model: dict[str, Any]) -> list[str]:
     lines.append(f"Reliability of {model['measure']}: {model['reliability']:.2f}. Trials needed: {needed}.")
     for row in model["comparisons"]:
         what = f"Gain over {row['factor']}s" if row["kind"] == "gain" else row["factor"].capitalize()
+        what += f" (at {row['held_at']})" if row["held_at"] else ""
         interval = f"95% interval {row['low']:+.3g} to {row['high']:+.3g}; adjusted p = {row['p_holm']:.2g}"
         lines.append(f"{what}, {row['level']} minus {row['against']}: {row['estimate']:+.3g} ({interval}).")
     return lines

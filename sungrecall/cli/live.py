@@ -106,16 +106,17 @@ def live(
     from sungrecall.conditions import take_conditions
     from sungrecall.formats.quoting import printable
     from sungrecall.formats.targets import read_melody, target_name
-    from sungrecall.live.plan import TakeSettings, notes_to_sing
+    from sungrecall.live.plan import Record, TakeSettings, notes_to_sing
     from sungrecall.live.replay import read_sound
     from sungrecall.live.saving import name_in
     from sungrecall.live.vocal_range import parse_range, transposition_into
-    from sungrecall.profiles import load_profile
+    from sungrecall.profiles import BUILT_IN, load_profile
 
     notes, notation = read_melody(target, columns=columns, track=track)
     rules = load_profile(profile, matching=matching, allow_partial=partial or None)
     source = choose_source(recording, fast, device, channels, output)
     melody_name = printable(target_name(target))
+    profile_address = profile if profile.lower() in BUILT_IN else str(Path(profile).absolute())
     singer = singer and printable(singer)
     saves = attempt_files(name_in(save, singer, melody_name) if save and save.is_dir() else save, attempts)
     if vocal_range:
@@ -135,8 +136,7 @@ def live(
         flag_stop=True,
         from_note=from_note,
         to_note=to_note,
-        melody_name=melody_name,
-        singer=singer,
+        record=Record(melody_name, singer, None if profile == "standard" else profile_address, partial),
     )
     title = melody_name if len(melody_name) <= LONGEST_TITLE else melody_name[: LONGEST_TITLE - 1] + "…"
     run_attempts(title, notes, rules, source, settings, saves=saves, jsonl=jsonl, notation=notation)

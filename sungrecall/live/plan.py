@@ -23,6 +23,16 @@ SHORTEST_LONG_NOTE = 2.0
 
 
 @dataclass(frozen=True)
+class Record:
+    """What a saved take says of itself, beside its target and its time."""
+
+    melody: str
+    singer: str | None = None
+    profile: str | None = None
+    allow_partial: bool = False
+
+
+@dataclass(frozen=True)
 class TakeSettings:
     mode: Mode = "recall"
     transpose: float | None = None
@@ -43,9 +53,8 @@ class TakeSettings:
     from_note: int | None = None
     to_note: int | None = None
     """The first and last note to play and to await, counted from 1. By default all, or those of a replayed take."""
-    melody_name: str | None = None
-    """With it, a saved take records its target and its time."""
-    singer: str | None = None
+    record: Record | None = None
+    """With it, a saved take needs no manifest."""
 
 
 @dataclass(frozen=True, eq=False)

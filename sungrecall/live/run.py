@@ -60,8 +60,8 @@ def run_take(
 
     with source.open(plan.sound, duplex=plan.along) as stream:
         conditions = _with_stream(conditions, plan, stream)
-        if save and settings.melody_name:
-            conditions = with_record(conditions, target, settings.melody_name, settings.singer)
+        if save and settings.record:
+            conditions = with_record(conditions, target, settings.record)
         if save:  # if this process dies, the file says so
             begin_saving(save, with_flags(conditions, ["aborted"]))
         take = _new_take(target, profile, conditions, plan, stream)

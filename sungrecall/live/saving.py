@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from scoring.errors import InputError
 from scoring.notes import Notes
 from sungrecall.conditions import Conditions, conditions_path, saved_conditions
 from sungrecall.formats.kinds import is_recording
+from sungrecall.live.plan import Record
 from sungrecall.output import set_aside
 
 LONGEST_WORD = 24
@@ -34,15 +36,14 @@ def name_in(folder: Path, singer: str | None, melody: str) -> Path:
     return folder / f"{'-'.join([*filter(None, words), f'{datetime.now():%Y%m%d-%H%M%S}'])}.wav"
 
 
-def with_record(conditions: Conditions, target: Notes, melody: str, singer: str | None) -> Conditions:
+def with_record(conditions: Conditions, target: Notes, record: Record) -> Conditions:
     """A replayed take keeps its time, and its singer unless another is named."""
-    record = {
-        "singer": singer or conditions.singer,
+    known = {
+        "singer": record.singer or conditions.singer,
         "started": conditions.started or datetime.now().astimezone().replace(microsecond=0),
-        "melody": melody,
         "target": tuple(map(tuple, target.tolist())),
     }
-    return conditions.model_copy(update=record)
+    return conditions.model_copy(update=asdict(record) | known)
 
 
 def begin_saving(audio: Path, conditions: Conditions) -> None:

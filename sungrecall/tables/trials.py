@@ -1,5 +1,7 @@
 """Results as tidy tables: a row for each trial, each note and each participant, with a data dictionary."""
 
+import hashlib
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -8,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scoring.measures.melody_features import describe_melody
-from scoring.notes import Notes
+from scoring.notes import ONSET, PITCH, Notes
 from sungrecall.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS, Field
 from sungrecall.flags import FLAGS, technical_faults
 from sungrecall.output import Output, begins_like
@@ -17,6 +19,8 @@ from sungrecall.tables.files import AddRow, open_table, write_csv
 from sungrecall.tables.participants import CONDITION, PARTICIPANT_FIELDS, Participant
 
 ROW = Field("row", "count", "The trial's place in trials.csv, from 1. It joins trials.csv to the notes.", "Input")
+FORM = Field("target_form", "text", "A code that targets share if they differ only in key or start.", "The target")
+FORM_DECIMALS, FORM_DIGITS = 3, 10
 TRIAL_FIELDS = [
     Field("error", "text", "Why the row could not be scored; empty if it was.", "Other"),
     replace(OTHER_FIELDS["flags"], meaning="Faults and cautions that bear on the scores, separated by semicolons."),
@@ -25,6 +29,7 @@ TRIAL_FIELDS = [
     *MELODY_FIELDS.values(),
     LEFT_OUT_SECONDS,
     OTHER_FIELDS["provenance"],
+    FORM,
 ]
 SUNG_FIELDS = [
     Field("note_index", "index", "The note's place in the take, counted from 0.", "Each sung note"),
@@ -103,7 +108,7 @@ def write_tables(
             tally.failed += trial.result is None
             tally.flagged += bool(trial.result and technical_faults(trial.result["flags"]))
             identity = [tally.rows, *map(trial.columns.get, columns)]
-            described = {} if trial.target is None else describe_melody(trial.target)
+            described = {} if trial.target is None else describe_melody(trial.target) | {FORM.name: _form(trial.target)}
             values = {**(trial.result or {}), **described, "error": trial.error}
             values[LEFT_OUT_SECONDS.name] = _left_out_seconds(trial.result)
             add_trial(identity + [values.get(field.name) for field in TRIAL_FIELDS])
@@ -157,6 +162,12 @@ def _inputs(columns: Mapping[str, str], reserved: set[str]) -> list[Field]:
             taken.add(name)
         fields.append(Field(name, "text", meaning, "Input"))
     return fields
+
+
+def _form(target: Notes) -> str:
+    """It begins with a letter, so that no spreadsheet takes it for a number."""
+    relative = (target - target[0, [ONSET, ONSET, PITCH]]).round(FORM_DECIMALS) + 0.0  # adding 0 turns -0 into 0
+    return f"f{hashlib.sha256(json.dumps(relative.tolist()).encode()).hexdigest()[:FORM_DIGITS]}"
 
 
 def _left_out_seconds(result: dict[str, Any] | None) -> float | None:

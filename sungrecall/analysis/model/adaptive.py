@@ -25,6 +25,8 @@ class Calibration:
     trial_sd: float
     ability_mean: float
     ability_sd: float
+    first_attempt_shift: float = 0
+    """Below 0 if the pilot's people had further attempts and learnt, which this test's people don't."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Bank:
 
     @cached_property
     def _difficulties(self) -> Floats:
-        return np.array([item.difficulty for item in self.items])
+        return np.array([item.difficulty - item.first_attempt_shift for item in self.items])
 
     @cached_property
     def _spreads(self) -> Floats:

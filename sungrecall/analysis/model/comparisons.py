@@ -1,11 +1,13 @@
 """Conditions compared, and learning over attempts and visits. Each mean is for the same people and melodies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from scoring.notes import Floats
+from sungrecall.analysis.model.fixed_effects import FixedEffects
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME
 from sungrecall.analysis.model.study_model import Interval, StudyModel
 
@@ -26,6 +28,8 @@ class Difference:
 class Comparison:
     factor: str
     levels: list[str]
+    held_at: str
+    """Such as "attempt 1", if the levels are compared only there. Otherwise it is empty."""
     means: dict[str, list[Interval]]
     """A mean for each level: under `POOLED`, and under each condition if they were allowed to learn differently."""
     differences: list[Difference]
@@ -50,24 +54,38 @@ def holm(p_values: list[float]) -> list[float]:
 def _comparison(model: StudyModel, name: str) -> Comparison:
     fixed = model.fixed
     levels = fixed.factors[name].levels
-    rows = {POOLED: [fixed.row_at({name: level}) for level in range(len(levels))]}
+    held = _held(fixed, name)
+    interval = model.interval_for_unlike_groups if name == CONDITION else model.interval
+    rows = {POOLED: [fixed.row_at(held | {name: level}) for level in range(len(levels))]}
     gains = {}
     if fixed.interacts(CONDITION, name):
         for place, condition in enumerate(fixed.factors[CONDITION].levels):
-            rows[condition] = [fixed.row_at({name: level, CONDITION: place}) for level in range(len(levels))]
+            rows[condition] = [fixed.row_at(held | {name: level, CONDITION: place}) for level in range(len(levels))]
             gains[condition] = rows[condition][-1] - rows[condition][0]
     pairs = [(levels[0], later) for later in levels[1:]] if name in IN_TIME else list(combinations(levels, 2))
     return Comparison(
         name,
         levels,
-        {curve: [model.interval(row) for row in curve_rows] for curve, curve_rows in rows.items()},
-        _differences(model, dict(zip(levels, rows[POOLED], strict=True)), pairs),
-        _differences(model, gains, list(combinations(gains, 2))),
+        "".join(f"{other} {fixed.factors[other].levels[level]}" for other, level in held.items()),
+        {curve: [interval(row) for row in curve_rows] for curve, curve_rows in rows.items()},
+        _differences(interval, dict(zip(levels, rows[POOLED], strict=True)), pairs),
+        _differences(model.interval, gains, list(combinations(gains, 2))),
     )
 
 
-def _differences(model: StudyModel, rows: dict[str, Floats], pairs: list[tuple[str, str]]) -> list[Difference]:
-    values = [model.interval(rows[second] - rows[first]) for first, second in pairs]
+def _held(fixed: FixedEffects, name: str) -> dict[str, int]:
+    """If a visit has fewer attempts, the study's mix of them never occurred in it, and one level stands in."""
+    if name not in IN_TIME or not set(IN_TIME) <= fixed.factors.keys():
+        return {}
+    [other] = set(IN_TIME) - {name}
+    met = fixed.factors[other].breadths(fixed.factors[name])
+    return {} if met.min() == len(fixed.factors[name]) else {other: int(met.argmax())}
+
+
+def _differences(
+    interval: Callable[[Floats], Interval], rows: dict[str, Floats], pairs: list[tuple[str, str]]
+) -> list[Difference]:
+    values = [interval(rows[second] - rows[first]) for first, second in pairs]
     adjusted = holm([value.p for value in values])
     return [
         Difference(second, first, value, p) for (first, second), value, p in zip(pairs, values, adjusted, strict=True)

@@ -82,7 +82,7 @@ def design_model(fixed: FixedEffects) -> Design:
 def _responses(name: str, side: Factor, fixed: FixedEffects) -> list[Term]:
     """Over attempts and visits there is also a slope, as the first and the last differ more than neighbours do."""
     terms = []
-    for factor_name, factor in fixed.factors.items():
+    for factor_name, factor in fixed.sample.factors.items():
         if (side.breadths(factor) > 1).sum() < FEWEST_THAT_VARY:
             continue
         if factor_name in IN_TIME and len(factor) > 2:

@@ -41,7 +41,7 @@ def check_enough(sample: Sample) -> None:
 
 def _check_crossed(people: Factor, melodies: Factor) -> None:
     apart = "so ability can't be separated from difficulty"
-    if_random = "If the melodies were given out at random, `--item none` counts their differences as noise."
+    if_random = "If the melodies were given out at random, --item none counts their differences as noise."
     if melodies.breadths(people).max() == 1:
         raise CannotModel(f"No melody was sung by more than one participant, {apart}. {if_random}")
     if people.breadths(melodies).max() == 1:

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from scoring.notes import Floats
+from sungrecall.analysis.model.censoring import sides
 from sungrecall.analysis.model.mixed_model import CannotModel
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME, PLURALS, Factor, Sample
 
@@ -112,7 +113,9 @@ def choose_fixed_effects(sample: Sample) -> FixedEffects:
     for name in sample.factors:
         added = _factor_columns(sample, name)
         if problem := _thin_level(sample, name) or why_not(sample, columns, added):
-            cautions.append(f"The {name}s are not compared, as {problem}. The other estimates don't allow for them.")
+            cautions.append(
+                f"The {name}s are not compared, as {problem}. The other estimates don't allow for their effect."
+            )
         else:
             columns += added
             fitted.append(name)
@@ -171,4 +174,6 @@ def _thin_level(sample: Sample, name: str) -> str | None:
 def _every_cell_is_filled(sample: Sample, name: str) -> bool:
     conditions, times = sample.factors[CONDITION], sample.factors[name]
     cells = Factor([""] * len(conditions) * len(times), conditions.codes * len(times) + times.codes)
-    return bool(cells.breadths(sample.people).min() >= FEWEST_IN_A_LEVEL)
+    if cells.breadths(sample.people).min() < FEWEST_IN_A_LEVEL:
+        return False
+    return not sample.bounded or bool(np.abs(cells.means(sides(sample.scores))).max() < 1)

@@ -105,6 +105,21 @@ class Fit:
         freedom = np.clip(2 * variance**2 / doubt, 1, len(self.readings))
         return float(row @ self.estimates), variance**0.5, float(freedom)
 
+    def with_own_spreads(self, row: Floats, groups: list[Indices]) -> tuple[float, float]:
+        """What a contrast's variance gains if each group of effects has its own spread, and how unsure that leaves it.
+
+        For a balanced design, this is Welch's test. The second value is the variance's own variance.
+        """
+        trial_weights = self._weights * (self.effects.matrix @ self.equations.solve(row))
+        weights, found = ((self.effects.matrix.T @ each) ** 2 for each in (trial_weights, self._weighted_residuals))
+        gain = doubt = 0.0
+        for group in groups:
+            expected, freedom = self._effect_traces[group].sum(), len(group) - 1
+            as_modelled = weights[group].sum() * freedom / expected
+            as_found = as_modelled * found[group].sum() / expected
+            gain, doubt = gain + as_found - as_modelled, doubt + 2 * as_found**2 / freedom
+        return gain, doubt
+
     def with_better_variances(self) -> "Fit":
         """One Newton step that keeps them all positive, shortened until it helps."""
         least = NEGLIGIBLE * self.variances.sum()
@@ -167,12 +182,16 @@ class Fit:
         return self.equations.variances(sparse.eye_array(len(self.effects.terms), format="csr"))
 
     @cached_property
+    def _effect_traces(self) -> Floats:
+        """zᵀPz for each random effect's column z."""
+        variances = self.variances[self.effects.terms]
+        return np.asarray((1 - self._effect_variances / variances) / variances)
+
+    @cached_property
     def _traces(self) -> Floats:
         """tr(P ZZᵀ) for each term's columns Z, and last tr(P): what `_squares` of Py would be on average."""
-        variances = self.variances[self.effects.terms]
-        of_terms = self._by_term((1 - self._effect_variances / variances) / variances)
         of_residual = self._weights.sum() - self._weights**2 @ self.equations.variances(self.effects.matrix)
-        return np.append(of_terms, of_residual)
+        return np.append(self._by_term(self._effect_traces), of_residual)
 
     @cached_property
     def _information(self) -> Floats:

@@ -16,10 +16,12 @@ from sungrecall.analysis.model.enough import check_enough
 from sungrecall.analysis.model.estimates import Estimates, ability_sums, difficulty_sums, estimate, with_wider_spreads
 from sungrecall.analysis.model.fixed_effects import FixedEffects, choose_fixed_effects
 from sungrecall.analysis.model.mixed_model import Fit, fit_model
-from sungrecall.analysis.model.sample import MELODY, PARTICIPANT, VISIT, Sample
+from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICIPANT, VISIT, Sample
 
 RESIDUAL = "residual"
 LEVEL = 0.95
+LEAST_SHARE = 0.25
+"""Of the pooled variance, so that a small group that happens to agree gives no false precision."""
 WELL_LINKED = 1.1
 """If allowing for who sang what widens the errors by more than this, the trials could not have shown it needless."""
 
@@ -135,6 +137,26 @@ class StudyModel:
         """Of a combination of the fixed effects, for people and melodies in general."""
         row = self.design.padded(fixed_row[None]).toarray()[0]
         return Interval(*self.fit.contrast(row, self._pattern_variances))
+
+    def interval_for_unlike_groups(self, fixed_row: Floats) -> Interval:
+        """Where people are in one condition each, its people may vary more than another's, as patients often do."""
+        pooled, people, conditions = self.interval(fixed_row), self.sample.people, self.fixed.factors.get(CONDITION)
+        if not conditions or not people.decides(conditions.codes):
+            return pooled
+        columns, of_person = self.design.columns_of(PARTICIPANT), conditions.codes[people.first_trials]
+        groups = [columns[of_person == level] for level in range(len(conditions))]
+        gain, doubt = self.fit.with_own_spreads(self.design.padded(fixed_row[None]).toarray()[0], groups)
+        if not self.spreads[PARTICIPANT]:  # the people then vary less than the model already allows for
+            gain = max(gain, 0)
+        variance = max(pooled.se**2 + gain, LEAST_SHARE * pooled.se**2)
+        freedom = 2 * variance**2 / doubt if doubt else pooled.df
+        return Interval(pooled.estimate, math.sqrt(variance), max(1, min(pooled.df, freedom)))
+
+    @property
+    def first_attempt_shift(self) -> float:
+        """How much higher scores are at the first attempt of the first visit than in the study's mix of them."""
+        first = self.fixed.row_at({name: 0 for name in IN_TIME if name in self.fixed.factors})
+        return float((first - self._average_row) @ self.fit.estimates[-len(first) :])
 
     @cached_property
     def _average_row(self) -> Floats:

@@ -1,5 +1,6 @@
 """Figures of estimates with their intervals: people, melodies, conditions and learning curves."""
 
+import math
 from dataclasses import dataclass
 
 from sungrecall.analysis.model.comparisons import POOLED, Comparison
@@ -24,6 +25,8 @@ class Point:
     plain: float | None = None
     """What a plain mean would have said."""
     series: int = 0
+    group: str = ""
+    """The name of its series."""
 
 
 def ranked(points: list[Point], quantity: str, of: str, reference: float | None) -> str:
@@ -58,8 +61,7 @@ def in_rows(points: list[Point], quantity: str, of: str, reference: float | None
 def curves(comparison: Comparison, quantity: str) -> str:
     """A curve for each condition, if they have their own."""
     means = {name: each for name, each in comparison.means.items() if name != POOLED} or comparison.means
-    top = TOP + (LEGEND_ROW * -(-len(means) // LEGEND_COLUMNS) + 6 if len(means) > 1 else 0)
-    drawing = Drawing(f"{quantity} by {comparison.factor}, with 95% intervals", top + PLOT_HEIGHT + FOOT)
+    drawing, top = _with_legend(f"{quantity} by {comparison.factor}, with 95% intervals", list(means))
     ends = [end for curve in means.values() for mean in curve for end in (mean.low, mean.high)]
     y = _upright_axis(drawing, ends, top, quantity, comparison.factor.capitalize())
     x = Axis(-0.5, len(comparison.levels) - 0.5, PLOT_LEFT, WIDTH - RIGHT)
@@ -75,31 +77,37 @@ def curves(comparison: Comparison, quantity: str) -> str:
             )
             drawing.line((at, y(mean.low)), (at, y(mean.high)), colour=colour, width=1.5)
             drawing.mark(at, y(mean.estimate), series=series, tip=_tip(point))
-        if len(means) > 1:
-            room = (x.end - x.start) / LEGEND_COLUMNS
-            left, line = x.start + room * (series % LEGEND_COLUMNS), TOP + LEGEND_ROW * (series // LEGEND_COLUMNS)
-            drawing.mark(left + 6, line, series=series)
-            drawing.text(left + 16, line, name, room=room - 24)
     return drawing.svg()
 
 
 def _side_by_side(points: list[Point], quantity: str, of: str, reference: float | None) -> str:
-    drawing = Drawing(f"{quantity} of each {of}, with 95% intervals", TOP + PLOT_HEIGHT + FOOT)
-    y = _upright_axis(drawing, [end for point in points for end in (point.low, point.high)], TOP, quantity, "Rank")
+    groups = dict(sorted({point.series: point.group for point in points}.items()))
+    drawing, top = _with_legend(f"{quantity} of each {of}, with 95% intervals", list(groups.values()))
+    y = _upright_axis(drawing, [end for point in points for end in (point.low, point.high)], top, quantity, "Rank")
     x = Axis(0, len(points) + 1, PLOT_LEFT, WIDTH - RIGHT)
     for pixel, label in x.ticks()[1:]:
         drawing.text(pixel, y.start + 12, label, "middle")
-    thickness = min(2, x(1) - x(0))
-    for series in sorted({point.series for point in points}):
-        own = [(x(rank), point) for rank, point in enumerate(points, 1) if point.series == series]
-        colour = COLOURS[series % len(COLOURS)]
-        bars = "".join(f"M{at:.2f},{y(point.low):.1f}V{y(point.high):.1f}" for at, point in own)
-        drawing.path(bars, stroke=colour, stroke_width=thickness, stroke_opacity=0.35)
-        dots = "".join(f"M{at:.2f},{y(point.value):.1f}h0" for at, point in own)
-        drawing.path(dots, stroke=colour, stroke_width=3, stroke_linecap="round")
+    placed = [(x(rank), point, COLOURS[point.series % len(COLOURS)]) for rank, point in enumerate(points, 1)]
+    for at, point, colour in placed:
+        bar = f"M{at:.2f},{y(point.low):.1f}V{y(point.high):.1f}"
+        drawing.path(bar, stroke=colour, stroke_width=min(2, x(1) - x(0)), stroke_opacity=0.45)
+    for at, point, colour in placed:
+        drawing.path(f"M{at:.2f},{y(point.value):.1f}h0", stroke=colour, stroke_width=3, stroke_linecap="round")
     if reference is not None and y.low < reference < y.high:
         drawing.line((x.start, y(reference)), (x.end, y(reference)), colour=SOFT, dashed=True)
     return drawing.svg()
+
+
+def _with_legend(title: str, series: list[str]) -> tuple[Drawing, float]:
+    """And the top of its plot. A single series needs no legend."""
+    named = series if len(series) > 1 else []
+    top = TOP + LEGEND_ROW * math.ceil(len(named) / LEGEND_COLUMNS)
+    drawing, room = Drawing(title, top + PLOT_HEIGHT + FOOT), (WIDTH - RIGHT - PLOT_LEFT) / LEGEND_COLUMNS
+    for place, name in enumerate(named):
+        left, line = PLOT_LEFT + room * (place % LEGEND_COLUMNS), TOP + LEGEND_ROW * (place // LEGEND_COLUMNS)
+        drawing.mark(left + 6, line, series=place)
+        drawing.text(left + 16, line, name, room=room - 24)
+    return drawing, top
 
 
 def _upright_axis(drawing: Drawing, values: list[float], top: float, quantity: str, along: str) -> Axis:

@@ -128,7 +128,7 @@ def _model(model: StudyModel) -> Iterator[str]:
     fixed = [*sample.features, *model.fixed.factors]
     fixed += [f"{CONDITION} × {name}" for name in IN_TIME if model.fixed.interacts(CONDITION, name)]
     if fixed:
-        yield f"Its fixed effects were {listed(fixed)}."
+        yield f"Its fixed {'effects were' if len(fixed) > 1 else 'effect was'} {listed(fixed)}."
     if further := [name for name in model.design.term_names if name not in (PARTICIPANT, MELODY)]:
         named = sorted(further, key=lambda name: name != PAIR)
         terms = listed(name.replace(":", " × ") for name in named)
@@ -163,5 +163,11 @@ def _inference(findings: Findings, model: StudyModel) -> Iterator[str]:
     )
     if len(model.coefficients) > 1:
         yield "Intervals of fixed effects are t intervals with approximate degrees of freedom (Satterthwaite, 1946)."
+    conditions = model.fixed.factors.get(CONDITION)
+    if conditions and model.sample.people.decides(conditions.codes):
+        yield "In comparing the conditions, each one's participants were allowed a variance of their own."
+    for each in findings.comparisons:
+        if each.held_at:
+            yield f"{each.factor.capitalize()}s were compared at {each.held_at}."
     if any(len(each.differences) > 1 or len(each.gains) > 1 for each in findings.comparisons):
         yield "The p values within each comparison were adjusted for their number (Holm, 1979)."

@@ -67,7 +67,7 @@ def study_page(findings: Findings, title: str) -> tuple[str, dict[str, str]]:
         figures.add("notes", wrong_note_figures({short[item]: findings.notes.melodies[item] for item in contours}))
     for comparison in findings.comparisons:
         figures.add(f"{comparison.factor}s", [_comparison_figure(findings, comparison)])
-    pupils = _pupils(findings, short)
+    pupils = _pupils(findings)
     for number, takes in enumerate(list(pupils.values())[:MOST_PUPILS], 1):
         figures.add(f"progress-{number}", progress_figures(takes, _quantity(findings)))
 
@@ -143,6 +143,7 @@ def _ability_figure(findings: Findings, rows: list[results.Row]) -> str:
             row["participant"] + (f" ({row['condition']})" if "condition" in row else ""),
             *(row["ability"], row["ability_low"], row["ability_high"], row["mean_score"]),
             series=conditions.levels.index(row["condition"]) if conditions and "condition" in row else 0,
+            group=row.get("condition", ""),
         )
         for row in rows
     ]
@@ -175,13 +176,17 @@ def _contours(findings: Findings, items: list[results.Row]) -> list[str]:
     return [row["item"] for row in most_sung]
 
 
-def _pupils(findings: Findings, short: dict[str, str]) -> dict[str, list[ScoredTake]]:
+def _pupils(findings: Findings) -> dict[str, list[ScoredTake]]:
     """Where there is a model, only the people who sang a melody again at a known time or attempt."""
     takes: dict[str, list[ScoredTake]] = defaultdict(list)
-    for trial, score in zip(findings.selection.kept, findings.sample.scores.tolist(), strict=True):
-        if trial.started or trial.attempt:
-            melody = short.get(trial.item, "All takes") + ("" if trial.kind in ("", USUAL_KIND) else f" ({trial.kind})")
-            takes[trial.participant].append(ScoredTake(melody, score, trial.started))
+    sung = findings.selection.sung
+    short, kinds = short_names(sorted({trial.item for trial in sung} - {""})), {trial.kind for trial in sung}
+    for trial in sung:
+        if trial.score is not None and (trial.started or trial.attempt):
+            melody = short.get(trial.item, "All takes") + (
+                f" ({trial.kind})" if len(kinds) > 1 and trial.kind != USUAL_KIND else ""
+            )
+            takes[trial.participant].append(ScoredTake(melody, trial.score, trial.started))
     return {
         name: own
         for name, own in sorted(takes.items())

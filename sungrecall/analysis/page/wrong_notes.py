@@ -13,7 +13,7 @@ FEWEST_TAKES = 3
 SHADES = {0.1: "#dfe3ea", 0.25: "#f6c9a0", 0.5: "#e8834a", 0.75: "#b93a20", 1.0: "#5c100c"}
 """Up to each share of wrong takes. They darken steadily, so they survive print without colour."""
 NOTES_IN_A_THIRD, MOST_NOTES = 32, 120
-PANEL_HEIGHT, PANEL_ROWS, GAP, LEGEND_HEIGHT = 104, 8, 14, 30
+PANEL_HEIGHT, PANEL_ROWS, GAP, LEGEND_HEIGHT = 104, 6, 14, 30
 NOTE_HEIGHT, WIDEST_NOTE = 7, 22
 OCTAVE_AT_LEAST = 12
 

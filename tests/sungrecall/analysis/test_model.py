@@ -172,6 +172,16 @@ def test_with_no_true_effect_p_values_are_uniform(groups):
     assert np.mean(np.less(p, 0.05)) <= 0.1
 
 
+def test_unlike_groups_are_compared_as_by_welch():
+    chance = np.random.default_rng(0)
+    person, group = np.repeat(np.arange(40), 6), np.repeat(np.arange(40) < 8, 6)
+    scores = (chance.normal(size=40)[person] * 0.1 + chance.normal(0, 0.1, len(person))) * (1 + 2 * group)
+    model = fit_study(Sample(scores, factor(person), factors={"condition": factor(group)}))
+    means = scores.reshape(40, 6).mean(axis=1)
+    welch, ours = stats.ttest_ind(means[:8], means[8:], equal_var=False), compare(model)[0].differences[0].value
+    assert (ours.p, ours.df) == pytest.approx((welch.pvalue, welch.df), rel=1e-3)
+
+
 def test_a_true_effect_is_found_with_its_sign():
     [conditions] = compare(fit_study(experiment(np.random.default_rng(0), 30, 12, "trials", effect=0.15)))
     [difference] = conditions.differences

@@ -9,7 +9,7 @@ import pytest
 
 import sungrecall
 from sungrecall.formats.writers import note_file
-from tests.studies import batch
+from tests.studies import batch, write_down
 from tests.sungrecall.analysis.trials import crossed, load, save
 
 TUNES = {"rise": "C4 D4 E4 G4 A4 C5 A4 G4", "fall": "A4 G4 E4 D4 C4 E4 D4 C4", "leap": "C4 G4 E4 A4 F4 D4 G4 C4"}
@@ -67,7 +67,18 @@ def test_one_name_for_two_melodies_is_two_items(scored):
     rows = [row | {"melody": "tune"} for row in load(scored / "trials.csv")]
     analysis = sungrecall.analyse(rows)
     assert [row["item"] for row in analysis.items] == ["tune", "tune (form 2)", "tune (form 3)"]
-    assert "stand for more than one melody" in analysis.model["cautions"][0]
+    assert "goes by the name tune" in analysis.model["cautions"][0]
+
+
+def test_a_melody_and_its_retrograde_are_told_apart_but_not_its_transpositions(tmp_path):
+    rows = [
+        {"melody": "scale", "target": target, "recall": "sung.csv", "transpose": transpose}
+        for target, transpose in (("C4 D4 E4", 0), ("C4 D4 E4", -3.5), ("E4 D4 C4", 0))
+    ]
+    write_down(tmp_path / "sung.csv", "C4 D4 E4")
+    batch(save(rows, tmp_path / "manifest.csv"), "--out", tmp_path / "out", "--jobs", 1)
+    first, transposed, backwards = (row["target_form"] for row in load(tmp_path / "out/trials.csv"))
+    assert first == transposed != backwards
 
 
 def test_the_methods_say_only_what_was_done(scored):
@@ -87,7 +98,7 @@ def test_the_methods_say_only_what_was_done(scored):
     rows[0]["provenance"] = json.dumps(provenance)
     methods, cited = said(rows, measure="opti3", item="none", features="target_range")
     assert "the pYIN pitch tracker" in methods and "In 1 of the takes, only the stretch" in methods
-    assert "fixed effects were target_range" in methods and "censored" not in methods
+    assert "fixed effect was target_range" in methods and "censored" not in methods
     assert cited == ["Gilmour", "Prasad", "Satterthwaite", "Silas"]
 
 

@@ -112,6 +112,8 @@ def test_kinds_of_block_are_pooled_only_on_request():
         (changed(correctness=lambda row: ""), {}, "No trial of The table can be used: 48 with no correctness"),
         ([{"who": "a", "correctness": 1}], {}, "no column 'participant'. Name one with --participant. It has who"),
         ([{"participant": "a", "overall": 1}], {}, "run `batch` again, or give --measure overall"),
+        ([ROWS[0] | {"correctness": -99}, *ROWS], {}, "A correctness is -99, but it runs from 0 to 1"),
+        (changed(session=lambda row: "ab"[(number(row) + number(row, "melody")) % 2]), {}, "different orders"),
         (ROWS, {"reliability": 90}, "between 0 and 1"),
         (ROWS, {"predict": "."}, "needs a column that names the melodies, and features"),
         ([], {}, "has no rows"),
@@ -140,6 +142,10 @@ def test_people_who_do_not_differ_are_not_given_tight_intervals():
             {"condition": lambda row: number(row, "melody") % 2, "session": lambda row: number(row, "melody") % 2},
             "visits are not compared, as the same differences are already those of condition",
         ),
+        ({"correctness": lambda row: 100 * row["correctness"]}, "no floor or ceiling is allowed for"),
+        ({"condition": lambda row: ("quiet", "Quiet")[number(row) % 2]}, "conditions 'Quiet' and 'quiet' differ only"),
+        ({"session": lambda row: ("post", "pre")[number(row, "melody") > 2]}, "order of the rows: post, pre"),
+        ({"block": lambda row: ("hum", "sing")[number(row, "melody") > 2]}, "The blocks hum, sing are pooled"),
         ({"participant": lambda row: row["participant"].replace("p1", "P0")}, "differ only in letter case"),
     ],
 )
@@ -165,6 +171,90 @@ def test_attempts_are_in_numerical_order_and_the_last_few_are_pooled():
     differences = analyse(rows).model["comparisons"]
     assert [(row["level"], row["against"]) for row in differences] == [("2", "1"), ("10+", "1")]
     assert [row["estimate"] for row in differences] == pytest.approx([0.02, 0.18], abs=0.01)
+
+
+def visits(labels, gains=(0, 0.1, 0.2)):
+    """`labels` gives a person's labels, with None for a visit that they missed."""
+    return [
+        row | {"session": label, "correctness": 0.7 * row["correctness"] + gains[visit]}
+        for person in range(8)
+        for visit, label in enumerate(labels(person))
+        for row in crossed(seed=visit)
+        if label is not None and number(row) == person
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "levels"),
+    [
+        (lambda person: ["pre" if person else None, "post", "later"], ["post", "later"]),
+        (lambda person: ["2026-03-01" if person else None, "2026-04-01", "2026-05-01"], ["2026-04-01", "2026-05-01"]),
+        (lambda person: [20260301, 20260302, 20260303], ["20260302", "20260303"]),
+        (lambda person: [f"2026-03-{10 + person % 3 + 2 * visit}" for visit in range(3)], ["2", "3"]),
+        (lambda person: [f"{person}-{word}" for word in ("one", "two", "three")], ["2", "3"]),
+        (lambda person: [1, 2 if person else 1.5, 3], ["1.5 to 2", "3"]),
+    ],
+)
+def test_visits_are_put_in_order_however_they_are_named(labels, levels):
+    analysis = analyse(visits(labels))
+    assert [row["level"] for row in analysis.model["comparisons"]] == levels
+    assert [row["estimate"] for row in analysis.model["comparisons"]] == pytest.approx([0.1, 0.2], abs=0.015)
+    assert "participant:visit" in analysis.model["random_sd"]
+
+
+def test_no_mean_is_given_for_attempts_that_a_visit_never_had():
+    steps = [(1, 1, 0), (1, 2, 0.2), (1, 3, 0.3), (2, 1, 0.15)]
+    rows = [
+        row | {"session": visit, "attempt": attempt, "correctness": 0.7 * row["correctness"] + gain}
+        for seed, (visit, attempt, gain) in enumerate(steps)
+        for row in crossed(seed=seed)
+    ]
+    analysis = analyse(rows)
+    means = {(row["factor"], row["level"]): row for row in analysis.comparisons if row["kind"] == "mean"}
+    for name, visit, attempt in ((("visit", "2"), 2, 1), (("attempt", "3"), 1, 3)):
+        seen = np.mean([row["correctness"] for row in rows if (row["session"], row["attempt"]) == (visit, attempt)])
+        assert means[name]["estimate"] == pytest.approx(seen)
+    assert means["visit", "2"]["held_at"] == "attempt 1" and "Visits were compared at attempt 1." in analysis.html()
+    first = np.mean([row["correctness"] for row in rows[:48]])
+    assert analysis.items[0]["ability_mean"] + analysis.items[0]["first_attempt_shift"] == pytest.approx(first)
+
+
+def test_a_level_that_is_all_at_the_ceiling_gets_no_number():
+    analysis = analyse(
+        [row | {"correctness": min(1, row["correctness"])} for row in visits(lambda _: "123", (0, 0.1, 1))]
+    )
+    assert [row["level"] for row in analysis.model["comparisons"]] == ["2"]
+    assert analysis.model["cautions"][0] == "Every score of visit 3 is 1, so it can't be modelled."
+    assert sum(analysis.model["left_out"].values()) == 48
+
+
+def test_one_blank_condition_costs_only_its_row_and_numbers_are_in_order():
+    rows = changed(crossed(people=9), condition=lambda row: (120, 60, 90)[number(row) % 3])
+    analysis = analyse([rows[0] | {"condition": ""}, *rows[1:]])
+    assert analysis.model["left_out"] == {"with no condition": 1}
+    assert [row["level"] for row in analysis.comparisons if row["kind"] == "mean"] == ["60", "90", "120"]
+
+
+def test_a_skewed_measure_is_pointed_out():
+    rows = changed(crossed(people=30), cents=lambda row: np.exp(8 * row["correctness"]))
+    assert "skewed" in analyse(rows, measure="cents").model["cautions"][-1]
+    assert not any("skewed" in each for each in analyse(rows, measure="correctness").model["cautions"])
+
+
+def test_a_pupil_with_her_own_melodies_still_has_her_progress_shown():
+    own = [{"participant": "solo", "melody": "aria", "correctness": score} for score in (0.25, 0.75)]
+    analysis = analyse([row | {"started": "2026-03-01T10:00"} for row in ROWS + own])
+    assert len(analysis.abilities) == 8 and "0.25 → 0.75" in analysis.html()
+
+
+def test_an_exports_answers_can_be_features_or_conditions(tmp_path):
+    save(ROWS, tmp_path / "trials.csv")
+    (tmp_path / "export.json").write_text("{}")
+    answers = [{"participant": f"p{person}", "question": "age", "answer": 20 + person} for person in range(8)]
+    answers += [{"participant": f"p{person}", "question": "choir", "answer": "yn"[person % 2]} for person in range(8)]
+    save(answers, tmp_path / "answers.csv")
+    model = analyse(tmp_path, features="Age", condition="choir").model
+    assert model["fixed"]["Age"] == pytest.approx(0.3 / 8, abs=0.005) and "condition=y" in model["fixed"]
 
 
 def test_features_predict_new_melodies(tmp_path):

@@ -55,6 +55,15 @@ def test_saved_takes_need_no_manifest_and_show_progress(tmp_path):
     assert len(rows) == 4 and (rows["b.wav"]["participant"], rows["b.wav"]["correctness"]) == ("Zoë ../K", "1.0")
 
 
+def test_a_folder_is_scored_as_each_take_was_when_it_was_sung(tmp_path):
+    (lessons := tmp_path / "lessons").mkdir()
+    record(tmp_path / "half.wav", "C4 C4 G4 G4 A4 A4 G4:2")
+    live("twinkle", "--input", tmp_path / "half.wav", "--save", lessons, "--partial", "--profile", "vignette")
+    batch(lessons, "--out", tmp_path / "out", "--jobs", 1)
+    [row] = table(tmp_path / "out/trials.csv")
+    assert (row["correctness"], json.loads(row["provenance"])["profile"]) == ("1.0", "vignette")
+
+
 def test_a_singer_is_kept_only_with_a_saved_take():
     with pytest.raises(sungrecall.InputError, match="needs --save"):
         live(TUNE, "--singer", "Ada")

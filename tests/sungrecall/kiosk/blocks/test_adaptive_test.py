@@ -58,6 +58,14 @@ def test_melodies_follow_the_singer_until_the_error_is_small(pilot, write_study,
     assert (len(set(given)), used, ended_by) == (12, 12, "trials")
 
 
+def test_first_attempts_are_read_on_the_scale_of_a_pilot_that_had_more():
+    banks = [Bank([Calibration(0, 0, 0.1, 0.6, 0.2, shift)] * 9) for shift in (0, -0.1)]
+    plain, shifted = (
+        bank.ability((place, score) for place in range(9)) for bank, score in zip(banks, (0.6, 0.5), strict=True)
+    )
+    assert shifted.value == pytest.approx(plain.value)
+
+
 def test_fourteen_chosen_melodies_are_as_good_as_twenty_at_random():
     chance, difficulties = np.random.default_rng(0), np.linspace(-1.2, 1.2, 100)
     abilities = chance.normal(0.6, 0.25, 150)
@@ -123,3 +131,4 @@ def test_on_the_kiosk_it_resumes_and_a_correction_changes_the_ability_but_not_th
     after, trials = exported()
     assert (after["trials_used"], after["ended_by"]) == ("3", "trials")
     assert len({row["melody"] for row in trials}) == 4 and {row["order"] for row in trials} == {"adaptive"}
+    assert f"<td>{float(after['ability']):.3f}</td>" in sungrecall.analyse(tmp_path / "out").html()

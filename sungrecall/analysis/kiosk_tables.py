@@ -1,0 +1,35 @@
+"""What an export has beside its trials: people's answers, and the outcomes of adaptive tests."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from sungrecall.formats.tabular.records import plain_name, read_records
+from sungrecall.formats.values import parse_number
+from sungrecall.tables.files import EXPORT_MARKER, unguard
+
+
+def answers_beside(trials: Path, questions: Collection[str]) -> dict[str, dict[str, str]]:
+    """For each of those questions that was asked, each participant's first answer, by their ID as it is written."""
+    wanted, answers = set(map(plain_name, questions)), defaultdict[str, dict[str, str]](dict)
+    for cells in _rows(trials, "answers.csv", ["participant", "question", "answer"]) if wanted else ():
+        if plain_name(cells["question"]) in wanted and cells["answer"]:
+            answers[cells["question"]].setdefault(cells["participant"], cells["answer"])
+    return dict(answers)
+
+
+def adaptive_tests_beside(trials: Path | None, people: Collection[str]) -> list[dict[str, Any]]:
+    """Those of these people that gave an ability."""
+    numbers = ["ability", "ability_se"]
+    rows = _rows(trials, "adaptive_tests.csv", ["participant", "session", "block", *numbers]) if trials else []
+    return [
+        {name: parse_number(cell) if name in numbers else unguard(cell) for name, cell in cells.items()}
+        for cells in rows
+        if cells["ability"] and unguard(cells["participant"]) in people
+    ]
+
+
+def _rows(trials: Path, name: str, required: list[str]) -> list[dict[str, str]]:
+    is_exported = trials.with_name(EXPORT_MARKER).is_file() and trials.with_name(name).is_file()
+    return [cells for _, cells in read_records(trials.with_name(name), required)] if is_exported else []
