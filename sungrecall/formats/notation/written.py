@@ -105,6 +105,12 @@ class Melody(NamedTuple):
     notation: Notation | None = None
 
 
+def without_rhythm(notation: Notation) -> Notation:
+    """For the same notes with other lengths: their spelling and lyrics, under the first note's key and clef."""
+    signs = notation.measures[notation.notes[0].measure].signs._replace(meter=None)
+    return Notation([Measure("", signs, ())], [note._replace(measure=0) for note in notation.notes])
+
+
 def spelling_of(letter: str, alteration: int) -> int:
     return FIFTHS.index(letter) - 1 + len(FIFTHS) * alteration
 

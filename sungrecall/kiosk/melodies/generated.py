@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from scoring.notes import Notes
 from sungrecall.analysis.model.adaptive import Calibration
+from sungrecall.formats.notation.written import Notation, without_rhythm
 from sungrecall.kiosk.setting_types import MelodyLength, TomlTable
 
 SCALES = {
@@ -31,6 +32,8 @@ class Melody:
     notes: Notes
     calibration: Calibration | None = None
     """In the bank of an adaptive test."""
+    notation: Notation | None = None
+    """How it was written, for its reports."""
 
 
 class Generate(TomlTable):
@@ -68,7 +71,8 @@ def in_sequence(pitches: list[float], seconds: list[float]) -> Notes:
 
 
 def in_even_notes(melody: Melody, note_seconds: float) -> Melody:
-    return Melody(melody.name, in_sequence(melody.notes[:, 2].tolist(), [note_seconds] * len(melody.notes)))
+    notes = in_sequence(melody.notes[:, 2].tolist(), [note_seconds] * len(melody.notes))
+    return Melody(melody.name, notes, notation=melody.notation and without_rhythm(melody.notation))
 
 
 def generate_melodies(recipe: Generate, count: int) -> list[Melody]:

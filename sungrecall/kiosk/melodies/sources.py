@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from scoring.errors import InputError
 from sungrecall.formats.recalls import TARGET_SUFFIXES
 from sungrecall.formats.tabular.records import read_records
-from sungrecall.formats.targets import names_file, read_target
+from sungrecall.formats.targets import names_file, read_melody
 from sungrecall.kiosk.melodies.generated import Generate, Melody, generate_melodies, in_even_notes
 from sungrecall.kiosk.setting_types import ONE_OR_MORE, TomlTable
 from sungrecall.kiosk.texts import suggestion
@@ -115,8 +115,9 @@ def check_count(count: int) -> None:
 def read_one(spec: str, home: Path, name: str = "") -> Melody:
     """Its first note is moved to time 0, as a file may begin with silence."""
     is_file = names_file(spec, home)
-    notes = read_target(from_home(home, spec) if is_file else spec)
-    return Melody(name or (from_home(home, spec).stem if is_file else spec), notes - [notes[0, 0], notes[0, 0], 0])
+    notes, notation = read_melody(from_home(home, spec) if is_file else spec)
+    name = name or (from_home(home, spec).stem if is_file else spec)
+    return Melody(name, notes - [notes[0, 0], notes[0, 0], 0], notation=notation)
 
 
 def _read_folder(folder: Path) -> list[Melody]:

@@ -14,6 +14,7 @@ from sungrecall.kiosk.store import takes
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.store.results import as_stored
 from sungrecall.kiosk.store.takes import StoredTake
+from sungrecall.kiosk.study.plan import StudyPlan
 from sungrecall.result import Result
 
 OVERHANG = 0.5
@@ -40,11 +41,12 @@ def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, 
     takes.use_transcription(db, take.id, takes.add_transcription(db, take.id, change, result))
 
 
-def current_result(db: Database, take: StoredTake, profile: Profile) -> Result:
+def current_result(db: Database, take: StoredTake, plan: StudyPlan) -> Result:
     """The version in use, with the scores that were stored for it."""
     original = takes.stored_transcription(db, take.id, 0)
     notes = takes.stored_transcription(db, take.id, take.version or 0).notes
-    judged_again = judge(take.target, _corrected(original, notes), profile, take.conditions)
+    notation = plan.notation(take.block, take.melody)
+    judged_again = judge(take.target, _corrected(original, notes), plan.profile, take.conditions, notation)
     return as_stored(judged_again, takes.stored_result(db, take.id, take.version or 0))
 
 

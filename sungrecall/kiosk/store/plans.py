@@ -2,17 +2,22 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from scoring.errors import InputError
 from scoring.profile import Profile
 from sungrecall.analysis.model.adaptive import Calibration
+from sungrecall.formats.notation.written import Notation
 from sungrecall.kiosk.melodies.generated import Melody
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.study.plan import StudyPlan, parse_study
+
+NOTATION = TypeAdapter(Notation)
+"""Its tuples are stored as lists, so a field may only be added to one at the end, with a default."""
 
 
 def store_plan(db: Database, plan: StudyPlan) -> int:
@@ -24,10 +29,12 @@ def store_plan(db: Database, plan: StudyPlan) -> int:
         if condition not in (plan.study.conditions or [None]):
             group = f"in the condition {condition!r}, which the study now lacks" if condition else "with no condition"
             raise InputError(f"conditions: this data folder has participants {group}. Choose another with --data.")
-    melodies = {block: list(map(_stored, pool)) for block, pool in plan.melodies.items()}
-    parts = [plan.study.title, plan.text, json.dumps(melodies), plan.profile.model_dump_json()]
+    # Notation bears on nothing that is heard or scored, so a change to it alone makes no new version.
+    as_heard = {block: [replace(each, notation=None) for each in pool] for block, pool in plan.melodies.items()}
+    parts = [plan.study.title, plan.text, _as_json(as_heard), plan.profile.model_dump_json()]
     digest = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
     db.execute("INSERT OR IGNORE INTO studies VALUES (NULL, ?, ?, ?, ?, ?)", [digest, *parts])
+    db.execute("UPDATE studies SET melodies = ? WHERE sha256 = ?", [_as_json(plan.melodies), digest])
     return int(db.execute("SELECT id FROM studies WHERE sha256 = ?", [digest]).fetchone()[0])
 
 
@@ -43,11 +50,17 @@ def stored_plans(db: Database) -> dict[int, StudyPlan]:
     }
 
 
+def _as_json(melodies: dict[str, list[Melody]]) -> str:
+    return json.dumps({block: list(map(_stored, pool)) for block, pool in melodies.items()})
+
+
 def _stored(melody: Melody) -> dict[str, Any]:
     calibration = {"calibration": asdict(melody.calibration)} if melody.calibration else {}
-    return {"name": melody.name, "notes": melody.notes.tolist(), **calibration}
+    notation = {"notation": NOTATION.dump_python(melody.notation)} if melody.notation else {}
+    return {"name": melody.name, "notes": melody.notes.tolist(), **calibration, **notation}
 
 
 def _restored(stored: dict[str, Any]) -> Melody:
     calibration = Calibration(**stored["calibration"]) if "calibration" in stored else None
-    return Melody(stored["name"], np.array(stored["notes"]), calibration)
+    notation = NOTATION.validate_python(stored["notation"]) if "notation" in stored else None
+    return Melody(stored["name"], np.array(stored["notes"]), calibration, notation)

@@ -7,7 +7,7 @@ CREATE TABLE studies (
     sha256 TEXT NOT NULL UNIQUE,
     title TEXT NOT NULL,
     text TEXT NOT NULL,
-    melodies TEXT NOT NULL,  -- JSON: {block: [{name, notes}]}
+    melodies TEXT NOT NULL,  -- JSON: {block: [{name, notes, and perhaps calibration and notation}]}
     profile TEXT NOT NULL    -- JSON
 );
 

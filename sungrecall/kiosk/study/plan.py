@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from scoring.errors import InputError
 from scoring.profile import Profile
 from sungrecall.formats.limits import MB, check_file
+from sungrecall.formats.notation.written import Notation
 from sungrecall.kiosk.blocks.base.melodies import MelodyBlock
 from sungrecall.kiosk.melodies.generated import Melody
 from sungrecall.kiosk.melodies.sources import from_home
@@ -32,6 +33,9 @@ class StudyPlan:
     profile: Profile
     warnings: tuple[str, ...] = ()
     """What the study's files say that is unlikely to be meant."""
+
+    def notation(self, block: str, melody: str) -> Notation | None:
+        return next((each.notation for each in self.melodies.get(block, []) if each.name == melody), None)
 
 
 def find_study(name: str) -> Path:

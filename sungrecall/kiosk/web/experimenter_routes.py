@@ -145,7 +145,7 @@ def _take_routes(kiosk: Kiosk, reports: FramedPages) -> APIRouter:
             if take is None or take.version is None:
                 raise HTTPException(404, "That take has no recording.")
             session = get_session(db, take.session)
-            return take, session, current_result(db, take, kiosk.plans[session.study].profile)
+            return take, session, current_result(db, take, kiosk.plans[session.study])
 
     def audio_of(take: StoredTake, session: Session) -> Path:
         if not (path := folder.audio(session.participant, take.id)).is_file():
