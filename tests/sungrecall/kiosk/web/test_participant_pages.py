@@ -123,6 +123,22 @@ def test_each_screen_says_whose_turn_it_is_and_has_a_way_out(page, lab):
     expect(page.get_by_role("alert")).to_contain_text("This ID has finished")
 
 
+def test_a_second_window_neither_joins_a_visit_nor_lends_its_own(browser, lab):
+    kiosk = lab(QUESTIONS)
+    with browser.new_context() as windows:
+        first, second = windows.new_page(), windows.new_page()
+        arrive(first, kiosk.port, "Ann")
+        see(first, "In a choir?")
+        arrive(second, kiosk.port, "Bob")
+        see(second, "In a choir?")
+        press(first, "Once")
+        see(first, "Welcome")
+        second.reload()
+        press(second, "No")
+        see(second, "Your town?")
+    assert answers(kiosk) == ["No"]
+
+
 def test_keys_scroll_a_long_text_and_arrows_follow_the_writing(page, lab):
     choices = json.dumps(list("abcdef"))
     question = f'questions = [{{ name = "q", type = "choice", text = "?", choices = {choices} }}]'

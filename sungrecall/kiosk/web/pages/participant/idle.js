@@ -1,8 +1,9 @@
 // Notices that the participant has walked away.
 
 import { button, closeNotice, showNotice } from "./screen.js";
-import { request, token } from "./server.js";
+import { request } from "./server.js";
 import { text } from "./texts.js";
+import { token } from "./token.js";
 
 const WARNING_SECONDS = 30;
 const REPORT_SECONDS = 10;

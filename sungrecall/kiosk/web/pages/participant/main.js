@@ -4,14 +4,16 @@ import { html } from "../common/dom.js";
 import { idleSpell } from "./idle.js";
 import "./keys.js";
 import { ask, closeNotice, experimenterLink, showProgress } from "./screen.js";
-import { call, request, token, SignedOut } from "./server.js";
+import { call, request, SignedOut } from "./server.js";
 import { signIn } from "./sign-in.js";
 import { loadPages, runSteps } from "./steps.js";
 import { text, useTexts } from "./texts.js";
+import { token } from "./token.js";
 import { hideTurn, showTurn, stopped } from "./turn.js";
 
 let kiosk = await (await request("GET", "kiosk")).json();
 await loadPages(kiosk.pages);
+await token.resume();
 
 function welcome() {
   return ask("welcome", {

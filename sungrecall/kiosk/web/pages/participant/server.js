@@ -1,14 +1,9 @@
-// The sign-in token outlives the tab and the server, so that either can be restarted in the middle of a session.
+// Requests to the server, in the name of whoever is signed in at this window.
 
 import { closeNotice, showNotice } from "./screen.js";
 import { text } from "./texts.js";
+import { token } from "./token.js";
 import { turn } from "./turn.js";
-
-export const token = {
-  get: () => localStorage.getItem("seat"),
-  set: (value) => localStorage.setItem("seat", value),
-  clear: () => localStorage.removeItem("seat"),
-};
 
 export class SignedOut extends Error {}
 

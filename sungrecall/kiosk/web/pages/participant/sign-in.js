@@ -1,7 +1,8 @@
 import { ask } from "./screen.js";
-import { call, token } from "./server.js";
+import { call } from "./server.js";
 import { askForHelp, needsHelp } from "./steps.js";
 import { text } from "./texts.js";
+import { token } from "./token.js";
 import { showTurn } from "./turn.js";
 import { askTyped } from "./typing.js";
 
