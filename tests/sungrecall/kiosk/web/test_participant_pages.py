@@ -123,6 +123,23 @@ def test_each_screen_says_whose_turn_it_is_and_has_a_way_out(page, lab):
     expect(page.get_by_role("alert")).to_contain_text("This ID has finished")
 
 
+def test_stop_owns_up_to_a_take_before_consent_and_its_english_runs_forwards(page, lab):
+    kiosk = lab(f'direction = "rtl"\n{RECALL}{CONSENT}')
+    kiosk.singer.script.append(voice("C4 E4"))
+    arrive(page, kiosk.port, "p")
+    press(page, "Play")
+    see(page, "100 out of 100")
+    press(page, "Stop")
+    assert "so far is kept" in page.get_by_role("dialog").inner_text()
+    word, question_mark = page.locator("#stop h2").evaluate("""({ firstChild: text }) => [2, 1].map((fromEnd) => {
+        const letter = new Range();
+        letter.setStart(text, text.length - fromEnd);
+        letter.setEnd(text, text.length - fromEnd + 1);
+        return letter.getBoundingClientRect().left;
+    })""")
+    assert word < question_mark
+
+
 def test_a_second_window_neither_joins_a_visit_nor_lends_its_own(browser, lab):
     kiosk = lab(QUESTIONS)
     with browser.new_context() as windows:

@@ -8,7 +8,7 @@ import { ask, experimenterLink, heading, quietButton, show } from "./screen.js";
 import { openMicrophone } from "./server.js";
 import { problemText, text } from "./texts.js";
 import { Trace } from "./trace.js";
-import { withdrawWayBack } from "./turn.js";
+import { noteRecording, withdrawWayBack } from "./turn.js";
 
 const SINGING = ["sing", "low", "high"];
 const SECONDS_BEFORE_FINISH = 2; // a press before then is a reaction to the green screen, and would use up the attempt
@@ -71,6 +71,7 @@ async function record(step, signal, along) {
   };
 
   withdrawWayBack();
+  noteRecording();
   show("wait", cue, trace?.element, html("div", { class: "actions" }, finish));
   enter("wait");
   const microphone = openMicrophone(signal, step.key, (event) => {

@@ -8,6 +8,8 @@ import { text } from "./texts.js";
 const bar = document.getElementById("turn");
 const question = document.getElementById("stop");
 
+let isKept; // whether stopping would keep anything of this visit, if that is known
+
 /** Sends "pause" when Stop is pressed, and "stop" when that is confirmed. */
 export const turn = new EventTarget();
 
@@ -18,10 +20,16 @@ function whose(participant) {
 }
 
 /** It takes a step's view, or as much of one as is known yet. */
-export function showTurn({ participant, is_kept: isKept, type }) {
-  const stop = type !== "goodbye" && button(text("stop"), () => askToStop(participant, isKept), { class: "stop" });
+export function showTurn({ participant, is_kept, type }) {
+  isKept = is_kept;
+  const stop = type !== "goodbye" && button(text("stop"), () => askToStop(participant), { class: "stop" });
   bar.replaceChildren(...present([whose(participant), stop]));
   bar.hidden = false;
+}
+
+/** What the microphone gives is stored before the server next describes a step. */
+export function noteRecording() {
+  isKept = true;
 }
 
 export function hideTurn() {
@@ -47,7 +55,7 @@ export const withdrawWayBack = () => bar.querySelector(".back")?.remove();
 
 export const stopped = (signal) => new Promise((resolve) => turn.addEventListener("stop", resolve, { signal }));
 
-function askToStop(participant, isKept) {
+function askToStop(participant) {
   turn.dispatchEvent(new Event("pause"));
   const consequence = isKept !== undefined && html("p", {}, text(isKept ? "stop_text" : "declined_text"));
   const stop = button(text("stop_now"), () => turn.dispatchEvent(new Event("stop")));
