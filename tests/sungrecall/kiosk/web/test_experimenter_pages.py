@@ -87,6 +87,21 @@ def test_each_edit_applies_once_to_the_note_meant_or_is_refused_as_stale(page, l
     expect(page.locator(".history tr").nth(2)).to_contain_text("Went back to version 0")
 
 
+def test_a_held_key_merges_once_and_a_check_keeps_the_focus(page, lab):
+    kiosk = lab(recall())
+    kiosk.perform(kiosk.arrive("p"), voice(TUNE))
+    open_take(page, kiosk.port, 1)
+    page.locator(".note").first.click()
+    button(page, "Merge with next").focus()
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    assert page.locator(".note").count() == 3
+    box = page.get_by_label("Take 1 is checked")
+    with page.expect_response("**/checked"):
+        box.dblclick(delay=50)
+    assert box.is_checked() and box.evaluate("box => box === document.activeElement")
+
+
 def test_a_long_take_is_followed_played_once_and_read_without_being_signed_out(page, lab):
     melody = "bpm=60 C4 E4 G4 E4 D4 F4 A4 F4 E4 D4 E4 C4"
     kiosk = lab(recall(melody))

@@ -23,7 +23,7 @@ export async function attempt(action) {
 export const repeatButton = (label, action, attributes = {}) =>
   html("button", { type: "button", onclick: (event) => attempt(() => action(event)), ...attributes }, label);
 
-/** It acts once for a double click, and not again until its action has ended. */
+/** It acts once for a double click or a held key, and not again until its action has ended. */
 export function button(label, action, attributes = {}) {
   let busy = false;
   const onclick = async (event) => {
@@ -32,7 +32,8 @@ export function button(label, action, attributes = {}) {
     await attempt(() => action(event));
     busy = false;
   };
-  return html("button", { type: "button", onclick, ...attributes }, label);
+  const onkeydown = (event) => event.key === "Enter" && event.repeat && event.preventDefault();
+  return html("button", { type: "button", onclick, onkeydown, ...attributes }, label);
 }
 
 export function when(time) {

@@ -11,18 +11,25 @@ export const statusChips = (take) => [
 
 /** It saves itself. A checked take leaves the Flagged list when that is next opened, so a slip can be undone. */
 export function checkBox({ id, checked }) {
+  let busy = false; // disabling the box would take the keyboard's focus from it
   const save = async () => {
-    box.disabled = true;
+    busy = true;
     try {
       await request("PUT", `takes/${id}/checked`, { checked: box.checked });
     } catch (error) {
       box.checked = !box.checked;
       throw error;
     } finally {
-      box.disabled = false;
+      busy = false;
     }
   };
-  const box = html("input", { type: "checkbox", checked, "aria-label": `Take ${id} is checked`, onchange: () => attempt(save) });
+  const box = html("input", {
+    type: "checkbox",
+    checked,
+    "aria-label": `Take ${id} is checked`,
+    onclick: (event) => (busy || event.detail > 1) && event.preventDefault(),
+    onchange: () => attempt(save),
+  });
   return box;
 }
 
