@@ -21,8 +21,10 @@ SYNTAX_HINTS = {
 }
 AT_THE_TOP = "The study's own settings go at the top, before the first line in [brackets]"
 ONE_TABLE_OF_TEXTS = (
-    "A study has one [texts] table. Copy the lines that you need from one over those of the other, and delete the rest."
+    "A study has one [texts] table, and this one has texts at line {first} already. Move each of those into the table "
+    "at line {second}, in the place of the text with the same name. Then delete any [texts] heading that is left empty."
 )
+FIRST_TEXTS = re.compile(r"""[\s\[]*["']?texts\b""")
 
 
 def explain_syntax(error: Exception, text: str) -> str:
@@ -34,8 +36,9 @@ def explain_syntax(error: Exception, text: str) -> str:
     hints = [hint for pattern, hint in SYNTAX_HINTS.items() if re.search(pattern, line[:200])]
     if re.match("Cannot (overwrite|declare)", str(error)):
         hints = ["This is set twice. Keep one, or if it begins a block, write [[blocks]]."]
-    if str(error).startswith("Cannot declare ('texts',)"):
-        hints = [ONE_TABLE_OF_TEXTS]
+    if str(error).startswith("Cannot declare ('texts',)") and place[1]:
+        first = next((number for number, each in enumerate(text.split("\n"), 1) if FIRST_TEXTS.match(each)), 1)
+        hints = [ONE_TABLE_OF_TEXTS.format(first=first, second=place[1])]
     return "\n  ".join(filter(None, [f"not valid TOML: {error}", line.strip()[:200], *hints[:1]]))
 
 

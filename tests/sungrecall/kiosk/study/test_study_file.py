@@ -216,6 +216,20 @@ def test_a_study_with_texts_of_its_own_gets_them_back_in_the_printed_table(write
         read_plan(write_study(TUNE + own + printed))
 
 
+def test_the_advice_on_a_second_table_of_texts_mends_the_study_and_keeps_its_own(write_study):
+    own = 'score_text = ""  # hides the number'
+    path = write_study(f"[texts]\n{own}\n{TUNE}{CliRunner().invoke(app, ['kiosk', '--texts']).stdout}")
+    with pytest.raises(InputError) as refusal:
+        read_plan(path)
+    advice = re.search(r"texts at line (\d+) already. Move .* table at line (\d+)", str(refusal.value))
+    first, second = (int(number) - 1 for number in advice.groups())
+    lines = path.read_text("utf-8").split("\n")
+    assert lines[first] == lines[second] == "[texts]"
+    pasted = [lines[first + 1] if line.startswith("score_text =") else line for line in lines[second:]]
+    path.write_text("\n".join([*lines[:first], *lines[first + 2 : second], *pasted]), "utf-8")
+    assert read_plan(path).study.texts == DEFAULT_TEXTS | {"score_text": ""}
+
+
 def test_a_translation_that_lacks_the_way_out_is_warned_of(write_study):
     plan = read_plan(write_study(f'{TUNE}[texts]\ncontinue = "Weiter"\nstop = "Halt"\nid_prompt = "Ihre ID?"'))
     [warning] = plan.warnings
