@@ -145,15 +145,13 @@ def test_a_second_window_neither_joins_a_visit_nor_lends_its_own(browser, lab):
     with browser.new_context() as windows:
         first, second = windows.new_page(), windows.new_page()
         arrive(first, kiosk.port, "Ann")
-        see(first, "In a choir?")
+        button(first, "Once").wait_for()
         arrive(second, kiosk.port, "Bob")
-        see(second, "In a choir?")
+        button(second, "Once").wait_for()
         press(first, "Once")
-        see(first, "Welcome")
-        second.reload()
-        press(second, "No")
-        see(second, "Your town?")
-    assert answers(kiosk) == ["No"]
+        button(first, "Start").wait_for()
+        assert Participant(kiosk.port, second.evaluate("localStorage.seat")).step()["participant"] == "Bob"
+    assert answers(kiosk) == []
 
 
 def test_keys_scroll_a_long_text_and_arrows_follow_the_writing(page, lab):
