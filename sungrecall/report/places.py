@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 
 from sungrecall.formats.notation.written import PICKUP, Notation
 
@@ -48,17 +49,19 @@ class Places:
         return f"{'note' if len(indices) == 1 else 'notes'} {listed(numbers)}" + (f" ({where})" if where else "")
 
     def _in_bars(self, indices: Sequence[int]) -> str:
-        bars = list(dict.fromkeys(self._bars[index] for index in indices)) if self._bars else []
-        numbers, turns = list(dict.fromkeys(number for number, _ in bars)), {turn for _, turn in bars}
-        counted = [number for number in numbers if number != PICKUP]
-        runs = _runs(sorted(map(int, counted))) if all(map(str.isdecimal, counted)) else counted
-        if not bars or len(runs) > MOST_BARS:
-            return ""
-        names = ["the pickup"] * (PICKUP in numbers)
-        names += [f"{'bar' if len(counted) == 1 else 'bars'} {listed(runs)}"] if counted else []
-        turn = min(turns)
-        again = "" if turn == 1 or len(turns) > 1 else f", {TIMES[turn]} time" if turn in TIMES else f", time {turn}"
-        return listed(names) + again
+        """Each time through a repeat is named apart, or its end and its start would read as the bars between them."""
+        bars = dict.fromkeys(self._bars[index] for index in indices) if self._bars else {}
+        passes, run_count = [], 0
+        for turn, group in groupby(bars, itemgetter(1)):
+            numbers = [number for number, _ in group]
+            counted = [number for number in numbers if number != PICKUP]
+            runs = _runs(sorted(map(int, counted))) if all(map(str.isdecimal, counted)) else counted
+            names = ["the pickup"] * (PICKUP in numbers)
+            names += [f"{'bar' if len(counted) == 1 else 'bars'} {listed(runs)}"] if counted else []
+            again = "" if turn == 1 else f", {TIMES[turn]} time" if turn in TIMES else f", time {turn}"
+            passes.append(listed(names) + again)
+            run_count += len(runs)
+        return ", then ".join(passes) if run_count <= MOST_BARS else ""
 
     def _on_words(self, indices: Sequence[int]) -> str:
         """Words that follow one another are quoted together."""

@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 import sungrecall
 from scoring.errors import InputError
+from sungrecall.formats.targets import read_melody
 from sungrecall.formats.values import STEPS
 from sungrecall.report.page import report_html
+from sungrecall.report.places import Places
 from sungrecall.report.sheet import set_result
 from sungrecall.report.staves.mei import write_mei
 
@@ -107,6 +109,11 @@ def test_feedback_names_the_bar_and_the_word(saved):
         'and you left out note 3 (bar 1, "my").'
     )
     assert "<b>&" not in (page := report_html(result)) and page.count("&lt;b&gt;&amp;") >= 4
+
+
+def test_notes_that_cross_a_repeat_are_placed_in_the_order_sung(saved):
+    places = Places(read_melody(saved(SONG)).notation)
+    assert places.name(range(3, 7)).startswith("notes 4 to 7 (bars 2 and 3, then bar 1, second time")
 
 
 def test_a_verse_lies_under_its_own_line_and_skips_to_a_bar(saved):
