@@ -143,11 +143,11 @@ def test_stop_owns_up_to_a_take_before_consent_and_its_english_runs_forwards(pag
 def test_a_second_window_neither_joins_a_visit_nor_lends_its_own(browser, lab):
     kiosk = lab(QUESTIONS)
     with browser.new_context() as windows:
-        first, second = windows.new_page(), windows.new_page()
-        arrive(first, kiosk.port, "Ann")
+        arrive(first := windows.new_page(), kiosk.port, "Ann")
         button(first, "Once").wait_for()
-        arrive(second, kiosk.port, "Bob")
+        arrive(second := windows.new_page(), kiosk.port, "Bob")
         button(second, "Once").wait_for()
+        first.bring_to_front()
         press(first, "Once")
         button(first, "Start").wait_for()
         assert Participant(kiosk.port, second.evaluate("localStorage.seat")).step()["participant"] == "Bob"
