@@ -63,7 +63,7 @@ def _summary(model: dict[str, Any]) -> list[str]:
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in model["left_out"].items())
     lines.append(f"Left out: {left_out or 'none'}.")
     if model["problem"]:
-        return [*lines, f"No abilities: {model['problem']} The page shows each singer's progress."]
+        return [*lines, f"{model['problem']} The page shows each singer's progress, and has no model."]
     reachable = [f"{count:,} for {wanted}" for wanted, count in model["trials_needed"].items() if count]
     needed = ", ".join(reachable) or "no number would do"
     lines.append(f"Reliability of {model['measure']}: {model['reliability']:.2f}. Trials needed: {needed}.")
