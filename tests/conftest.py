@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,6 +23,23 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the recordings in ../shared")
     return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """A test that is marked `alone` waits for those of other processes to end, and none starts until it has."""
+    if sys.platform == "win32":
+        return (yield)
+    import fcntl
+
+    with Path(__file__).open("rb") as running:  # any file that all the processes know will do for a lock
+        with item.config.inipath.open("rb") as queue:
+            fcntl.flock(queue, fcntl.LOCK_EX)
+            fcntl.flock(running, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        try:
+            return (yield)
+        finally:
+            fcntl.flock(running, fcntl.LOCK_UN)  # a forked child may have it open still
 
 
 def pytest_runtest_setup(item):

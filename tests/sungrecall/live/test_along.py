@@ -45,6 +45,7 @@ class Delayed:
 
 
 @looped
+@pytest.mark.alone  # on a busy machine PulseAudio's own timestamps are out by several ms
 def test_calibration_finds_added_delays_and_a_perfect_singer_behind_them_is_on_time(microphone, tmp_path):
     plain = json.loads(run("calibrate", "--json").stdout)
     assert plain["spread"] <= 0.005
