@@ -77,6 +77,10 @@ class Places:
 
 
 def listed(items: Sequence[str], last: str = " and ") -> str:
+    """
+    >>> listed(["a", "b", "c"])
+    'a, b and c'
+    """
     return last.join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else items[0]
 
 

@@ -1,7 +1,7 @@
 """The methods paragraph. Each sentence is written only if it is true of this run, and so is each reference."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICI
 from sungrecall.analysis.model.study_model import StudyModel
 from sungrecall.analysis.study import Findings
 from sungrecall.fields import FIELDS
+from sungrecall.report.places import listed
 
 REFERENCES = {
     "Baayen et al., 2008": "Baayen, R. H., Davidson, D. J., & Bates, D. M. (2008). Mixed-effects modeling with crossed "
@@ -53,15 +54,6 @@ def methods(findings: Findings) -> str:
 def references(paragraph: str) -> list[str]:
     cited = re.sub(r" \((\d{4})\)", r", \1", paragraph)
     return sorted([SOFTWARE, *(entry for citation, entry in REFERENCES.items() if citation in cited)])
-
-
-def listed(words: Iterable[str]) -> str:
-    """
-    >>> listed(["a", "b", "c"])
-    'a, b and c'
-    """
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _scoring(findings: Findings) -> Iterator[str]:
@@ -106,7 +98,7 @@ def _trials(findings: Findings) -> Iterator[str]:
         f" on {len(sample.melodies):,} melod{'ies' if len(sample.melodies) > 1 else 'y'}" if sample.melodies else ""
     )
     if left_out:
-        reasons = listed(f"{count:,} {reason}" for reason, count in left_out.items())
+        reasons = listed([f"{count:,} {reason}" for reason, count in left_out.items()])
         yield f"Of {len(findings.table.trials):,} trials, we left out {reasons}."
     yield (
         f"{'That left' if left_out else 'We used all'} {len(sample.scores):,} trials by {people}{melodies}"
@@ -131,10 +123,10 @@ def _model(model: StudyModel) -> Iterator[str]:
         yield f"Its fixed {'effects were' if len(fixed) > 1 else 'effect was'} {listed(fixed)}."
     if further := [name for name in model.design.term_names if name not in (PARTICIPANT, MELODY)]:
         named = sorted(further, key=lambda name: name != PAIR)
-        terms = listed(name.replace(":", " × ") for name in named)
+        terms = listed([name.replace(":", " × ") for name in named])
         yield f"Independent random effects of {terms} allowed for the repeated measures."
     if patterned := sorted({column.pattern_of for column in model.fixed.columns if column.pattern_of}):
-        whose = listed(f"{name}'s" for name in patterned)
+        whose = listed([f"{name}'s" for name in patterned])
         why = "followed people's earlier scores" if model.assignment.adaptive else "differed between people"
         yield (
             f"As the choice of melodies {why}, each "
@@ -144,7 +136,7 @@ def _model(model: StudyModel) -> Iterator[str]:
     yield "Variances were estimated by restricted maximum likelihood (Gilmour et al., 1995)."
     counts = {bound: int(np.sum(sample.scores == bound)) for bound in (FLOOR, CEILING)}
     if sample.bounded and any(counts.values()):
-        at_bounds = listed(f"{bound:g} (n = {count:,})" for bound, count in counts.items() if count)
+        at_bounds = listed([f"{bound:g} (n = {count:,})" for bound, count in counts.items() if count])
         yield (
             f"Scores of {at_bounds} were treated as censored (Tobin, 1958), by expectation propagation (Minka, 2001), "
             "so estimates are on a latent scale that may pass 0 and 1."
