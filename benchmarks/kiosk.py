@@ -7,6 +7,7 @@ is timed in the page, from the press of "I have finished" to the frame that show
 import multiprocessing
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -21,9 +22,10 @@ import soundfile
 import typer
 from playwright.sync_api import Page, sync_playwright
 
-from realtime.audio.sources import Microphone, Source, Stream
+from realtime.audio.sources import Source, Stream
 from realtime.sound import Sound
 from sungrecall.kiosk.store.folder import open_folder
+from sungrecall.live.microphone import Microphone
 from sungrecall.live.replay import Replay
 from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serve_until_told, voice
 from tests.sungrecall.kiosk.web.driving import key
@@ -47,6 +49,9 @@ class SometimesLive:
 
     plays_sound = True
     recording = None
+
+    def play(self, sound: Sound, stop: threading.Event) -> None:
+        Microphone().play(sound, stop)
 
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> AbstractContextManager[Stream]:
         self.takes += 1

@@ -6,6 +6,7 @@ The first two takes of each block are sung through the virtual microphone, and t
 import io
 import shutil
 import tempfile
+import threading
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +19,7 @@ import typer
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from realtime.audio.sources import Microphone, Stream
+from realtime.audio.sources import Stream
 from realtime.sound import Sound
 from realtime.synth.singer import Voice, sing
 from sungrecall.kiosk.blocks.base.block import Step
@@ -26,6 +27,7 @@ from sungrecall.kiosk.blocks.base.sung import SungBlock
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store.sessions import all_sessions
 from sungrecall.kiosk.study.plan import BUILT_IN, find_study
+from sungrecall.live.microphone import Microphone
 from sungrecall.live.replay import Replay
 from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serving, voice
 from tests.sungrecall.kiosk.web.driving import press
@@ -54,6 +56,9 @@ class Performer:
 
     plays_sound = True
     recording = None
+
+    def play(self, sound: Sound, stop: threading.Event) -> None:
+        Microphone().play(sound, stop)
 
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> AbstractContextManager[Stream]:
         return (Microphone() if self.live else Replay(self.voice, fast=True)).open(sound, duplex=duplex)

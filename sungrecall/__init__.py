@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from scoring.operations import change_rhythm, inversion, retrograde, retrograde_inversion, transpose
     from scoring.profile import Profile
     from sungrecall.analysis.analysis import Analysis, analyse
-    from sungrecall.api import match_notes, melody, score, summarise_singer, transcribe
+    from sungrecall.api import match_notes, melody, score, summarise_singer, synthesise, transcribe
+    from sungrecall.live.events import Event
+    from sungrecall.live.microphone import Microphone
+    from sungrecall.live.take import Take
     from sungrecall.profiles import load_profile
     from sungrecall.report.sheet import engrave
     from sungrecall.result import Result
@@ -19,9 +22,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Analysis",
+    "Event",
     "InputError",
+    "Microphone",
     "Profile",
     "Result",
+    "Take",
     "Transcription",
     "analyse",
     "change_rhythm",
@@ -34,11 +40,15 @@ __all__ = [
     "retrograde_inversion",
     "score",
     "summarise_singer",
+    "synthesise",
     "transcribe",
     "transpose",
 ]
 _HOMES = {
+    "Event": "sungrecall.live.events",
     "InputError": "scoring.errors",
+    "Microphone": "sungrecall.live.microphone",
+    "Take": "sungrecall.live.take",
     "Profile": "scoring.profile",
     "Result": "sungrecall.result",
     "Transcription": "realtime.hearing.transcription",

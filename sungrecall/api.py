@@ -5,20 +5,23 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike, NDArray
 
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
-from realtime.hearing.trackers.names import choose_tracker
 from realtime.hearing.transcription import Transcription
+from realtime.synth.stimuli import Timbre, check_timbre, render
 from scoring.errors import InputError
 from scoring.measures.matching import NoteScores, note_scores
 from scoring.measures.singing import pitch_errors, singer_measures
 from scoring.notes import Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
-from sungrecall.conditions import Mode, take_conditions
+from sungrecall.conditions import Mode, as_played, take_conditions
 from sungrecall.formats.targets import read_melody, read_target
-from sungrecall.hear import hear, hear_samples
+from sungrecall.hear import checked_rate, hear, hear_samples, named_tracker
 from sungrecall.judge import judge
+from sungrecall.live.recorded import LONGEST_STIMULUS
 from sungrecall.profiles import load_profile
 from sungrecall.result import Result
 
@@ -73,7 +76,7 @@ def score(
         to_note=to_note,
     )
     heard = hear(
-        recall, tracker=_choice(tracker), any_sound=conditions.any_sound, start=start, end=end, columns=columns
+        recall, tracker=named_tracker(tracker), any_sound=conditions.any_sound, start=start, end=end, columns=columns
     )
     return judge(notes, heard, chosen, conditions, notation)
 
@@ -102,8 +105,8 @@ def transcribe(
     if isinstance(audio, str | os.PathLike):
         if rate is not None:
             raise InputError("A file has its own rate. Give `rate` only with samples.")
-        return hear(audio, tracker=_choice(tracker), any_sound=any_sound, start=start, end=end)
-    return hear_samples(audio, rate, tracker=_choice(tracker), any_sound=any_sound, start=start, end=end)
+        return hear(audio, tracker=named_tracker(tracker), any_sound=any_sound, start=start, end=end)
+    return hear_samples(audio, rate, tracker=named_tracker(tracker), any_sound=any_sound, start=start, end=end)
 
 
 def match_notes(target: ArrayLike, recall: ArrayLike, rule: Rule = "one-to-one", **tolerances: float) -> NoteScores:
@@ -148,8 +151,19 @@ def summarise_singer(results: Iterable[Result]) -> Measures:
     return singer_measures(pitch_errors(result.target, result.diagnosis.verdicts) for result in results)
 
 
-def _choice(tracker: TrackerName) -> TrackerChoice:
-    if isinstance(tracker, TrackerChoice):
-        return tracker
-    weights = os.environ.get("SUNGRECALL_CREPE_WEIGHTS")
-    return choose_tracker(tracker, crepe_weights=Path(weights) if weights else None)
+def synthesise(
+    melody: NotesOrFile, timbre: Timbre = "piano", rate: int = 48_000, *, transpose: float = 0
+) -> NDArray[np.float32]:
+    """The samples of a stimulus, in one channel, exactly in tune and at −20 dBFS. `timbre` may also be "doo" or "tone".
+
+    >>> import sungrecall
+    >>> sungrecall.synthesise("bpm=60 C4 E4:2", rate=16_000).shape
+    (48000,)
+    """
+    notes, rate = as_played(read_target(melody), take_conditions(None, transpose=transpose)), checked_rate(rate)
+    check_timbre(timbre)
+    seconds = notes[:, 1].max() - min(notes[0, 0], 0)
+    if seconds > LONGEST_STIMULUS:
+        raise InputError(f"A stimulus can last {LONGEST_STIMULUS // 60} minutes at most.")
+    sound = render(notes, timbre)
+    return np.asarray(soxr.resample(sound.samples, sound.rate, rate)[: round(seconds * rate)])

@@ -19,15 +19,17 @@ from pydantic import (
 
 from scoring.errors import InputError
 from scoring.notes import Notes, in_order
+from scoring.profile import Profile
 from sungrecall.formats.recalls import AUDIO_SUFFIXES
 from sungrecall.formats.recordings.audio import can_decode
 
 Mode = Literal["recall", "along", "long_note"]
+MustMatch = Literal["intervals", "key", "key_and_octave"]
 OUR_KEYS = {"format_version", "mode", "transpose", "latency", "lead_in", "any_sound", "from_note", "to_note"}
 """A JSON file with none of these is another program's."""
 ABOUT_THE_TAKE = {"singer", "started", "melody", "target", "profile", "allow_partial"}
 """These let a folder of takes do without a manifest. They stay out of a result's provenance."""
-_NEWER_KEYS = {"any_sound", "from_note", "to_note", *ABOUT_THE_TAKE}
+_NEWER_KEYS = {"any_sound", "from_note", "to_note", "must_match", "stimulus", *ABOUT_THE_TAKE}
 
 
 class Conditions(BaseModel):
@@ -51,6 +53,10 @@ class Conditions(BaseModel):
     from_note: int | None = Field(default=None, ge=1)
     to_note: int | None = Field(default=None, ge=1)
     """The first and the last target note that were to be sung, counted from 1."""
+    must_match: MustMatch | None = None
+    """What the singer was asked to match. It overrules the profile on other keys and octaves."""
+    stimulus: dict[str, str | bool | int | float] = {}
+    """What was played, unless that was one hearing of the synthesiser."""
     singer: str | None = None
     started: AwareDatetime | None = None
     melody: str | None = None
@@ -77,6 +83,17 @@ PLAIN_TAKE = Conditions()
 def as_played(target: Notes, conditions: Conditions) -> Notes:
     """The target as the singer heard it: in onset order, and transposed."""
     return np.asarray(in_order(target) + np.array([0, 0, conditions.transpose]))
+
+
+def rules_for(profile: Profile, conditions: Conditions) -> Profile:
+    """The profile, held to what the singer was asked to match."""
+    if conditions.must_match is None:
+        return profile
+    allowed = {
+        "allow_other_key": conditions.must_match == "intervals",
+        "allow_other_octave": conditions.must_match != "key_and_octave",
+    }
+    return profile.model_copy(update=allowed)
 
 
 def notes_asked_for(target: Notes, conditions: Conditions) -> range:

@@ -4,13 +4,16 @@ import hashlib
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from realtime.hearing.boundaries import SHORTEST_NOTE
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
+from realtime.hearing.trackers.names import choose_tracker
 from realtime.hearing.transcription import Evidence, LeftOut, Transcription
+from realtime.sound import Samples
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, as_notes
 from sungrecall.formats.digests import file_sha256
@@ -70,23 +73,45 @@ def hear_samples(
     """Floats from -1 to 1, or signed integers at their full scale, shaped (frames,) or (frames, channels)."""
     from realtime.hearing.transcriber import transcribe_blocks
 
+    rate, samples = checked_rate(rate), _checked_samples(audio)
+    check_span("The audio", start or 0, end, len(samples) / rate)
+    cut = samples[round((start or 0) * rate) : None if end is None else round(end * rate)]
+    blocks = (as_block(cut[first : first + BLOCK_FRAMES]) for first in range(0, len(cut), BLOCK_FRAMES))
+    digest = hashlib.sha256(np.ascontiguousarray(samples).data).hexdigest()
+    heard = transcribe_blocks(blocks, rate, tracker, any_sound=any_sound)
+    return _with_origin(heard, start, end, audio_sha256=digest)
+
+
+def checked_rate(rate: float | None) -> int:
     if rate is None or not MIN_RATE <= rate <= MAX_RATE:
-        raise InputError(f"Give the samples' rate, from {MIN_RATE:,} to {MAX_RATE:,} Hz: transcribe(samples, 44100).")
+        raise InputError(f"Give the samples' rate, from {MIN_RATE:,} to {MAX_RATE:,} Hz, as in rate=44100.")
+    return round(rate)
+
+
+def as_block(audio: ArrayLike) -> Samples:
+    """A copy of a user's samples, as floats shaped (frames, channels)."""
+    samples = _checked_samples(audio)
+    scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1
+    block: Samples = (samples / scale).astype(np.float32, copy=False)
+    return block if block.ndim == 2 else block[:, None]
+
+
+def named_tracker(tracker: str | TrackerChoice) -> TrackerChoice:
+    if isinstance(tracker, TrackerChoice):
+        return tracker
+    weights = os.environ.get("SUNGRECALL_CREPE_WEIGHTS")
+    return choose_tracker(tracker, crepe_weights=Path(weights) if weights else None)
+
+
+def _checked_samples(audio: ArrayLike) -> NDArray[Any]:
     samples = np.asarray(audio)
     if samples.dtype.kind not in "fi" or samples.ndim not in (1, 2) or samples[:1].size > MAX_CHANNELS:
         raise InputError("Samples must be floats or signed integers, shaped (frames,) or (frames, channels).")
     if not np.isfinite(samples).all():
         raise InputError("The samples include NaN or infinity.")
-    check_span("The audio", start or 0, end, len(samples) / rate)
     if samples.dtype == np.int64:
         raise InputError("The scale of 64-bit integer samples is unknown. Give floats from -1 to 1.")
-    scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1
-    cut = samples[round((start or 0) * rate) : None if end is None else round(end * rate)]
-    firsts = range(0, len(cut), BLOCK_FRAMES)
-    blocks = ((cut[first : first + BLOCK_FRAMES] / scale).astype(np.float32) for first in firsts)
-    digest = hashlib.sha256(np.ascontiguousarray(samples).data).hexdigest()
-    heard = transcribe_blocks(blocks, round(rate), tracker, any_sound=any_sound)
-    return _with_origin(heard, start, end, audio_sha256=digest)
+    return samples
 
 
 def _read(path: Path, columns: str | None) -> Notes | Contour | None:

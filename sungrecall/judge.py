@@ -16,7 +16,7 @@ from scoring.measures.singing import singing_measures
 from scoring.notes import Contour, Notes
 from scoring.profile import Profile
 from scoring.scores import fitted_measures, published_measures, take_measures
-from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, notes_asked_for, recording_delay
+from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, notes_asked_for, recording_delay, rules_for
 from sungrecall.fields import FIELDS
 from sungrecall.flags import withhold_scores
 from sungrecall.formats.notation.written import Notation
@@ -36,7 +36,7 @@ def judge(
     asked = notes_asked_for(target, conditions)
     if conditions.mode == "long_note" and len(asked) > 1:
         raise InputError(f"A long note needs a target of one note, and this one has {len(asked)}.")
-    target = as_played(target, conditions)
+    target, profile = as_played(target, conditions), rules_for(profile, conditions)
     flags = _recording_flags(heard, conditions)
     if withhold_scores(flags):
         return _unscored(target, heard, profile, conditions, flags, notation)

@@ -69,7 +69,7 @@ class Capture:
     def running(self) -> Iterator[Iterator[Samples]]:
         """Give every captured block in order, however slowly they are taken."""
         with closing(self._record()) as blocks:
-            if not self._stream.live:  # a file can wait
+            if self._stream.can_wait:
                 yield blocks
                 return
             queue: SimpleQueue[Samples | BaseException | None] = SimpleQueue()
@@ -98,6 +98,7 @@ class Capture:
                     self.end.set()
                 yield block
         finally:
+            self.end.set()
             if wav:
                 with self._noting_failure():
                     wav.close()

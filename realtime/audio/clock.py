@@ -33,6 +33,12 @@ class SampleClock:
         self._stuck = 0.0  # seconds of audio that have come without making up any of the lag
         self._late_for = 0.0  # seconds by the clock, with each stall cut short
         self._arrival = 0.0
+        self._least_early_lag = math.inf
+
+    @property
+    def began(self) -> float:
+        """When the first sample would have arrived, had it come as promptly as any since. It needs one block."""
+        return self._least_early_lag if math.isinf(self._floor) else self._floor
 
     @property
     def on_time(self) -> bool:
@@ -46,9 +52,10 @@ class SampleClock:
         """
         self._frames += frames
         gap, self._arrival = arrival - self._arrival, arrival
-        if self._frames < WARM_UP * self._rate:
-            return None
         lag = arrival - self._frames / self._rate
+        if self._frames < WARM_UP * self._rate:
+            self._least_early_lag = min(self._least_early_lag, lag)
+            return None
         self._floor = min(self._floor + DRIFT * frames / self._rate, lag)
         if lag <= self._floor + TOLERANCE:
             self._late_from, self._late_lag = None, math.inf

@@ -79,6 +79,8 @@ class Driver:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.pid = self._process.pid
+        self.has_failed = False
+        """Whether a fault has been reported, even if it has not been received."""
         self._inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
         threading.Thread(target=self._read, name="driver", daemon=True).start()
 
@@ -97,11 +99,14 @@ class Driver:
         assert self._process.stdout
         with self._process.stdout as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
             while True:
-                self._inbox.put(pickle.load(pipe))
+                message = pickle.load(pipe)
+                self.has_failed |= message[0] == "failed"
+                self._inbox.put(message)
         self.fail("the sound driver crashed")
 
     def fail(self, reason: str) -> None:
         """Report a fault from any thread. It is received like one that the child process reported."""
+        self.has_failed = True
         self._inbox.put(("failed", reason))
 
     @property
@@ -127,7 +132,7 @@ class Driver:
         return [Device(**device) for device in detail]
 
     def request(self, **request: Any) -> None:
-        """Tell the child process what to open and play. It takes one request in its life."""
+        """Tell the child process what to open and play. With nothing, it stops playing and sending audio."""
         assert self._process.stdin
         with contextlib.suppress(OSError):  # if it has died, the next message says so
             pickle.dump(request, self._process.stdin)

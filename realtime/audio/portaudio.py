@@ -1,14 +1,16 @@
-"""The only code that touches PortAudio. It runs as a small process of its own, once for each take.
+"""The only code that touches PortAudio. It runs as a small process of its own, for one take or many.
 
 PortAudio hangs when the sound server freezes, can abort when a device is unplugged, and reads the device list only
 once. A process can be killed and started again, and its callback never waits for the scorer's interpreter lock.
 
-It reads one pickled request from standard input, and writes pickled `(kind, *details)` messages to standard output:
+It reads pickled requests from standard input. Each begins a take, and an empty one ends it. A duplex request is the
+only one in its process's life. It writes pickled `(kind, *details)` messages to standard output:
 
     devices  a dict for each device
     opened   rate, channels, the round trip that the driver claims
     audio    block, time of arrival, whether the driver says that samples were lost
-    played   (the last sample of the sound has been handed to the driver)
+    playing  the time at which the sound's first sample reached the speaker, or will
+    played   (all of the sound that comes before the singing has been handed to the driver)
     failed   reason
     missing  reason (PortAudio itself is not installed)
 """
@@ -37,6 +39,8 @@ LEAST_LEADS = 8
 DUPLEX_ATTEMPTS = 3
 """A stream whose first blocks are late can die at once, and is then opened again."""
 STEREO = 2
+BUFFER_FILLED = 0.28
+"""Seconds into a sound at which its start is timed: once a new stream's buffer is full, and before anything sounds."""
 
 inbox: SimpleQueue[dict[str, Any]] = SimpleQueue()
 outbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
@@ -47,19 +51,24 @@ class Player:
     """Fills output buffers with a sound, and then with silence."""
 
     samples: Any = None
+    rate: float = 0
+    before_singing: int = 0
     position: int = 0
 
-    def load(self, samples: Any, rate: int, device_rate: float) -> None:
+    def load(self, request: dict[str, Any], device_rate: float) -> None:
         import soxr
 
-        self.samples = soxr.resample(samples, rate, device_rate)
+        self.samples, self.rate = soxr.resample(request["samples"], request["rate"], device_rate), device_rate
+        self.before_singing = round(request["before_singing"] * device_rate)
 
-    def fill(self, output: Any, frames: int, *_: Any) -> None:
-        """PortAudio's output callback: write the next `frames` samples to every channel of `output`."""
+    def fill(self, output: Any, frames: int, lead: float) -> None:
+        """Write the next `frames` samples to every channel of `output`, which will sound in `lead` seconds."""
         piece = self.samples[self.position : self.position + frames]
         output[: len(piece)] = piece[:, None]
         output[len(piece) :] = 0
-        if self.position <= len(self.samples) < self.position + frames:
+        if self.position <= BUFFER_FILLED * self.rate < self.position + frames:
+            outbox.put(("playing", time.perf_counter() + lead - self.position / self.rate))
+        if self.position <= self.before_singing < self.position + frames:
             outbox.put(("played",))
         self.position += frames
 
@@ -87,7 +96,7 @@ class Duplex:
 
     def __call__(self, block: Any, output: Any, frames: int, times: Any, status: Any) -> None:
         if self.running:
-            self.player.fill(output, frames)
+            self.player.fill(output, frames, OUTPUT_BUFFER)
             kept, self._skip = block[self._skip :], max(self._skip - frames, 0)
             if len(kept) or status:
                 record(kept, frames, times, status)
@@ -172,7 +181,7 @@ def start_duplex(sd: Any, request: dict[str, Any]) -> list[Any]:
             finished_callback=duplex.ended,
         )
         duplex.rate = stream.samplerate
-        duplex.player.load(request["samples"], request["rate"], stream.samplerate)
+        duplex.player.load(request, stream.samplerate)
         stream.start()
         duplex.decided.wait()
         if duplex.running:
@@ -181,32 +190,72 @@ def start_duplex(sd: Any, request: dict[str, Any]) -> list[Any]:
     raise RuntimeError("the sound system closed the stream")
 
 
-def start_apart(sd: Any, request: dict[str, Any]) -> list[Any]:
-    """Start a stream to record and, if there is a sound, another to play. They need not share a rate or a host API."""
-    microphone, speaker = request["input"], request["output"]
-    options = {"device": microphone["index"], "latency": INPUT_BUFFER, "callback": record, "finished_callback": ended}
-    streams = [open_stream(sd, sd.InputStream, microphone["rate"], request["channels"], **options)]
-    if speaker:
-        player = Player()
-        options |= {"device": speaker["index"], "latency": OUTPUT_BUFFER, "callback": player.fill}
-        streams.append(open_stream(sd, sd.OutputStream, speaker["rate"], [min(STEREO, speaker["outputs"])], **options))
-        player.load(request["samples"], request["rate"], streams[1].samplerate)
-    outbox.put(("opened", round(streams[0].samplerate), streams[0].channels, sum(each.latency for each in streams)))
-    for stream in streams:
-        stream.start()
-    return streams
+class Apart:
+    """One stream to record and another to play, which need not share a rate or a host API.
+
+    Each is opened when it is first needed, and then stays open. Between takes, what the microphone gives is dropped.
+    """
+
+    def __init__(self, sd: Any) -> None:
+        self._sd = sd
+        self._input: Any = None
+        self._output: Any = None
+        self._timestamped = False
+        self._recording = False
+        self._player: Player | None = None
+
+    def begin(self, request: dict[str, Any]) -> None:
+        microphone, speaker, player, new = request["input"], request["output"], None, []
+        if microphone and not self._input:
+            self._input = self._open(self._sd.InputStream, microphone, request["channels"], INPUT_BUFFER, self._record)
+            new.append(self._input)
+        if speaker and not self._output:
+            channels = [min(STEREO, speaker["outputs"])]
+            self._output = self._open(self._sd.OutputStream, speaker, channels, OUTPUT_BUFFER, self._play)
+            self._timestamped = speaker["host_api"] == "ALSA"
+            new.append(self._output)
+        if speaker:
+            player = Player()
+            player.load(request, self._output.samplerate)
+        used = [stream for device, stream in ((microphone, self._input), (speaker, self._output)) if device]
+        outbox.put(("opened", round(used[0].samplerate), used[0].channels, sum(each.latency for each in used)))
+        self._recording, self._player = bool(microphone), player
+        for stream in new:
+            stream.start()
+
+    def rest(self) -> None:
+        self._recording, self._player = False, None
+
+    def _open(self, kind: Any, device: dict[str, Any], channels: list[int], latency: float, callback: Any) -> Any:
+        options = {"device": device["index"], "latency": latency, "callback": callback, "finished_callback": ended}
+        return open_stream(self._sd, kind, device["rate"], channels, **options)
+
+    def _record(self, *arguments: Any) -> None:
+        if self._recording:
+            record(*arguments)
+
+    def _play(self, output: Any, frames: int, times: Any, _status: Any) -> None:
+        if player := self._player:
+            lead = times.outputBufferDacTime - times.currentTime if self._timestamped else self._output.latency
+            player.fill(output, frames, lead)
+        else:
+            output[:] = 0
 
 
 def serve() -> list[Any]:
-    """Answer the request. The streams run for as long as the caller keeps them."""
+    """Answer the requests. A duplex stream runs for as long as the caller keeps it."""
     try:
         import sounddevice as sd
     except OSError as error:
         outbox.put(("missing", str(error)))
         return []
     outbox.put(("devices", describe_devices(sd)))
-    request = inbox.get()
-    return start_duplex(sd, request) if request["duplex"] else start_apart(sd, request)
+    apart = Apart(sd)
+    while not (request := inbox.get()).get("duplex"):
+        apart.rest()
+        if request:
+            apart.begin(request)
+    return start_duplex(sd, request)
 
 
 def send(descriptor: int) -> None:
@@ -221,10 +270,10 @@ def send(descriptor: int) -> None:
 
 
 def receive() -> None:
-    """Read the parent's one request, and end the process when the parent goes."""
+    """Read the parent's requests, and end the process when the parent goes, so the microphone is never left on."""
     try:
-        inbox.put(pickle.load(sys.stdin.buffer))
-        sys.stdin.buffer.read()  # returns when the parent has gone, so the microphone is never left on
+        while True:
+            inbox.put(pickle.load(sys.stdin.buffer))
     finally:
         os._exit(0)  # closing the streams could hang
 

@@ -4,11 +4,12 @@ Times are in seconds unless they are said to be in samples. The numbers are our 
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from realtime.sound import Samples, Sound
+from scoring.errors import InputError
 from scoring.notes import Floats, Notes, midi_to_hz
 
 Timbre = Literal["piano", "doo", "tone"]
@@ -75,6 +76,11 @@ def render(notes: Notes, timbre: Timbre = "piano") -> Sound:
         start, end = round(onset * RATE), round(offset * RATE)
         samples[start:end] += _note(float(midi_to_hz(pitch)), end - start, timbre, phases)
     return Sound(_limit(samples), RATE)
+
+
+def check_timbre(timbre: str) -> None:
+    if timbre not in get_args(Timbre):
+        raise InputError(f"There is no timbre called {timbre!r}. Choose from {', '.join(get_args(Timbre))}.")
 
 
 def match_loudness(sound: Sound) -> Sound:
@@ -145,19 +151,22 @@ def _sound_start(notes: Notes) -> float:
 
 def _note(hz: float, size: int, timbre: Timbre, phases: np.random.Generator) -> Floats:
     """One note of `size` samples, as a sum of partials with an RMS of `LOUDNESS`."""
+    # Single precision is several times as fast, and is exact enough once the whole cycles have been taken off.
     time = np.arange(size) / RATE
+    rough_time = time.astype(np.float32)
     partials = 1 if timbre == "tone" else int(np.clip(_HIGHEST_PARTIAL_HZ // hz, 1, _MOST_PARTIALS))
     wave = np.zeros(size)
     for number in range(1, partials + 1):
         if number * hz < RATE / 2:
-            strength = _partial_amplitude(timbre, number, hz, time)
-            wave += strength * np.sin(2 * np.pi * (number * hz * time + phases.random()))
+            cycles = number * hz * time + phases.random()
+            angle = 2 * np.pi * (cycles - np.floor(cycles)).astype(np.float32)
+            wave += _partial_amplitude(timbre, number, hz, rough_time) * np.sin(angle)
     attack, release = _ATTACK_AND_RELEASE[timbre]
     wave *= _envelope(size, attack * RATE, release * RATE)
     return wave * LOUDNESS / np.sqrt(np.mean(wave**2)) if wave.any() else wave
 
 
-def _partial_amplitude(timbre: Timbre, number: int, hz: float, time: Floats) -> Floats | float:
+def _partial_amplitude(timbre: Timbre, number: int, hz: float, time: Samples) -> Samples | float:
     """The amplitude of partial `number` of a note at `hz`, at each `time` since its onset."""
     if timbre == "piano":
         return _piano(number, hz, time)
@@ -166,9 +175,9 @@ def _partial_amplitude(timbre: Timbre, number: int, hz: float, time: Floats) -> 
     return 1
 
 
-def _piano(number: int, hz: float, time: Floats) -> Floats:
+def _piano(number: int, hz: float, time: Samples) -> Samples:
     """A struck string: a prompt sound that dies quickly and an aftersound that lingers. High partials die first."""
-    strike_position = abs(np.sin(np.pi * number / _STRUCK_AT))
+    strike_position = abs(float(np.sin(np.pi * number / _STRUCK_AT)))
     struck = strike_position / number**_PIANO_ROLL_OFF / (1 + (number * hz / _HAMMER_CUTOFF_HZ) ** 2)
     damping = 1 + number * hz / _DAMPING_HZ
     prompt = _PROMPT_SHARE * np.exp(-_PROMPT_DECAY * damping * time)
@@ -176,14 +185,15 @@ def _piano(number: int, hz: float, time: Floats) -> Floats:
     return np.asarray(struck * (prompt + aftersound))
 
 
-def _doo(number: int, hz: float, time: Floats) -> Floats:
+def _doo(number: int, hz: float, time: Samples) -> Samples:
     """A soft voice whose formants glide from a "d" to an "oo". On a high note, the first rises to meet the pitch."""
     consonant = np.exp(-time / _DOO_GLIDE)
     first, *upper = _OO_FORMANTS_HZ
-    strength = np.full(len(time), 1 / number**_DOO_ROLL_OFF)
+    strength = np.full_like(time, 1 / number**_DOO_ROLL_OFF)
     for vowel, shift, width in zip((max(first, hz), *upper), _D_SHIFTS_HZ, _DOO_BANDWIDTHS_HZ, strict=True):
         centre = vowel + shift * consonant
-        strength *= centre**2 / np.hypot(centre**2 - (number * hz) ** 2, width * number * hz)  # a two-pole resonance
+        detuning, damping = centre**2 - (number * hz) ** 2, width * number * hz
+        strength *= centre**2 / np.sqrt(detuning**2 + damping**2)  # a two-pole resonance
     return strength
 
 

@@ -17,7 +17,7 @@ def calibrate(
 ) -> None:
     """Measure the delay from the headphones to the microphone, and remember it for `live --along`."""
     from realtime.audio.round_trip import measure_round_trip
-    from realtime.audio.sources import Microphone
+    from sungrecall.live.microphone import Microphone
     from sungrecall.live.round_trips import remember
 
     typer.echo("Hold the headphones against the microphone and keep quiet for ten seconds.", err=True)

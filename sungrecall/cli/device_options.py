@@ -31,7 +31,7 @@ FastOption = Annotated[
 def choose_source(
     recording: Path | None, fast: bool, device: str | None, channels: int | None, output: str | None = None
 ) -> "Source":
-    from realtime.audio.sources import Microphone
+    from sungrecall.live.microphone import Microphone
     from sungrecall.live.replay import Replay
 
     if recording and (device or output or channels):

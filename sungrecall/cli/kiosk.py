@@ -50,13 +50,13 @@ def kiosk(
         typer.echo(without_controls("\n".join(outline(plan))))
         return
 
-    from realtime.audio.sources import Microphone
     from sungrecall.kiosk.readiness import cautions
     from sungrecall.kiosk.state import open_kiosk
     from sungrecall.kiosk.store.folder import claim_folder
     from sungrecall.kiosk.web.browser import full_screen, has_screen
     from sungrecall.kiosk.web.passcode import settle_passcode
     from sungrecall.kiosk.web.server import listen, make_server
+    from sungrecall.live.microphone import Microphone
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     with ExitStack() as running:

@@ -107,7 +107,7 @@ def live(
     from sungrecall.formats.quoting import printable
     from sungrecall.formats.targets import read_melody, target_name
     from sungrecall.live.plan import Record, TakeSettings, notes_to_sing
-    from sungrecall.live.replay import read_sound
+    from sungrecall.live.recorded import read_sound
     from sungrecall.live.saving import name_in
     from sungrecall.live.vocal_range import parse_range, transposition_into
     from sungrecall.profiles import BUILT_IN, load_profile

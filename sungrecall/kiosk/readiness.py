@@ -1,9 +1,9 @@
 """What the experimenter should hear of before anyone sits down."""
 
 from realtime.audio.devices import DeviceError, list_devices
-from realtime.audio.sources import Microphone
 from sungrecall.kiosk.store.folder import DataFolder
 from sungrecall.kiosk.study.definition import Study
+from sungrecall.live.microphone import Microphone
 
 
 def cautions(folder: DataFolder, study: Study, microphone: Microphone) -> list[str]:

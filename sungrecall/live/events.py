@@ -1,7 +1,8 @@
 """What happens during a take, as it happens. docs/live.md lists the same events as `live --jsonl` prints them."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from scoring.judging.diagnosis import Verdict
@@ -9,9 +10,13 @@ from scoring.judging.diagnosis import Verdict
 
 @dataclass(frozen=True)
 class Event:
+    """Something that happened in a take. `kind` says what, and each other key of `to_dict()` is an attribute."""
+
     kind: ClassVar[str]
     heard: float
-    """Seconds of audio that had been consumed."""
+    """The sample clock: seconds of audio that had been consumed."""
+    monotonic: float = field(default_factory=time.perf_counter, kw_only=True, compare=False)
+    """The same moment by `time.perf_counter`. If the audio's own time is unknown, it is when the event was made."""
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON."""
@@ -38,7 +43,7 @@ class DevicesOpened(Event):
     device: dict[str, str | int | float]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"event": self.kind, "heard": self.heard, **self.device}
+        return {"event": self.kind, "heard": self.heard, "monotonic": self.monotonic, **self.device}
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,17 @@ class PhaseBegan(Event):
 class BeatCounted(PhaseBegan):
     beat: int
     beats: int
+
+
+@dataclass(frozen=True)
+class CueReached(Event):
+    """A part of what is played before a recall begins at the speaker, at the time in `monotonic`."""
+
+    kind = "cue"
+    part: str
+    """melody, delay, distractor, start_note, beat or go."""
+    number: int
+    """Which hearing of the melody, or which beat."""
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
+from realtime.audio.sources import PROMPT_PIECE
 from realtime.hearing.trackers import TrackerChoice
 from realtime.hearing.transcriber import Transcriber
 from realtime.hearing.transcription import Heard
 from realtime.sound import Samples
 from sungrecall.live.events import LevelMeasured, OnEvent, PitchEstimated
 
-PIECE_SECONDS = 0.016
-"""One frame of the engine. A longer piece would delay every event in it."""
 LEVEL_EVERY = 0.05
 """Seconds between readings of the level meter."""
 SILENT_DB = -120.0
@@ -22,6 +22,7 @@ def decibels(power: float) -> float:
     return round(max(10 * math.log10(power), SILENT_DB), 1) if power > 0 else SILENT_DB
 
 
+@cache
 def warm_up(tracker: TrackerChoice) -> None:
     """Load the models, which can take seconds or fail, before anyone is asked to sing."""
     rate = 16_000
@@ -30,9 +31,11 @@ def warm_up(tracker: TrackerChoice) -> None:
 
 
 class Listener:
-    def __init__(self, rate: int, tracker: TrackerChoice, on_event: OnEvent, *, any_sound: bool) -> None:
+    def __init__(
+        self, rate: int, tracker: TrackerChoice, on_event: OnEvent, *, any_sound: bool, piece: float = PROMPT_PIECE
+    ) -> None:
         self.transcriber = Transcriber(rate, tracker, live=True, any_sound=any_sound)
-        self._rate, self._on_event = rate, on_event
+        self._rate, self._on_event, self._piece = rate, on_event, piece
         self._frames = 0
         self._unmetered: list[Samples] = []
         self._metered = 0.0
@@ -50,7 +53,7 @@ class Listener:
 
     def listen(self, block: Samples) -> Iterator[tuple[Samples, Heard]]:
         """Each piece of a block shaped (frames, channels), with what it added, once its level and pitch are sent."""
-        size = math.ceil(PIECE_SECONDS * self._rate)
+        size = math.ceil(self._piece * self._rate)
         for first in range(0, len(block), size):
             piece = block[first : first + size]
             heard = self.transcriber.push(piece)

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from realtime.audio.leak import LEAD_SILENCE
+from realtime.audio.round_trip import RoundTrip
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.sound import Sound
 from realtime.synth.stimuli import Timbre, count_in, render
 from scoring.errors import InputError
-from scoring.judging.alignment import MAX_NOTES
 from scoring.notes import Notes
-from sungrecall.conditions import Conditions, Mode, as_played, notes_asked_for
+from sungrecall.conditions import Conditions, Mode, MustMatch, as_played, notes_asked_for
 from sungrecall.live.ending import DEFAULT_SILENCE
-from sungrecall.live.replay import LONGEST_STIMULUS
+from sungrecall.live.limits import LONGEST_TAKE, check_take
+from sungrecall.live.presentation import AT_ONCE, Presentation, present
+from sungrecall.live.recorded import LONGEST_STIMULUS, trimmed
 
-LONGEST_TAKE = 3600.0
 SLOWEST_PACE, SPARE_SECONDS = 2.5, 30
 """The default time limit is the target's length times the first, plus the second."""
 SHORTEST_LONG_NOTE = 2.0
@@ -39,6 +39,8 @@ class TakeSettings:
     """By default none, or what was saved beside a replayed take."""
     stimulus: Timbre | Sound | None = "piano"
     """A timbre, a recording, or None to play no melody."""
+    presentation: Presentation = AT_ONCE
+    must_match: MustMatch | None = None
     tracker: TrackerChoice = DEFAULT_TRACKER
     any_sound: bool = False
     """Whether to keep every pitched sound. A replayed take that was saved so keeps them anyway."""
@@ -48,6 +50,8 @@ class TakeSettings:
     """By default, enough to sing the target slowly."""
     latency: float | None = None
     """The round trip of a sing-along. By default, the one that was calibrated for the devices."""
+    measured: RoundTrip | None = None
+    """One that was measured in this session. It counts only if the devices are still the same."""
     flag_stop: bool = False
     """Whether stopping the take by hand flags it as `interrupted`."""
     from_note: int | None = None
@@ -66,6 +70,7 @@ class TakePlan:
     lead_in: float = 0
     """Where the whole target's time 0 lies in the recording: before its start, if enough notes are skipped."""
     ticks: tuple[float, ...] = ()
+    """The times in the recording of ticks that are played during it, and that must not be heard in it."""
     first_note: float = 0
     """In a sing-along, the time in the recording at which the melody begins."""
 
@@ -77,8 +82,11 @@ class TakePlan:
     def time_limit(self) -> float:
         if self.settings.time_limit:
             return self.first_note + self.settings.time_limit
-        length = self.target[:, 1].max() - self.target[0, 0]
-        return float(min(self.first_note + SLOWEST_PACE * length + SPARE_SECONDS, LONGEST_TAKE))
+        return min(self.first_note + usual_time_limit(self.target), LONGEST_TAKE)
+
+
+def usual_time_limit(target: Notes) -> float:
+    return float(min(SLOWEST_PACE * (target[:, 1].max() - target[0, 0]) + SPARE_SECONDS, LONGEST_TAKE))
 
 
 def notes_to_sing(target: Notes, conditions: Conditions) -> Notes:
@@ -88,9 +96,8 @@ def notes_to_sing(target: Notes, conditions: Conditions) -> Notes:
 
 
 def plan_take(written: Notes, conditions: Conditions, settings: TakeSettings, *, audible: bool) -> TakePlan:
-    """Check all that could spoil the take before it begins."""
+    """The settings must have passed `check_settings`."""
     target = notes_to_sing(written, conditions)
-    _check(target, settings)
     if not audible:
         return TakePlan(target, settings)
     skipped = float(target[0, 0]) if conditions.from_note else 0.0  # seconds that nobody should have to sit through
@@ -101,26 +108,28 @@ def plan_take(written: Notes, conditions: Conditions, settings: TakeSettings, *,
     if settings.mode == "along":
         counted = count_in(render(target, stimulus) if isinstance(stimulus, str) else stimulus, target)
         return TakePlan(target, settings, counted.sound, counted.lead_in - skipped, counted.ticks, counted.first_note)
-    if stimulus is None:
-        return TakePlan(target, settings)
-    if isinstance(stimulus, str):
+    if not settings.presentation.hearings:
+        stimulus = None
+    if isinstance(stimulus, Sound):
+        stimulus = trimmed(stimulus)
+    elif isinstance(stimulus, str):
         notes = target - target[0, 0] * np.array([1, 1, 0])
         if settings.mode == "long_note":
             notes[0, 1] = max(notes[0, 1], SHORTEST_LONG_NOTE)
         stimulus = render(notes, stimulus)
-    padded = np.pad(stimulus.samples, (round(LEAD_SILENCE * stimulus.rate), 0))
-    return TakePlan(target, settings, Sound(padded, stimulus.rate))
+    timbre = settings.stimulus if isinstance(settings.stimulus, str) else "piano"
+    seconds_to_sing = settings.time_limit or usual_time_limit(target)
+    sound, ticks = present(settings.presentation, stimulus, target, timbre, seconds_to_sing)
+    return TakePlan(target, settings, sound, ticks=ticks)
 
 
-def _check(target: Notes, settings: TakeSettings) -> None:
-    if not 0 < len(target) <= MAX_NOTES:
-        raise InputError(f"A target needs 1 to {MAX_NOTES:,} notes, and this one has {len(target):,}.")
-    if settings.mode == "long_note" and len(target) > 1:
-        raise InputError(f"A long note needs a target of one note, such as A3, and this one has {len(target)}.")
+def check_settings(target: Notes, settings: TakeSettings) -> None:
+    check_take(target, settings.mode, silence=settings.silence, time_limit=settings.time_limit)
     if settings.transpose and isinstance(settings.stimulus, Sound):
         raise InputError("A recorded stimulus can't be transposed. Record it in the new key, with a target to match.")
     if (settings.from_note or settings.to_note) and isinstance(settings.stimulus, Sound):
         raise InputError("A recorded stimulus can't be cut to a range of notes. Record them, with a target to match.")
-    for name, seconds in (("silence", settings.silence), ("time limit", settings.time_limit)):
-        if seconds is not None and not 0 < seconds <= LONGEST_TAKE:
-            raise InputError(f"The {name} must be above 0 and at most {LONGEST_TAKE:.0f} seconds, not {seconds:g}.")
+    if settings.mode == "along" and settings.presentation.changes():
+        raise InputError(
+            f"A sing-along plays its melody once, so it can't have {', '.join(settings.presentation.changes())}."
+        )

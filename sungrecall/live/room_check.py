@@ -64,7 +64,7 @@ def check_room(
     warm_up(DEFAULT_TRACKER)
     with source.open() as stream:
         # This checks levels, for which a spoken vowel, an instrument or a test tone does as well as singing.
-        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event, any_sound=True)
+        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event, any_sound=True, piece=stream.piece)
         capture = Capture(stream, limit=LONGEST, stop=stop)
         levels = _Levels(stream.rate, stream.channels)
         phase = None
@@ -97,12 +97,11 @@ class _Levels:
         """Whether the block completed a frame."""
         self._pitched[[max(int(time / FRAME), 0) for time, hz in heard.pitches if hz]] = True
         self._rest = np.concatenate([self._rest, block])
-        if len(self._rest) < self._size:
-            return False
-        frame, self._rest = np.split(self._rest, [self._size])
-        row = [frame.var(axis=0), np.abs(frame).max(axis=0), (np.abs(frame) >= FULL_SCALE).mean(axis=0)]
-        self._frames = np.concatenate([self._frames, [row]])
-        return True
+        *frames, self._rest = np.split(self._rest, range(self._size, len(self._rest) + 1, self._size))
+        for frame in frames:
+            row = [frame.var(axis=0), np.abs(frame).max(axis=0), (np.abs(frame) >= FULL_SCALE).mean(axis=0)]
+            self._frames = np.concatenate([self._frames, [row]])
+        return bool(frames)
 
     def has_note(self) -> bool:
         voice, noise, sung = self._measure()

@@ -15,17 +15,20 @@ from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.conditions import Conditions, take_conditions, with_flags
 from sungrecall.formats.digests import file_sha256
-from sungrecall.live.events import DevicesOpened, Event, OnEvent, PhaseBegan, ignore
+from sungrecall.live.events import CueReached, DevicesOpened, Event, OnEvent, PhaseBegan, ignore
 from sungrecall.live.listener import warm_up
-from sungrecall.live.plan import TakePlan, TakeSettings, plan_take
+from sungrecall.live.plan import TakePlan, TakeSettings, check_settings, notes_to_sing, plan_take
+from sungrecall.live.presentation import described
 from sungrecall.live.round_trips import remembered
 from sungrecall.live.saving import begin_saving, check_free, with_record, write_conditions
-from sungrecall.live.take import Take
+from sungrecall.live.take import PlannedTake
 from sungrecall.result import Result
 
 DEFAULTS = TakeSettings()
 FALLEN_BEHIND = 1.5
 """Seconds of audio waiting to be heard, from which the singer would notice the display's lag."""
+SOUND_POLL = 0.01
+"""Seconds between looks at whether the sound has begun."""
 
 
 class UnsavedTakeError(OSError):
@@ -51,11 +54,9 @@ def run_take(
     `on_event` is called in this thread, and may be slow. A fault during the take becomes a flag on the result.
     With `save`, the WAV file and the JSON beside it are on disk on return, and `score` gives them this same result.
     """
-    conditions = starting_conditions(source, settings)
+    conditions = check_before_singing(target, source, settings, save)
     settings = replace(settings, mode=conditions.mode)
     plan = plan_take(target, conditions, settings, audible=source.plays_sound)
-    if save:
-        check_free(save)
     warm_up(settings.tracker)
 
     with source.open(plan.sound, duplex=plan.along) as stream:
@@ -69,6 +70,7 @@ def run_take(
         capture = Capture(stream, save=save, limit=limit, stop=stop)
         with capture.running() as blocks:
             _send([*_opening_events(plan, stream), *take.new_events()], on_event)
+            _give_cues(plan, stream, capture, on_event)
             fell_behind = _follow(take, blocks, stream, capture, on_event)
 
     if stream.fault:
@@ -80,24 +82,37 @@ def run_take(
         "time_limit": capture.reached_limit,
         "tracker_slow": fell_behind,
     }
+    closing_events: list[Event] = []
     try:
-        result = take.finish(flag for flag, raised in flags.items() if raised)
+        take.add_flags([*stream.flags, *(flag for flag, raised in flags.items() if raised)])
+        result = take.finish(closing_events.append)
     except InputError:  # a take with too many notes to judge is still whole
         if not capture.save_error:
             _complete_saving(save, take.conditions)
         raise
     failure = capture.save_error or _complete_saving(save, take.conditions)
     result = _with_audio_hash(result, source.recording if failure else save or source.recording)
-    _send(take.new_events(), on_event)
+    _send(closing_events, on_event)
     if failure:
         raise UnsavedTakeError(failure.errno, failure.strerror, save, result)
     return result
+
+
+def check_before_singing(target: Notes, source: Source, settings: TakeSettings, save: Path | None) -> Conditions:
+    """Refuse all that could spoil the take, and give its starting conditions."""
+    conditions = starting_conditions(source, settings)
+    check_settings(notes_to_sing(target, conditions), replace(settings, mode=conditions.mode))
+    if save:
+        check_free(save)
+    return conditions
 
 
 def starting_conditions(source: Source, settings: TakeSettings) -> Conditions:
     """What the settings say and, where they leave it open, what was saved beside a replayed take."""
     return take_conditions(
         source.recording,
+        must_match=settings.must_match,
+        stimulus=described(settings.presentation, settings.stimulus) if source.plays_sound else None,
         mode=None if settings.mode == "recall" else settings.mode,
         transpose=settings.transpose,
         latency=settings.latency,
@@ -115,15 +130,17 @@ def _with_stream(conditions: Conditions, plan: TakePlan, stream: Stream) -> Cond
     conditions = conditions.model_copy(update={"device": stream.device, "lead_in": plan.lead_in})
     if not plan.along or conditions.latency is not None:
         return conditions
+    if (measured := plan.settings.measured) and measured.device == stream.device:
+        return conditions.model_copy(update={"latency": measured.latency})
     if round_trip := remembered(stream.device):
         device = stream.device | {"calibrated": round_trip.measured.isoformat()}
         return conditions.model_copy(update={"latency": round_trip.latency, "device": device})
     # The driver's claim can be far too short, but it is nearer the truth than no delay at all.
-    return conditions.model_copy(update={"latency": round(stream.round_trip, 4), "flags": ("timing_unverified",)})
+    return with_flags(conditions.model_copy(update={"latency": round(stream.round_trip, 4)}), ["timing_unverified"])
 
 
-def _new_take(target: Notes, profile: Profile, conditions: Conditions, plan: TakePlan, stream: Stream) -> Take:
-    return Take(
+def _new_take(target: Notes, profile: Profile, conditions: Conditions, plan: TakePlan, stream: Stream) -> PlannedTake:
+    return PlannedTake(
         target,
         stream.rate,
         profile,
@@ -133,6 +150,7 @@ def _new_take(target: Notes, profile: Profile, conditions: Conditions, plan: Tak
         silence=plan.settings.silence,
         ticks=plan.ticks,
         first_note=plan.first_note,
+        piece=stream.piece,
     )
 
 
@@ -143,12 +161,26 @@ def _opening_events(plan: TakePlan, stream: Stream) -> Iterator[Event]:
         yield PhaseBegan(0.0, "listen")
 
 
-def _follow(take: Take, blocks: Iterator[Samples], stream: Stream, capture: Capture, on_event: OnEvent) -> bool:
+def _give_cues(plan: TakePlan, stream: Stream, capture: Capture, on_event: OnEvent) -> None:
+    """Send each cue as its sound reaches the speaker. Audio that comes meanwhile is saved, and waits to be heard."""
+    if plan.sound is None or not plan.sound.cues or stream.can_wait:
+        return
+    while stream.sound_began is None:
+        if capture.end.wait(SOUND_POLL):
+            return
+    for cue in plan.sound.cues:
+        due = stream.sound_began + cue.time
+        if capture.end.wait(max(due - time.perf_counter(), 0)):
+            return
+        on_event(CueReached(0.0, cue.part, cue.number, monotonic=due))
+
+
+def _follow(take: PlannedTake, blocks: Iterator[Samples], stream: Stream, capture: Capture, on_event: OnEvent) -> bool:
     """Feed the take until the audio ends. Return whether hearing it ever fell behind the singer."""
     working_seconds, fell_behind = 0.0, False
     for block in blocks:
         began = time.perf_counter()
-        events = take.feed(block)
+        events = take.feed(block, at=stream.began and stream.began + take.seconds + len(block) / stream.rate)
         working_seconds += time.perf_counter() - began
         if take.is_over:
             capture.end.set()

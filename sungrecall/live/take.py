@@ -1,20 +1,38 @@
-"""One take: samples in, events and a result out. It has no device, thread, file or clock but the sample count."""
+"""One take: samples in, events and a result out. It has no device or thread, and its clock is the sample count."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
 
 from realtime.audio.leak import LeakWatch
+from realtime.audio.sources import PROMPT_PIECE
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.transcription import Heard, SungNote
 from realtime.live_scorer import LiveScorer, Update
 from realtime.sound import Samples
 from realtime.synth.stimuli import BEATS
+from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.conditions import PLAIN_TAKE, Conditions, as_played, notes_asked_for, with_flags
+from sungrecall.conditions import (
+    Conditions,
+    Mode,
+    as_played,
+    notes_asked_for,
+    rules_for,
+    take_conditions,
+    with_flags,
+)
 from sungrecall.flags import explain
+from sungrecall.formats.notation.written import Notation
+from sungrecall.formats.targets import read_melody
+from sungrecall.hear import as_block, checked_rate, named_tracker
 from sungrecall.judge import clock_is_known, judge
 from sungrecall.live.ending import DEFAULT_SILENCE, OtherSounds, along_deadline, recall_deadline
 from sungrecall.live.events import (
@@ -24,12 +42,16 @@ from sungrecall.live.events import (
     NoteHeard,
     NoteMissed,
     NoteWithdrawn,
+    OnEvent,
     PhaseBegan,
     ScoreUpdated,
     SoundLeftOut,
     VerdictRevised,
+    ignore,
 )
+from sungrecall.live.limits import check_take
 from sungrecall.live.listener import Listener
+from sungrecall.profiles import load_profile
 from sungrecall.result import Result
 
 NO_SIGNAL_AFTER = 4.0
@@ -37,42 +59,74 @@ NO_SIGNAL_AFTER = 4.0
 
 
 class Take:
-    """Call `feed` with each block as it comes, and `finish` once. Any block sizes give the same result.
+    """One recall, heard while it is sung: `feed` it each block of samples as it comes, and `finish` it once.
 
-    `target` is as written, and `conditions` says how it was played. In a sing-along, `ticks` are the times of the
-    count-in and of the faint ticks after it, and `first_note` is when the melody begins. If the singer is there now,
-    the take is `attended`: it warns of a dead microphone or a leaking speaker, and says when it `is_over`.
+    Any block sizes give the result that `sungrecall.score` gives the whole recording, and the arguments are the same as
+    there. `rate` is in Hz. After `silence` seconds without singing, the take `is_over`.
+
+    >>> import sungrecall
+    >>> take = sungrecall.Take("C4 E4 G4", rate=16_000, any_sound=True)
+    >>> events = take.feed(sungrecall.synthesise("r C4 E4 A4", rate=16_000))
+    >>> [event.verdict for event in events if event.kind == "note" and event.final]
+    ['hit', 'hit']
+    >>> take.finish().notes[2]["verdict"]
+    'wrong_pitch'
     """
 
     def __init__(
         self,
+        target: str | Path | ArrayLike,
+        rate: int,
+        profile: str | Path | Profile = "standard",
+        *,
+        mode: Mode = "recall",
+        transpose: float = 0,
+        latency: float | None = None,
+        any_sound: bool = False,
+        tracker: str = DEFAULT_TRACKER.name,
+        silence: float = DEFAULT_SILENCE,
+        **settings: Any,
+    ) -> None:
+        notes, notation = read_melody(target)
+        conditions = take_conditions(None, mode=mode, transpose=transpose, latency=latency, any_sound=any_sound)
+        check_take(notes, mode, silence=silence)
+        rules, chosen = load_profile(profile, **settings), named_tracker(tracker)
+        self._begin(notes, checked_rate(rate), rules, conditions, chosen, silence=silence, notation=notation)
+
+    def _begin(
+        self,
         target: Notes,
         rate: int,
         profile: Profile,
-        conditions: Conditions = PLAIN_TAKE,
-        *,
+        conditions: Conditions,
         tracker: TrackerChoice = DEFAULT_TRACKER,
+        *,
         attended: bool = True,
         silence: float = DEFAULT_SILENCE,
         ticks: Sequence[float] = (),
         first_note: float = 0,
+        piece: float = PROMPT_PIECE,
+        notation: Notation | None = None,
     ) -> None:
-        self.conditions = conditions
         self.is_over = False
         """Whether there is no reason to listen any longer. More may still be fed."""
-        self._target, self._profile = target, profile
+        self._target, self._profile, self._conditions, self._notation = target, profile, conditions, notation
         played, self._asked = as_played(target, conditions), notes_asked_for(target, conditions)
         self._played = played[self._asked.start : self._asked.stop]
         self._attended, self._silence, self._first_note = attended, silence, first_note
         self._along = conditions.mode == "along"
         self._events: list[Event] = []
         self._warned: set[str] = set()
+        self._channels: int | None = None
+        self._began: float | None = None  # the clock time of the first sample
+        self._latest_time = -math.inf
+        self._result: Result | None = None
 
         latency, clock_known = conditions.latency or 0, clock_is_known(conditions, conditions.flags)
-        self._listener = Listener(rate, tracker, self._events.append, any_sound=conditions.any_sound)
+        self._listener = Listener(rate, tracker, self._events.append, any_sound=conditions.any_sound, piece=piece)
         self._scorer = LiveScorer(
             played,
-            profile,
+            rules_for(profile, conditions),
             along=self._along,
             clock_known=clock_known,
             delay=conditions.lead_in + latency,
@@ -80,60 +134,84 @@ class Take:
             clues_since=self._listener.transcriber.clues_since,
         )
         self._leak = LeakWatch(ticks, rate) if ticks else None
-        self._cues = deque(_cues(ticks, first_note, latency))
+        self._cues = deque(_cues(ticks if self._along else (), first_note, latency))
         self._deadline = self._deadline_after(None)
         self._other_sounds = OtherSounds(silence)
         if self._along and not clock_known:
-            self.warn("timing_unverified", "The timing is unverified: `sungrecall calibrate` measures the delay.")
+            self._warn("timing_unverified", "The timing is unverified: `sungrecall calibrate` measures the delay.")
 
     @property
     def seconds(self) -> float:
         """Of audio fed so far."""
         return self._listener.seconds
 
-    def feed(self, block: Samples) -> list[Event]:
-        """The path from the microphone to the verdicts. `block` is shaped (frames,) or (frames, channels)."""
-        for piece, heard in self._listener.listen(block if block.ndim == 2 else block[:, None]):
+    def feed(self, samples: ArrayLike, *, at: float | None = None) -> list[Event]:
+        """The path from the microphone to the verdicts. `samples` are shaped (frames,) or (frames, channels).
+
+        `at` is the time of the last of them by `time.perf_counter`. With it, events give the times of their audio.
+        """
+        for piece, heard in self._listener.listen(self._checked(samples)):
             self._give_cues()
             self._judge(heard)
             if self._attended:
                 self._watch(piece, heard)
-        return self.new_events()
+        self._began = None if at is None else at - self.seconds
+        return self._new_events()
 
-    def finish(self, flags: Iterable[str] = ()) -> Result:
-        """Hear the last note out and judge the whole. `flags` are what only the source of the audio can know.
+    def finish(self, on_event: OnEvent = ignore) -> Result:
+        """Hear the last note out and judge the whole. `on_event` gets the closing events, with the final verdicts."""
+        if self._result is None:
+            self._result, self.is_over = self._judged_whole(), True
+        for event in self._new_events():
+            on_event(event)
+        return self._result
 
-        Its closing events, in which the whole take's verdicts overrule the early ones, are left in `new_events`.
-        """
+    def _checked(self, samples: ArrayLike) -> Samples:
+        if self._result is not None:
+            raise InputError("This take has been finished. Make a new one for more audio.")
+        block = as_block(samples)
+        if len(block):
+            self._channels = self._channels or block.shape[1]
+            if block.shape[1] != self._channels:
+                raise InputError(
+                    f"The take began with {self._channels} channels, and these samples have {block.shape[1]}."
+                )
+        return block
+
+    def _judged_whole(self) -> Result:
         self._judge(self._listener.flush())
         if self._leak:
             self._leak.flush()
-        leaked = ["speaker_leak"] if self._leak and self._leak.found else []
-        self.conditions = with_flags(self.conditions, [*flags, *leaked])
+            self._conditions = with_flags(self._conditions, ["speaker_leak"] if self._leak.found else [])
 
         heard = self._listener.transcriber.transcription()
         heard = replace(heard, provenance=heard.provenance | {"audio_sha256": None})
-        result = judge(self._target, heard, self._profile, self.conditions)
+        result = judge(self._target, heard, self._profile, self._conditions, self._notation)
         if result.attempt.notes or result.missed:
             self._announce(self._scorer.adopt(result.attempt))
         self._events.append(PhaseBegan(self._listener.now, "done"))
         return result
 
-    def warn(self, flag: str, message: str | None = None) -> None:
-        """Add an event that tells of a flag, the first time only."""
+    def _warn(self, flag: str, message: str | None = None) -> None:
         if flag not in self._warned:
             self._warned.add(flag)
             self._events.append(FlagRaised(self._listener.now, flag, message or explain(flag)))
 
-    def new_events(self) -> list[Event]:
-        """Those that have not been handed out yet."""
-        events = self._events.copy()
+    def _new_events(self) -> list[Event]:
+        events = [self._timed(event) for event in self._events]
         self._events.clear()
         return events
 
+    def _timed(self, event: Event) -> Event:
+        """The clock never runs backwards, though the time of the first sample is learnt better as more come."""
+        if self._began is None:
+            return event
+        self._latest_time = max(self._latest_time, self._began + event.heard)
+        return replace(event, monotonic=self._latest_time)
+
     def _give_cues(self) -> None:
         while self._cues and self.seconds >= self._cues[0].heard:
-            self._events.append(replace(self._cues.popleft(), heard=self._listener.now))
+            self._events.append(replace(self._cues.popleft(), heard=self._listener.now, monotonic=time.perf_counter()))
             self._report_score()
 
     def _judge(self, heard: Heard) -> None:
@@ -181,13 +259,13 @@ class Take:
         if self._leak:
             self._leak.push(piece)
             if self._leak.found:
-                self.warn("speaker_leak")
+                self._warn("speaker_leak")
                 self.is_over = True
         self._other_sounds.add(heard, self.seconds)
         if self.seconds >= self._end_time():
             self.is_over = True
         if not self._listener.any_signal and self.seconds > self._first_note + NO_SIGNAL_AFTER:
-            self.warn("no_signal", "No signal: check the microphone's permission.")
+            self._warn("no_signal", "No signal: check the microphone's permission.")
 
     def _end_time(self) -> float:
         """Talk holds a take open only while there is more to sing, and the music of a sing-along waits for nobody."""
@@ -197,13 +275,40 @@ class Take:
 
     def _deadline_after(self, last_sung: float | None) -> float:
         if self._along:
-            return along_deadline(self._played, self._silence, last_sung, self.conditions.lead_in)
+            return along_deadline(self._played, self._silence, last_sung, self._conditions.lead_in)
         return recall_deadline(self._played, self._silence, last_sung, self._scorer.reached - self._asked.start)
+
+
+class PlannedTake(Take):
+    """A take that we play and record ourselves, so that more is known of it.
+
+    `ticks` are the times of those that are played during it, and in a sing-along `first_note` is when the melody
+    begins. If the singer is there now, it is `attended`: it warns of a dead microphone or a leaking speaker, and ends.
+    """
+
+    def __init__(self, target: Notes, rate: int, profile: Profile, conditions: Conditions, **plan: Any) -> None:
+        self._begin(target, rate, profile, conditions, **plan)
+
+    @property
+    def conditions(self) -> Conditions:
+        return self._conditions
+
+    def add_flags(self, flags: Iterable[str]) -> None:
+        """Those that only the source of the audio can know."""
+        self._conditions = with_flags(self._conditions, flags)
+
+    def warn(self, flag: str, message: str | None = None) -> None:
+        """Add an event that tells of a flag, the first time only."""
+        self._warn(flag, message)
+
+    def new_events(self) -> list[Event]:
+        """Those that have not been handed out yet."""
+        return self._new_events()
 
 
 def _cues(ticks: Sequence[float], first_note: float, latency: float) -> list[PhaseBegan]:
     """Each with the time at which it is due. What the speaker plays reaches the singer, and the recording, late."""
     if not ticks:
         return [PhaseBegan(first_note, "sing")]
-    beats = [BeatCounted(time + latency, "count_in", beat, BEATS) for beat, time in enumerate(ticks[:BEATS], 1)]
+    beats = [BeatCounted(tick + latency, "count_in", beat, BEATS) for beat, tick in enumerate(ticks[:BEATS], 1)]
     return [*beats, PhaseBegan(first_note + latency, "sing")]

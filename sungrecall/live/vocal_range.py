@@ -4,6 +4,9 @@ import re
 import threading
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
+
+from numpy.typing import ArrayLike
 
 from realtime.audio.capture import Capture
 from realtime.audio.sources import Source
@@ -48,6 +51,10 @@ class VocalRange:
     def __str__(self) -> str:
         return f"{midi_to_name(self.low)}-{midi_to_name(self.high)}"
 
+    def transposition(self, target: str | Path | ArrayLike) -> int:
+        """The whole semitones that put the middle of the melody's compass in the middle of the range."""
+        return transposition_into(read_target(target), self)
+
 
 def parse_range(text: str) -> VocalRange:
     """From two note names, as in "A2-E4"."""
@@ -58,7 +65,6 @@ def parse_range(text: str) -> VocalRange:
 
 
 def transposition_into(target: Notes, vocal_range: VocalRange) -> int:
-    """The whole semitones that put the middle of the melody's compass in the middle of the range."""
     return round(float(vocal_range.low + vocal_range.high - target[:, 2].min() - target[:, 2].max()) / 2)
 
 
@@ -68,7 +74,7 @@ def find_range(source: Source, *, on_event: OnEvent = ignore, stop: threading.Ev
     phrases = _Phrases()
     with source.open() as stream:
         # Talk has no held notes anyway. A growl at the bottom of a range must count, and so must a player's notes.
-        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event, any_sound=True)
+        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event, any_sound=True, piece=stream.piece)
         capture = Capture(stream, limit=4 * PATIENCE, stop=stop)
         asked, asked_at = None, 0.0
         with capture.running() as blocks:

@@ -19,7 +19,7 @@ class Room:
     def open(self, sound, *, duplex):
         heard = through_room(sound.samples, sound.rate, delay=next(self.delays), peak=self.peak)
         audio = mixed(-heard, noise(3, sound.rate, self.noise_db))
-        stream = {"rate": sound.rate, "channels": 2, "device": {}, "live": False, "dropped": False, "fault": None}
+        stream = {"rate": sound.rate, "channels": 2, "device": {}, "can_wait": True, "dropped": False, "fault": None}
         yield SimpleNamespace(**stream | self.faults, blocks=lambda over: [np.column_stack([0 * audio, audio])])
 
 

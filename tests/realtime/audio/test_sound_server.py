@@ -9,7 +9,7 @@ import pytest
 
 from realtime.audio import sound_server
 from realtime.audio.devices import Driver
-from realtime.audio.sources import Microphone
+from realtime.audio.sound_card import SoundCard
 from tests.virtual_microphone import microphone  # noqa: F401
 
 
@@ -26,7 +26,7 @@ def server(request, monkeypatch):
 
 def fault_after(action):
     """Record for a second, act, and record until the take fails or five more have passed."""
-    with Microphone().open() as stream:
+    with SoundCard().open() as stream:
         seconds = 0
         for block in stream.blocks(over=lambda: False):
             before, seconds = seconds, seconds + len(block) / stream.rate

@@ -9,9 +9,9 @@ import pytest
 
 import sungrecall
 from realtime.audio.round_trip import measure_round_trip
-from realtime.audio.sources import Microphone
 from realtime.sound import Sound
 from realtime.synth.stimuli import count_in
+from sungrecall.live.microphone import Microphone
 from sungrecall.live.round_trips import remember, remembered, round_trips_path
 from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice
 

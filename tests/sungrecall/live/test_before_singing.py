@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from realtime.audio.sources import Microphone
 from realtime.synth.singer import Voice, sing
 from sungrecall.cli.main import app
+from sungrecall.live.microphone import Microphone
 from sungrecall.live.replay import Replay
 from sungrecall.live.room_check import check_room
 from sungrecall.live.vocal_range import RangeError, VocalRange, find_range, parse_range, transposition_into

@@ -9,7 +9,7 @@ from realtime.hearing.transcription import Heard, LeftOut, SungNote
 from sungrecall.cli.terminal.take_view import TakeView
 from sungrecall.conditions import Conditions
 from sungrecall.live.events import SoundLeftOut
-from sungrecall.live.take import Take
+from sungrecall.live.take import PlannedTake
 from tests.sungrecall.live.takes import PROFILE, TARGET
 
 RATE, SILENCE = 1000, 2.0
@@ -57,7 +57,7 @@ def script(monkeypatch):
 
 def listen(**conditions):
     """When the take was over, and its events."""
-    take, events = Take(TARGET, RATE, PROFILE, Conditions(**conditions), silence=SILENCE), []
+    take, events = PlannedTake(TARGET, RATE, PROFILE, Conditions(**conditions), silence=SILENCE), []
     while not take.is_over and take.seconds < 60:
         events += take.feed(np.full(RATE // 10, 0.01, np.float32))
     return pytest.approx(take.seconds, abs=0.45), events
@@ -71,6 +71,7 @@ def test_it_waits_for_someone_who_talks_or_plays_and_then_thinks_and_sings(scrip
     ended, events = listen()
     assert ended == last_sung + SILENCE
     [told] = (event.to_dict() for event in events if isinstance(event, SoundLeftOut))
+    assert told.pop("monotonic") > 0
     assert told == {"event": "left_out", "heard": pytest.approx(17.4, abs=0.05), "start": 1, "end": 17, "sound": sound}
 
 

@@ -12,9 +12,9 @@ import pytest
 import soundfile
 
 import sungrecall
-from realtime.audio.sources import Microphone
 from sungrecall.conditions import read_conditions
 from sungrecall.flags import technical_faults
+from sungrecall.live.microphone import Microphone
 from tests.sungrecall.live.takes import (
     COMMAND,
     MELODY,

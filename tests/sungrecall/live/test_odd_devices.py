@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 import sungrecall
-from realtime.audio.sources import Microphone
 from realtime.hearing.transcriber import Transcriber
 from sungrecall.conditions import read_conditions
+from sungrecall.live.microphone import Microphone
 from tests.rooms import noise
 from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice
 

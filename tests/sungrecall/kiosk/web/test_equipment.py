@@ -9,11 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 from realtime.audio.round_trip import measure_round_trip
-from realtime.audio.sources import Microphone
 from realtime.sound import Sound
 from realtime.synth.stimuli import count_in
 from sungrecall.formats.targets import read_target
 from sungrecall.kiosk.web.browser import full_screen
+from sungrecall.live.microphone import Microphone
 from sungrecall.live.round_trips import remember
 from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Experimenter, serving, voice
 from tests.sungrecall.kiosk.web.driving import arrive, button, press, see
