@@ -12,7 +12,11 @@ from sungrecall.messages import tell, without_controls
 
 def kiosk(
     study: Annotated[
-        str, typer.Argument(metavar="[STUDY.toml]", help="A study file, or a built-in one: example, battery, learning.")
+        str,
+        typer.Argument(
+            metavar="[STUDY.toml]",
+            help="A study file, or one of example, battery, learning, accuracy, delay and chain.",
+        ),
     ] = "example",
     data: Annotated[
         Path | None, typer.Option(help="The folder that keeps everything.", show_default="STUDY-data")
@@ -64,7 +68,7 @@ def kiosk(
         listener = running.enter_context(listen(port))
         microphone = Microphone(device, output)
         running_kiosk = open_kiosk(folder, plan, microphone)
-        notes = cautions(folder, plan.study, microphone)
+        notes = cautions(folder, plan, microphone)
         server = make_server(running_kiosk, listener)
         made_up = settle_passcode(folder, passcode)
         passcode_line = f"{made_up} (shown only this once)" if made_up else "as last set; --passcode sets another"

@@ -22,7 +22,7 @@ ONE_OR_MORE = BeforeValidator(_listed)
 Name = Annotated[str, Field(min_length=1, max_length=80), BeforeValidator(_as_text)]
 Choice = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
 Prose = Annotated[str, Field(min_length=1, max_length=20_000)]
-MelodyLength = Annotated[int, Field(ge=2, le=40)]
+MelodyLength = Annotated[int, Field(ge=2, le=64)]
 
 
 def refuse_repeats(names: list[str], what: str) -> None:

@@ -28,6 +28,10 @@ class Kiosk:
     def study(self) -> Study:
         return self.plans[self.current].study
 
+    def microphone_of(self, participant: int) -> threading.Lock:
+        """Whoever holds it may record this person, or delete them."""
+        return self.microphone
+
     def steps(self, db: Database, session: Session) -> list[Step]:
         return session_steps(db, self.plans[session.study], session)
 
@@ -42,5 +46,5 @@ class Kiosk:
 def open_kiosk(folder: DataFolder, plan: StudyPlan, source: Source) -> Kiosk:
     with folder.writing() as db:
         forget_onlookers(db, stored_plans(db))
-        current = store_plan(db, plan)
+        current = store_plan(db, folder, plan)
         return Kiosk(folder, stored_plans(db), current, source)

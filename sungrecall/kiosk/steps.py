@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from sungrecall.kiosk.blocks.base.block import Block, BlockState, Step
+from sungrecall.kiosk.blocks.base.block import Block, BlockState, Chains, Step
+from sungrecall.kiosk.store.chains import chains_of
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.store.sessions import Session, latest_range, responses_and_faults
 from sungrecall.kiosk.store.takes import first_attempts, successes
@@ -15,16 +16,19 @@ def session_blocks(db: Database, plan: StudyPlan, session: Session) -> Iterator[
     responses, faults = responses_and_faults(db, session)
     outcomes, vocal_range = successes(db, session.id), latest_range(db, session)
     for name, block in plan.study.blocks_for(session.condition, session.number).items():
+        melodies, pool = plan.melodies.get(name, []), block.chain_pool(name, session.condition, session.id)
         state = BlockState(
             name=name,
             settings=plan.study.settings_for(session.condition, block),
-            melodies=plan.melodies.get(name, []),
+            melodies=melodies,
             seed=session.seed,
             responses=responses.get(name, {}),
             faults=faults.get(name, {}),
             successes=outcomes.get(name, {}),
             vocal_range=vocal_range,
             scores=first_attempts(db, session.id, name) if block.reads_scores else {},
+            chain_pool=pool,
+            chains=chains_of(db, pool, session.id, name, [each.name for each in melodies]) if pool else Chains(),
         )
         yield block, state
 

@@ -7,9 +7,12 @@ from typing import get_args
 
 from sungrecall.kiosk.blocks.adaptive_test import AdaptiveTest
 from sungrecall.kiosk.blocks.base.block import Block
+from sungrecall.kiosk.blocks.chain import Chain
 from sungrecall.kiosk.blocks.consent import Consent
+from sungrecall.kiosk.blocks.discrimination import Discrimination
 from sungrecall.kiosk.blocks.instructions import Instructions
 from sungrecall.kiosk.blocks.long_notes import LongNotes
+from sungrecall.kiosk.blocks.matching import Matching
 from sungrecall.kiosk.blocks.microphone_check import MicrophoneCheck
 from sungrecall.kiosk.blocks.practice import Practice
 from sungrecall.kiosk.blocks.questions import Questions
@@ -28,6 +31,9 @@ AnyBlock = (
     | Recall
     | SingAlong
     | AdaptiveTest
+    | Matching
+    | Discrimination
+    | Chain
 )
 """Add a new type at the end: the columns of an export come in this order."""
 BLOCK_TYPES: tuple[type[Block], ...] = get_args(AnyBlock)

@@ -10,10 +10,10 @@ from pydantic import Field
 from scoring.errors import InputError
 from sungrecall.analysis.model.adaptive import Ability, Bank
 from sungrecall.kiosk.blocks.base.block import BlockState, Columns, TrialSettings
-from sungrecall.kiosk.blocks.base.sung import SungBlock, check_time_limit, outline_settings, shuffled, trial_item
+from sungrecall.kiosk.blocks.base.sung import SungBlock, outline_settings, shuffled, trial_item
 from sungrecall.kiosk.melodies.bank import read_bank
-from sungrecall.kiosk.melodies.generated import Melody
-from sungrecall.kiosk.melodies.sources import from_home
+from sungrecall.kiosk.melodies.entries import from_home
+from sungrecall.kiosk.melodies.melody import Melody
 
 DECIMALS = 6
 
@@ -48,8 +48,7 @@ class AdaptiveTest(SungBlock):
             raise InputError(f"bank: {error}") from None
         if self.trials > len(melodies):
             raise InputError(f"trials: {self.trials} are asked for, but the bank has only {len(melodies)} melodies")
-        longest = max(melodies, key=lambda melody: melody.notes[-1, 1])
-        check_time_limit(settings, longest.name, longest.notes[-1, 1])
+        self.check_playable(melodies, settings)
         return melodies
 
     def warnings(self, home: Path) -> list[str]:
@@ -65,7 +64,7 @@ class AdaptiveTest(SungBlock):
         return [
             f"trials: {self.trials}{ending}",
             f"melodies in the bank: {len(melodies)}",
-            *outline_settings(settings, self.order_given),
+            *outline_settings(self, melodies, settings),
         ]
 
     def trial_melodies(self, state: BlockState) -> list[Melody]:

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from scoring.notes import midi_to_name
 from sungrecall.kiosk.blocks.base.block import BlockState, TrialSettings
-from sungrecall.kiosk.blocks.base.sung import SungBlock, check_time_limit, outline_settings, shuffled
-from sungrecall.kiosk.melodies.generated import Melody
+from sungrecall.kiosk.blocks.base.sung import SungBlock, outline_settings, shuffled
+from sungrecall.kiosk.melodies.melody import Melody
 
 MIDDLE_RANGE = (55.0, 67.0)
 """G3 to G4: where the notes lie if the singer's range was never measured."""
@@ -31,11 +31,11 @@ class LongNotes(SungBlock):
         return 0
 
     def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[Melody]:
-        check_time_limit(settings, "each note", self.seconds)
+        self.check_playable([Melody("each note", np.array([[0, self.seconds, MIDDLE_RANGE[0]]]))], settings)
         return []
 
     def outline(self, melodies: list[Melody], settings: list[TrialSettings], after_range: bool) -> list[str]:
-        return [f"trials: {self.trials}", *outline_settings(settings, self.order)]
+        return [f"trials: {self.trials}", *outline_settings(self, melodies, settings)]
 
     def trial_melodies(self, state: BlockState) -> list[Melody]:
         """Whole semitones spread evenly through the range, short of its ends."""

@@ -11,7 +11,7 @@ import tomli_w
 
 from scoring.errors import InputError
 from sungrecall import __version__
-from sungrecall.conditions import as_played
+from sungrecall.conditions import Conditions, as_played
 from sungrecall.formats.writers import note_file
 from sungrecall.kiosk.blocks.base.sung import SungBlock
 from sungrecall.kiosk.export.earlier import EarlierExport
@@ -31,7 +31,7 @@ from sungrecall.tables.trials import Tally, TrialRow, table_names, write_tables
 COLUMNS = {
     **WHO,
     "block": "The block's name.",
-    "block_type": "practice, long_notes, recall, sing_along or adaptive_test. Practice is left out of the means.",
+    "block_type": "The block's type, such as recall. Practice is left out of the means.",
     "trial": "The melody's place in its block, from 1.",
     "attempt": "Which attempt at that melody, from 1.",
     "take": "The take's number in the data folder.",
@@ -44,6 +44,13 @@ COLUMNS = {
     "started": "When the take began, in UTC.",
     "checked": "Whether the experimenter has marked the take as checked.",
     "order": "How the block chose its melodies: fixed, shuffled or adaptive.",
+    "stimulus": "The recording that was played, if one was. `provenance` has its hash, which names it in stimuli/.",
+    "hearings": "Times that the melody was played before this attempt; 0 if it was sung from memory.",
+    "delay": "Seconds from the end of the last hearing to the signal to sing.",
+    "distractor": "What filled the delay, if anything did.",
+    "start_note": "Whether the first note was given.",
+    "metronome": "Its beats a minute, if there was one.",
+    "must_match": "intervals, key or key_and_octave; empty if the profile decided.",
 }
 FILES = {"target_file": "The melody before transposition.", "recall_file": "The recording."}
 
@@ -64,7 +71,7 @@ def export_folder(folder: DataFolder, out: Path, *, audio: bool = True, particip
         output.check([EXPORT_MARKER, *(f"{table}.csv" for table in [*table_names(COLUMNS), *TABLES])])
         output.check(["manifest.csv"] if audio else [])
         try:
-            with output.alone(["audio", "targets"]):
+            with output.alone(["audio", "targets", "stimuli"]):
                 while (tally := _try_export(folder, output, earlier, audio, participant)) is None:
                     output.discard()
         except sqlite3.DatabaseError as error:
@@ -108,6 +115,8 @@ def _draft(
         output.write(f"profile-{number}.toml", tomli_w.dumps(plan.profile.model_dump(exclude_none=True)))
     if audio:
         _copy_recordings(folder, [row for row in rows if row.take.version is not None], output)
+        for copy in {recording.copy for plan in plans.values() for recording in plan.recordings.values()}:
+            output.copy(folder.stimulus(copy), f"stimuli/{copy}")
     write_session_tables(db, sessions, plans, output)
     columns = COLUMNS | (FILES if audio else {})
     enrolled = {session.label: session.condition for session in sessions}
@@ -131,8 +140,14 @@ def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) ->
                     take.started,
                     is_checked(db, take.id),
                     block.order_given if isinstance(block, SungBlock) else None,
+                    *_presented(take.conditions),
                 ]
                 yield _ExportedTake(take, session, dict(zip(COLUMNS, values, strict=True)))
+
+
+def _presented(conditions: Conditions) -> list[Any]:
+    usual = {"recording": None, "hearings": 1, "delay": 0, "distractor": None, "start_note": False, "metronome": None}
+    return [*(conditions.stimulus.get(name, value) for name, value in usual.items()), conditions.must_match]
 
 
 def _trial(db: Database, row: _ExportedTake) -> TrialRow:

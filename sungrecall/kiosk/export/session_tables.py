@@ -28,6 +28,16 @@ TABLES: dict[str, Columns] = {
         **{name: column for block_type in BLOCK_TYPES for name, column in block_type.session_columns.items()},
     },
     **{name: columns for block_type in BLOCK_TYPES for name, columns in block_type.tables.items()},
+    "chains": {
+        "block": ("text", "A chain block."),
+        "chain": ("text", "Named after its seed. Each condition has its own, or with same_person each session."),
+        "round": ("int", "From 1. A chain that is complete begins again from its seed."),
+        "generation": ("int", "From 1, which heard the seed. A gap is someone who withdrew."),
+        "take": ("int", "As in trials.csv."),
+        "entered": ("bool", "Whether the take was passed on. Each generation has one such take at most."),
+        "stimulus": ("text", "The notes that it heard, before transposition, as JSON: onset, offset and MIDI pitch."),
+        "passed_on": ("text", "The notes that it passed on, likewise."),
+    },
     "corrections": {
         "take": ("int", "As in trials.csv."),
         "version": ("int", "0 is what the engine heard. The highest is the one in trials.csv."),
@@ -63,6 +73,11 @@ def _rows(db: Database, session: Session, plan: StudyPlan) -> Iterator[tuple[str
         cells |= block.session_cells(state)
         yield from block.table_rows(state)
     yield "sessions", [cells.get(column) for column in TABLES["sessions"]]
+
+    query = "SELECT links.*, block, target FROM takes JOIN links ON take = id WHERE session = ? ORDER BY id"
+    for link in db.execute(query, [session.id]).fetchall():
+        place = [link[name] for name in ("block", "chain", "round", "generation", "take")]
+        yield "chains", [*place, link["notes"] is not None, link["target"], link["notes"]]
 
     query = "SELECT id FROM takes JOIN transcriptions ON take = id AND transcriptions.version = 1 WHERE session = ?"
     for (take,) in db.execute(query, [session.id]).fetchall():

@@ -8,8 +8,9 @@ from scoring.errors import InputError
 from sungrecall.analysis.model.adaptive import Calibration
 from sungrecall.analysis.table import label_in, number_in
 from sungrecall.formats.tabular.records import read_records
-from sungrecall.kiosk.melodies.generated import Melody
-from sungrecall.kiosk.melodies.sources import MOST_MELODIES, check_count, check_melodies, read_one
+from sungrecall.kiosk.melodies.entries import read_one
+from sungrecall.kiosk.melodies.melody import Melody
+from sungrecall.kiosk.melodies.sources import MOST_MELODIES, check_count, check_melodies
 
 NUMBERS = [field.name for field in fields(Calibration)]
 

@@ -1,15 +1,15 @@
-"""Melodies made from a seed, and the forms in which any melody is given."""
+"""Melodies made from a seed, and any melody in even notes."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from scoring.notes import Notes
-from sungrecall.analysis.model.adaptive import Calibration
-from sungrecall.formats.notation.written import Notation, without_rhythm
+from sungrecall.formats.notation.written import without_rhythm
+from sungrecall.kiosk.melodies.melody import Melody
 from sungrecall.kiosk.setting_types import MelodyLength, TomlTable
 
 SCALES = {
@@ -24,16 +24,6 @@ BEATS, BEAT_WEIGHTS, LAST_BEATS = (1, 1.5, 2), (6, 1, 2), 2
 TRIES_FOR_A_NEW_FORM = 20
 SOUNDING = 0.9
 """The share of its time for which a made note sounds, so that repeated notes are heard as two."""
-
-
-@dataclass(frozen=True, eq=False)
-class Melody:
-    name: str
-    notes: Notes
-    calibration: Calibration | None = None
-    """In the bank of an adaptive test."""
-    notation: Notation | None = None
-    """How it was written, for its reports."""
 
 
 class Generate(TomlTable):
@@ -72,7 +62,7 @@ def in_sequence(pitches: list[float], seconds: list[float]) -> Notes:
 
 def in_even_notes(melody: Melody, note_seconds: float) -> Melody:
     notes = in_sequence(melody.notes[:, 2].tolist(), [note_seconds] * len(melody.notes))
-    return Melody(melody.name, notes, notation=melody.notation and without_rhythm(melody.notation))
+    return replace(melody, notes=notes, notation=melody.notation and without_rhythm(melody.notation))
 
 
 def generate_melodies(recipe: Generate, count: int) -> list[Melody]:

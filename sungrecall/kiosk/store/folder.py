@@ -46,6 +46,9 @@ class DataFolder:
     def audio(self, participant: int, take: int) -> Path:
         return self.audio_folder(participant) / f"{take:06d}.wav"
 
+    def stimulus(self, copy: str) -> Path:
+        return self.path / "stimuli" / copy
+
     def delete_audio(self, participant: int, take: int) -> None:
         for path in self.audio_folder(participant).glob(f"{take:06d}.*"):
             path.unlink()

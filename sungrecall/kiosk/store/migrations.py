@@ -8,6 +8,33 @@ import sqlite3
 
 MIGRATIONS: dict[int, list[str]] = {
     2: ["CREATE TABLE checks (take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE, at TEXT NOT NULL)"],
+    3: [
+        """CREATE TABLE recordings (
+            study INTEGER NOT NULL REFERENCES studies,
+            path TEXT NOT NULL,
+            copy TEXT NOT NULL,
+            PRIMARY KEY (study, path)
+        )""",
+        """CREATE TABLE visits (
+            session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+            token_sha256 TEXT NOT NULL UNIQUE,
+            last_seen REAL NOT NULL
+        )""",
+        """CREATE TABLE return_codes (
+            participant INTEGER PRIMARY KEY REFERENCES participants ON DELETE CASCADE,
+            sha256 TEXT NOT NULL
+        )""",
+        """CREATE TABLE links (
+            take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+            pool TEXT NOT NULL,
+            chain TEXT NOT NULL,
+            round INTEGER NOT NULL,
+            generation INTEGER NOT NULL,
+            held_until REAL NOT NULL,
+            notes TEXT
+        )""",
+        "CREATE UNIQUE INDEX one_link_a_generation ON links (pool, chain, round, generation) WHERE notes IS NOT NULL",
+    ],
 }
 """The statements that lead to each version from the one before."""
 SCHEMA_VERSION = max(MIGRATIONS)

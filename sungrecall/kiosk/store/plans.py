@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from realtime.disk import write_whole
 from scoring.errors import InputError
 from scoring.profile import Profile
 from sungrecall.analysis.model.adaptive import Calibration
 from sungrecall.formats.notation.written import Notation
-from sungrecall.kiosk.melodies.generated import Melody
-from sungrecall.kiosk.store.folder import Database
+from sungrecall.kiosk.melodies.melody import Melody, Version
+from sungrecall.kiosk.store.folder import Database, DataFolder
 from sungrecall.kiosk.study.plan import StudyPlan, parse_study
+from sungrecall.kiosk.study.recordings import StudyRecording
 
 NOTATION = TypeAdapter(Notation)
 """Its tuples are stored as lists, so a field may only be added to one at the end, with a default."""
 
 
-def store_plan(db: Database, plan: StudyPlan) -> int:
+def store_plan(db: Database, folder: DataFolder, plan: StudyPlan) -> int:
     """Keep this version of the study, and give its number. Sessions that began under another finish under that."""
     for (title,) in db.execute("SELECT title FROM studies WHERE id IN (SELECT study FROM sessions)"):
         if title != plan.study.title:
@@ -32,10 +34,17 @@ def store_plan(db: Database, plan: StudyPlan) -> int:
     # Notation bears on nothing that is heard or scored, so a change to it alone makes no new version.
     as_heard = {block: [replace(each, notation=None) for each in pool] for block, pool in plan.melodies.items()}
     parts = [plan.study.title, plan.text, _as_json(as_heard), plan.profile.model_dump_json()]
-    digest = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    copies = [recording.copy for recording in plan.recordings.values()]
+    digest = hashlib.sha256(json.dumps([*parts, *copies]).encode()).hexdigest()
     db.execute("INSERT OR IGNORE INTO studies VALUES (NULL, ?, ?, ?, ?, ?)", [digest, *parts])
     db.execute("UPDATE studies SET melodies = ? WHERE sha256 = ?", [_as_json(plan.melodies), digest])
-    return int(db.execute("SELECT id FROM studies WHERE sha256 = ?", [digest]).fetchone()[0])
+    number = int(db.execute("SELECT id FROM studies WHERE sha256 = ?", [digest]).fetchone()[0])
+    for path, recording in plan.recordings.items():
+        if recording.original and not (copy := folder.stimulus(recording.copy)).exists():
+            copy.parent.mkdir(exist_ok=True)
+            write_whole(copy, recording.original.read_bytes())
+        db.execute("INSERT OR IGNORE INTO recordings VALUES (?, ?, ?)", [number, path, recording.copy])
+    return number
 
 
 def stored_plans(db: Database) -> dict[int, StudyPlan]:
@@ -45,9 +54,15 @@ def stored_plans(db: Database) -> dict[int, StudyPlan]:
             parse_study(row["text"]),
             {block: list(map(_restored, pool)) for block, pool in json.loads(row["melodies"]).items()},
             Profile.model_validate_json(row["profile"]),
+            _recordings(db, row["id"]),
         )
         for row in db.execute("SELECT * FROM studies").fetchall()
     }
+
+
+def _recordings(db: Database, study: int) -> dict[str, StudyRecording]:
+    rows = db.execute("SELECT path, copy FROM recordings WHERE study = ?", [study])
+    return {path: StudyRecording(copy) for path, copy in rows}
 
 
 def _as_json(melodies: dict[str, list[Melody]]) -> str:
@@ -55,12 +70,20 @@ def _as_json(melodies: dict[str, list[Melody]]) -> str:
 
 
 def _stored(melody: Melody) -> dict[str, Any]:
-    calibration = {"calibration": asdict(melody.calibration)} if melody.calibration else {}
-    notation = {"notation": NOTATION.dump_python(melody.notation)} if melody.notation else {}
-    return {"name": melody.name, "notes": melody.notes.tolist(), **calibration, **notation}
+    """With only what it has, so that a study keeps its version when a release adds something here."""
+    more = {
+        "calibration": melody.calibration and asdict(melody.calibration),
+        "notation": melody.notation and NOTATION.dump_python(melody.notation),
+        "settings": melody.settings,
+        "words": melody.words,
+        "versions": [asdict(version) | {"notes": version.notes.tolist()} for version in melody.versions],
+    }
+    return {"name": melody.name, "notes": melody.notes.tolist(), **{name: more[name] for name in more if more[name]}}
 
 
 def _restored(stored: dict[str, Any]) -> Melody:
     calibration = Calibration(**stored["calibration"]) if "calibration" in stored else None
     notation = NOTATION.validate_python(stored["notation"]) if "notation" in stored else None
-    return Melody(stored["name"], np.array(stored["notes"]), calibration, notation)
+    versions = tuple(Version(**each | {"notes": np.array(each["notes"])}) for each in stored.get("versions", []))
+    own = stored.get("settings", {}), stored.get("words", {})
+    return Melody(stored["name"], np.array(stored["notes"]), calibration, notation, *own, versions)

@@ -1,4 +1,4 @@
--- Version 2. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
+-- Version 3. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
 -- A change here needs its twin in migrations.py.
 
 -- Each version of the study that was run here: the file's text, and what it referred to.
@@ -7,8 +7,16 @@ CREATE TABLE studies (
     sha256 TEXT NOT NULL UNIQUE,
     title TEXT NOT NULL,
     text TEXT NOT NULL,
-    melodies TEXT NOT NULL,  -- JSON: {block: [{name, notes, and perhaps calibration and notation}]}
+    melodies TEXT NOT NULL,  -- JSON: {block: [{name, notes, and perhaps more: see plans.py}]}
     profile TEXT NOT NULL    -- JSON
+);
+
+-- The recordings that each version plays.
+CREATE TABLE recordings (
+    study INTEGER NOT NULL REFERENCES studies,
+    path TEXT NOT NULL,  -- as the study gives it
+    copy TEXT NOT NULL,  -- in stimuli/
+    PRIMARY KEY (study, path)
 );
 
 CREATE TABLE participants (
@@ -35,6 +43,19 @@ CREATE TABLE seat (
     session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
     token_sha256 TEXT NOT NULL,
     last_seen REAL NOT NULL  -- Unix time
+);
+
+-- The same for a host, which has many people at once.
+CREATE TABLE visits (
+    session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    token_sha256 TEXT NOT NULL UNIQUE,
+    last_seen REAL NOT NULL  -- Unix time
+);
+
+-- What someone needs beside their ID, to come back to a host without their token.
+CREATE TABLE return_codes (
+    participant INTEGER PRIMARY KEY REFERENCES participants ON DELETE CASCADE,
+    sha256 TEXT NOT NULL
 );
 
 -- What a step other than a take gave: consent, an answer, a range, a skipped attempt.
@@ -79,6 +100,18 @@ CREATE TABLE transcriptions (
     contour BLOB,          -- version 0 only: little-endian float64 pairs of seconds and Hz
     PRIMARY KEY (take, version)
 );
+
+-- Each take of iterated singing, and its place in its chain.
+CREATE TABLE links (
+    take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+    pool TEXT NOT NULL,        -- JSON: the block, and the condition or the session that shares its chains
+    chain TEXT NOT NULL,       -- the name of its seed
+    round INTEGER NOT NULL,
+    generation INTEGER NOT NULL,
+    held_until REAL NOT NULL,  -- Unix time. While the take is recording, nobody else is given the chain until then
+    notes TEXT                 -- JSON: what it passes on; NULL unless it entered the chain
+);
+CREATE UNIQUE INDEX one_link_a_generation ON links (pool, chain, round, generation) WHERE notes IS NOT NULL;
 
 -- Takes that the experimenter has marked as checked.
 CREATE TABLE checks (

@@ -38,8 +38,8 @@ class StoredTake:
     flags: str
 
 
-def begin_take(db: Database, session: int, block: str, trial: Trial, conditions: Conditions) -> int:
-    target = json.dumps(trial.melody.notes.tolist())
+def begin_take(db: Database, session: int, block: str, trial: Trial, notes: Notes, conditions: Conditions) -> int:
+    target = json.dumps(notes.tolist())
     added = db.execute(
         """INSERT INTO takes (session, block, trial, attempt, melody, target, conditions, started, status)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'recording') RETURNING id""",

@@ -1,6 +1,7 @@
 """What `kiosk --check` prints."""
 
 from sungrecall.kiosk.blocks.base.block import either
+from sungrecall.kiosk.blocks.base.sung import outline_recordings
 from sungrecall.kiosk.study.plan import StudyPlan
 
 
@@ -18,4 +19,5 @@ def outline(plan: StudyPlan) -> list[str]:
         if block.sessions:
             details.append(f"only in session {either(block.sessions)}")
         lines.append(f"{number:3}. {name:18} {', '.join(details)}".rstrip())
+        lines += [f"{'':7}{line}" for line in outline_recordings(plan.melodies.get(name, []))]
     return [*lines, *plan.warnings]

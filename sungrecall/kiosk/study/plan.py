@@ -1,7 +1,7 @@
 """A study with everything it refers to read in: its melodies and its profile."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,15 +12,16 @@ from scoring.profile import Profile
 from sungrecall.formats.limits import MB, check_file
 from sungrecall.formats.notation.written import Notation
 from sungrecall.kiosk.blocks.base.melodies import MelodyBlock
-from sungrecall.kiosk.melodies.generated import Melody
-from sungrecall.kiosk.melodies.sources import from_home
+from sungrecall.kiosk.melodies.entries import from_home
+from sungrecall.kiosk.melodies.melody import Melody
 from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.study.explanations import explain_setting, explain_syntax
+from sungrecall.kiosk.study.recordings import StudyRecording, find_recordings
 from sungrecall.kiosk.texts import Wording
 from sungrecall.messages import first_few
 from sungrecall.profiles import load_profile
 
-BUILT_IN = ("example", "battery", "learning")
+BUILT_IN = ("example", "battery", "learning", "accuracy", "delay", "chain")
 NAMED_TEXTS = 3
 
 
@@ -31,6 +32,7 @@ class StudyPlan:
     melodies: dict[str, list[Melody]]
     """By block name."""
     profile: Profile
+    recordings: dict[str, StudyRecording] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     """What the study's files say that is unlikely to be meant."""
 
@@ -51,7 +53,9 @@ def read_plan(path: Path) -> StudyPlan:
     try:
         text = path.read_text(encoding="utf-8-sig")
         study, home = parse_study(text), path.parent
-        return StudyPlan(text, study, _read_melodies(study, home), _read_profile(study, home), _warnings(study, home))
+        melodies, profile = _read_melodies(study, home), _read_profile(study, home)
+        recordings = find_recordings(study, [melody for pool in melodies.values() for melody in pool], home)
+        return StudyPlan(text, study, melodies, profile, recordings, _warnings(study, melodies, home))
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except InputError as error:
@@ -78,12 +82,11 @@ def _read_melodies(study: Study, home: Path) -> dict[str, list[Melody]]:
     return melodies
 
 
-def _warnings(study: Study, home: Path) -> tuple[str, ...]:
-    found = [
-        f"block {number} ({block.type}), {warning}"
-        for number, block in enumerate(study.blocks, 1)
-        for warning in block.warnings(home)
-    ]
+def _warnings(study: Study, melodies: dict[str, list[Melody]], home: Path) -> tuple[str, ...]:
+    found = []
+    for number, (name, block) in enumerate(zip(study.block_names, study.blocks, strict=True), 1):
+        own = [warning for melody in melodies.get(name, []) for warning in melody.warnings]
+        found += [f"block {number} ({block.type}), {warning}" for warning in [*block.warnings(home), *own]]
     if unsaid := _feedback_left_unsaid(study):
         found.append(
             f"texts: `score` is replaced but not {first_few([f'`{name}`' for name in unsaid], NAMED_TEXTS)}, "

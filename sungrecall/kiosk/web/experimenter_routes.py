@@ -87,12 +87,13 @@ def _study_routes(kiosk: Kiosk) -> APIRouter:
 
     @routes.delete("/participants/{participant}")
     def withdraw(participant: RowNumber) -> None:
-        if not kiosk.microphone.acquire(timeout=1):
+        microphone = kiosk.microphone_of(participant)
+        if not microphone.acquire(timeout=1):
             raise HTTPException(409, "A take is being recorded. Try again when it has ended.")
         try:
             delete_participant(kiosk.folder, participant)
         finally:
-            kiosk.microphone.release()
+            microphone.release()
 
     @routes.get("/takes")
     def list_takes(

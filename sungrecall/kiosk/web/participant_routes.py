@@ -8,7 +8,8 @@ from fastapi import APIRouter, Depends, Header, HTTPException, WebSocket, WebSoc
 from pydantic import BaseModel, ValidationError
 
 from sungrecall.kiosk.blocks.base.block import Declined, Json, NotAnAnswer
-from sungrecall.kiosk.microphone_steps import Cues, use_microphone
+from sungrecall.kiosk.cues import Cues
+from sungrecall.kiosk.microphone_steps import use_microphone
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.steps import step_to_go_back_to
 from sungrecall.kiosk.store import consent, sessions, sign_ins
@@ -100,7 +101,7 @@ def _answer(kiosk: Kiosk, session: Session, answer: Answer) -> Json:
                 sign_ins.stay_signed_in(db, session)
                 kiosk.finish_if_done(db, session)
     except Declined:
-        with kiosk.microphone:
+        with kiosk.microphone_of(session.participant):
             sessions.delete_session(kiosk.folder, session)
         return {"declined": True}
     return {}

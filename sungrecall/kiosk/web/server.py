@@ -15,8 +15,8 @@ from fastapi.staticfiles import StaticFiles
 
 from realtime.hearing.trackers import DEFAULT_TRACKER
 from scoring.errors import InputError
-from sungrecall.kiosk.microphone_steps import recover_takes
 from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.sung_steps import recover_takes
 from sungrecall.kiosk.texts import Refusal
 from sungrecall.kiosk.web.experimenter_routes import experimenter_routes
 from sungrecall.kiosk.web.guards import LARGEST_REQUEST, OwnPagesOnly

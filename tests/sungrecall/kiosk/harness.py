@@ -47,12 +47,17 @@ class Singer:
     scratch: Path
     fast: bool = True
     script: list[Samples | None] = field(default_factory=list)
+    played: list[Sound | None] = field(default_factory=list)
 
     plays_sound = True
     recording = None
 
+    def play(self, sound: Sound, stop: threading.Event) -> None:
+        self.played.append(sound)
+
     @contextmanager
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
+        self.played.append(sound)
         samples = self.script.pop(0)
         if samples is None:
             raise DeviceError("No microphone was found.")

@@ -11,7 +11,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from sungrecall.kiosk.melodies.generated import Melody
+from scoring.notes import Notes
+from sungrecall.kiosk.melodies.melody import Melody
+from sungrecall.kiosk.playing import Playing
 from sungrecall.kiosk.setting_types import ONE_OR_MORE, Name, TomlTable
 from sungrecall.kiosk.texts import Texts
 
@@ -20,13 +22,11 @@ Columns = dict[str, tuple[str, str]]
 """The columns of a table in an export, each with its type (bool, int, float or text) and its meaning."""
 
 
-class TrialSettings(TomlTable):
+class TrialSettings(Playing):
     """Set for the study, a condition or a block. The later of these wins."""
 
     attempts: int = Field(default=1, ge=1, le=50)
-    timbre: Literal["piano", "doo", "tone"] = "piano"
     feedback: Literal["none", "after", "live"] = "after"
-    time_limit: float | None = Field(default=None, ge=1, le=300)
     silence: float = Field(default=2.0, ge=0.3, le=30)
     fit_range: bool = True
     any_sound: bool = False
@@ -42,6 +42,27 @@ class FirstAttempt:
     at_the_time: float | None
     latest: float | None
     """After any correction."""
+
+
+@dataclass(frozen=True, order=True)
+class Link:
+    """A place in a chain of iterated singing, which is named after its seed."""
+
+    round: int
+    generation: int
+    chain: str = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Chains:
+    """Those of one block, as one session finds them."""
+
+    heads: dict[str, tuple[Link, Notes]] = field(default_factory=dict)
+    """The latest link that entered each, with the notes that it passes on."""
+    held: set[str] = field(default_factory=set)
+    """Those in which someone else is singing now."""
+    own: dict[int, str] = field(default_factory=dict)
+    """By trial: those in which this session has begun a take."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,8 @@ class BlockState:
     """In MIDI pitch, as last found in this session or an earlier one."""
     scores: dict[int, FirstAttempt] = field(default_factory=dict)
     """By trial, in order, for a block that `reads_scores`."""
+    chain_pool: list[str | int | None] | None = None
+    chains: Chains = field(default_factory=Chains)
 
 
 @dataclass(frozen=True)
@@ -72,6 +95,9 @@ class Trial:
     of: int
     attempt: int
     melody: Melody
+    link: Link | None = None
+    must_wait: bool = False
+    """Whether it can't begin until someone else has finished singing."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +175,10 @@ class Block(TomlTable):
     def steps(self, state: BlockState) -> Iterator[Step]:
         """All of them, done or not. By default there is one, named after the type."""
         yield Step(self, state, self.type, done=self.type in state.responses)
+
+    def chain_pool(self, name: str, condition: str | None, session: int) -> list[str | int | None] | None:
+        """If it passes takes on, a name for its chains. Sessions that are given one name sing in the same chains."""
+        return None
 
     def view(self, step: Step) -> Json:
         """What the page needs to show a step. It must hold nothing that the study withholds."""

@@ -10,9 +10,9 @@ from pydantic import Field, model_validator
 from scoring.errors import InputError
 from sungrecall.kiosk.blocks.base.block import BlockState, Columns, TrialSettings
 from sungrecall.kiosk.blocks.base.staircase import estimate_span, lengths_given
-from sungrecall.kiosk.blocks.base.sung import SungBlock, check_time_limit, outline_settings, shuffled
-from sungrecall.kiosk.melodies.generated import Melody
-from sungrecall.kiosk.melodies.sources import MelodySource, ignored_columns, read_melodies
+from sungrecall.kiosk.blocks.base.sung import SungBlock, outline_settings, shuffled
+from sungrecall.kiosk.melodies.melody import Melody
+from sungrecall.kiosk.melodies.sources import MelodySource, read_melodies, table_warnings
 from sungrecall.kiosk.setting_types import MelodyLength, TomlTable
 from sungrecall.result import Result
 
@@ -60,12 +60,11 @@ class MelodyBlock(MelodySource, SungBlock):
             raise InputError(f"start_length: no melody has {self.start_length} notes; the lengths are {lengths}")
         if self.order != "adaptive" and (self.trials or 0) > len(melodies):
             raise InputError(f"trials: {self.trials} are asked for, but there are only {len(melodies)} melodies")
-        longest = max(melodies, key=lambda melody: melody.notes[-1, 1])
-        check_time_limit(settings, longest.name, longest.notes[-1, 1])
+        self.check_playable(melodies, settings)
         return melodies
 
     def warnings(self, home: Path) -> list[str]:
-        found = ignored_columns(self, home)
+        found = table_warnings(self, home)
         if self.success and self.success.measure in ORDER_BLIND:
             found.append(
                 f"success: `{self.success.measure}` ignores the order of the notes and needs the exact key, "
@@ -79,7 +78,7 @@ class MelodyBlock(MelodySource, SungBlock):
         phrases.append(f"notes: {shortest} to {longer[-1]}" if longer else f"notes: {shortest}")
         if not (after_range and any(each.fit_range for each in settings)):
             phrases.append("not transposed")
-        return [*phrases, *outline_settings(settings, self.order)]
+        return [*phrases, *outline_settings(self, melodies, settings)]
 
     def trial_melodies(self, state: BlockState) -> list[Melody]:
         """In an adaptive block, they are right up to the first that has not been sung."""

@@ -1,15 +1,18 @@
-"""Blocks whose steps use the microphone, and so can fail and be offered again."""
+"""Blocks whose steps use the microphone or the speaker, and so can fail and be offered again."""
 
 import threading
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 from realtime.audio.sources import Source
-from sungrecall.kiosk.blocks.base.block import Block, Json, NotAnAnswer, Step
+from realtime.sound import Sound
+from sungrecall.kiosk.blocks.base.block import Block, BlockState, Json, NotAnAnswer, Step
 from sungrecall.live.events import OnEvent
 
 NO_RECORDING = ("no_device", "no_signal", "aborted")
 """These never earn a skip: with a dead microphone, the session waits at the same step."""
+HEARINGS_PREFIX = "hearings:"
 
 
 class MicrophoneBlock(Block):
@@ -17,7 +20,7 @@ class MicrophoneBlock(Block):
         faults = step.state.faults.get(step.item, [])
         return {"problem": faults[-1] if faults else None, "may_skip": _may_skip(step)}
 
-    def accept(self, step: Step, answer: bool | str) -> None:
+    def accept(self, step: Step, answer: bool | str) -> Any:
         """The only answer is to skip."""
         if answer != "skip" or not _may_skip(step):
             raise NotAnAnswer
@@ -40,3 +43,15 @@ class MeasuringBlock(MicrophoneBlock):
 
     @abstractmethod
     def measure(self, source: Source, on_event: OnEvent, stop: threading.Event) -> Finding: ...
+
+
+class ListeningBlock(MicrophoneBlock):
+    """Each step plays a sound, with the microphone off, and is then answered on the page."""
+
+    @abstractmethod
+    def sound(self, step: Step) -> Sound: ...
+
+
+def hearings_of(state: BlockState, item: str) -> int:
+    """How many times a listening step's sound has been begun."""
+    return int(state.responses.get(HEARINGS_PREFIX + item, 0))

@@ -7,7 +7,8 @@ from typer.testing import CliRunner
 from scoring.errors import InputError
 from sungrecall.cli.main import app
 from sungrecall.kiosk.blocks import BLOCK_TYPES
-from sungrecall.kiosk.blocks.questions import Question
+from sungrecall.kiosk.blocks.questions import Question, Rating
+from sungrecall.kiosk.melodies.entries import Entry
 from sungrecall.kiosk.melodies.generated import Generate
 from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.study.outline import outline
@@ -102,7 +103,7 @@ def test_one_value_stands_for_a_list_and_a_number_for_a_name(write_study):
     study = read_plan(write_study(f'{text}{ASK}type = "choice"\nchoices = [1, 2.5]')).study
     recall, asked = study.blocks
     assert (list(study.conditions), recall.conditions) == (["1", "2"], ["2"])
-    assert (recall.melodies, asked.questions[0].choices) == (["lick"], ["1", "2.5"])
+    assert ([each.melody for each in recall.melodies], asked.questions[0].choices) == (["lick"], ["1", "2.5"])
 
 
 def test_the_check_shows_which_block_a_setting_fell_into(write_study):
@@ -149,9 +150,14 @@ def test_melodies_come_from_a_folder_or_a_table_beside_the_study(write_study, tm
     ("header", "warned"),
     [
         ("Melody,Name", []),
-        ("melody,delay", ["`delay` of list.csv is ignored; only `melody` and `name` are read."]),
+        ("melody,delay", []),
+        ("melody,dealy", ["`dealy` of list.csv is ignored; did you mean `delay`?"]),
+        (
+            "melody,timbre",
+            ["`timbre` of list.csv is ignored, as none of its values is a `timbre` that a study can have."],
+        ),
         ("melody,nme", ["`nme` of list.csv is ignored; did you mean `name`?"]),
-        ("melody,name,names", ["`names` of list.csv is ignored; only `melody` and `name` are read."]),
+        ("melody,name,names", ["`names` of list.csv is ignored."]),
     ],
 )
 def test_the_check_names_the_columns_of_a_table_that_are_ignored(write_study, tmp_path, header, warned):
@@ -164,7 +170,7 @@ def test_the_check_names_the_columns_of_a_table_that_are_ignored(write_study, tm
 
 def test_a_study_with_ignored_columns_starts_and_names_them(write_study, tmp_path, monkeypatch):
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: print("serving"))
-    (tmp_path / "list.csv").write_text("melody,delay,gain\nC4 D4,2,-6\n")
+    (tmp_path / "list.csv").write_text("melody,delay,gain\nC4 D4,long,-6\n")
     study = write_study(f'{RECALL}table = "list.csv"')
     options = ["--data", str(tmp_path / "data"), "--port", "0", "--no-browser"]
     started = CliRunner().invoke(app, ["kiosk", str(study), *options])
@@ -238,11 +244,11 @@ def test_a_translation_that_lacks_the_way_out_is_warned_of(write_study):
 
 
 def test_the_manual_names_every_setting_and_its_examples_work(tmp_path):
-    manual = (PROJECT / "docs/studies.md").read_text("utf-8")
+    manual = "".join((PROJECT / f"docs/{page}.md").read_text("utf-8") for page in ("studies", "designs"))
     for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
         (tmp_path / "a.toml").write_text(
             example if example.startswith("title") else f'title = "x"\n{TUNE}{example}', "utf-8"
         )
         assert read_plan(tmp_path / "a.toml").melodies
-    names = {name for table in (Study, Question, Generate, *BLOCK_TYPES) for name in table.model_fields}
+    names = {name for table in (Study, Question, Rating, Entry, Generate, *BLOCK_TYPES) for name in table.model_fields}
     assert {name for name in names if f"`{name}`" not in manual} == set()

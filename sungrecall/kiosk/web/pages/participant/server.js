@@ -32,8 +32,8 @@ export async function call(signal, method, path, body) {
   }
 }
 
-/** Runs one step that needs the microphone, which is on only while this socket is open. */
-export function openMicrophone(signal, key, onEvent) {
+/** Runs one step that plays or records. The microphone is on only while this socket is open. */
+export function runSoundStep(signal, key, onEvent) {
   const socket = new WebSocket(`ws://${location.host}/api/microphone`);
   socket.onopen = () => socket.send(JSON.stringify({ token: token.get(), key }));
   const close = () => socket.close();

@@ -4,14 +4,17 @@ import { html } from "../common/dom.js";
 import { feedback } from "./feedback.js";
 import { icon } from "./icons.js";
 import { noteActivity } from "./idle.js";
-import { ask, experimenterLink, heading, quietButton, show } from "./screen.js";
-import { openMicrophone } from "./server.js";
+import { ask, experimenterLink, heading, paragraphs, quietButton, show } from "./screen.js";
+import { runSoundStep } from "./server.js";
 import { problemText, text } from "./texts.js";
 import { Trace } from "./trace.js";
 import { noteRecording, withdrawWayBack } from "./turn.js";
 
 const SINGING = ["sing", "low", "high"];
 const SECONDS_BEFORE_FINISH = 2; // a press before then is a reaction to the green screen, and would use up the attempt
+const SECONDS_BETWEEN_TRIES = 1;
+const SCREEN_OF_CUE = { melody: "listen", delay: "retain", start_note: "start_note", beat: "count_in", go: "sing" };
+const BEATS = 4;
 
 /**
  * A block's page. `introduction` and `success` name texts, and the first is the block's type unless it is given.
@@ -21,13 +24,32 @@ export const microphoneStep =
   ({ introduction, picture = "melody", success, along = false }) =>
   async (step, answer, signal) => {
     if (!(await introduce(step, introduction ?? step.type, picture))) return answer("skip");
-    const outcome = await record(step, signal, along);
+    let outcome = await record(step, signal, along);
+    while (outcome.wait && (await waitForTurn(outcome.wait, signal))) outcome = await record(step, signal, along, outcome.wait);
     if (outcome.feedback) await feedback(outcome.feedback);
     if (outcome.done && success) await ask("passed", { picture: "done", title: text(success), action: text("continue") });
     return outcome;
   };
 
-function introduce(step, name, picture) {
+/** False if they have pressed Stop meanwhile, so that nothing should begin by itself. */
+async function waitForTurn(reason, signal) {
+  noteActivity();
+  showWaiting(reason);
+  await new Promise((resolve) => setTimeout(resolve, SECONDS_BETWEEN_TRIES * 1000));
+  signal.throwIfAborted();
+  return !document.querySelector("dialog:modal");
+}
+
+function showWaiting(reason) {
+  if (document.body.dataset.screen !== "waiting") show("waiting", icon("wait"), heading(text("wait")), html("p", { class: "lead" }, text(reason)));
+}
+
+const wordsOf = ({ words }) =>
+  (words?.title || words?.lyrics) &&
+  html("div", { class: "words" }, words.title && html("h2", {}, words.title), words.lyrics && paragraphs(words.lyrics));
+
+/** Resolves to false if they skip the step. */
+export function introduce(step, name, picture) {
   if (step.problem) {
     return ask("problem", {
       picture: "again",
@@ -38,18 +60,20 @@ function introduce(step, name, picture) {
       other: step.may_skip && text("skip"),
     });
   }
+  const words = wordsOf(step);
+  const task = step.hearings === 0 ? "from_memory_text" : `${name}_text`;
   return ask(step.trial ? "ready" : name, {
-    picture,
+    picture: !words && picture,
     title: text(name, step),
-    body: text(`${name}_text`),
-    extra: step.attempts > 1 && html("p", { class: "badge" }, text("attempt", step)),
-    action: text(step.trial ? "play" : "start"),
+    body: [text(task), step.metronome && text("metronome_text")].filter(Boolean).join("\n\n"),
+    extra: [words, step.attempts > 1 && html("p", { class: "badge" }, text("attempt", step))],
+    action: text(step.hearings ? "play" : "start"),
   });
 }
 
 /** Colour, picture and words all change together, so that any one of them says when to sing. */
-async function record(step, signal, along) {
-  const trace = step.target && new Trace(step.target, along);
+async function record(step, signal, along, waited) {
+  let trace;
   const halo = html("div", { class: "halo" });
   const [title, hint] = [heading(""), html("p", { class: "lead" })];
   const finish = quietButton(text("finished_singing"), () => microphone.finish());
@@ -62,7 +86,7 @@ async function record(step, signal, along) {
   const enter = (phase, picture) => {
     const name = phase === "sing" && !step.trial ? "check_sing" : phase;
     document.body.dataset.screen = SINGING.includes(phase) ? "sing" : phase;
-    halo.replaceChildren(picture ?? icon(phase));
+    halo.replaceChildren(picture ?? icon(phase === "start_note" ? "listen" : phase));
     title.textContent = text(name);
     hint.textContent = phase === "wait" ? "\u00a0" : text(`${name}_text`);
     finish.disabled = true;
@@ -72,15 +96,27 @@ async function record(step, signal, along) {
 
   withdrawWayBack();
   noteRecording();
-  show("wait", cue, trace?.element, html("div", { class: "actions" }, finish));
-  enter("wait");
-  const microphone = openMicrophone(signal, step.key, (event) => {
+  const begin = () => {
+    trace = step.target && new Trace(step.target, along);
+    show("wait", cue, trace?.element, wordsOf(step), html("div", { class: "actions" }, finish));
+    enter("wait");
+  };
+  const follow = ({ part, number }) => {
+    if (part === "beat") enter("count_in", html("b", {}, BEATS - number + 1));
+    else if (part in SCREEN_OF_CUE) enter(SCREEN_OF_CUE[part]);
+    if (part === "melody" && step.hearings > 1) title.textContent = text("hearing", { number, hearings: step.hearings });
+  };
+  if (!waited) begin();
+  const microphone = runSoundStep(signal, step.key, (event) => {
+    if (!cue.isConnected) begin();
     noteActivity();
     trace?.hear(event);
+    if (event.event === "cue") follow(event);
     if (event.event === "level") halo.style.setProperty("--level", Math.min(Math.max(1 + event.db / 55, 0), 1));
     if (event.event !== "phase") return;
     if (event.phase === "count_in") enter("count_in", html("b", {}, event.beats - event.beat + 1));
-    else enter(event.phase === "done" ? "wait" : event.phase);
+    else if (event.phase !== "listen" || step.hearings !== 0) enter(event.phase === "done" ? "wait" : event.phase);
   });
-  return microphone.outcome;
+  const running = setInterval(noteActivity, 1000); // a long delay has no events, and is no idleness
+  return microphone.outcome.finally(() => clearInterval(running));
 }

@@ -3,8 +3,27 @@ import { actions, button, heading, quietButton, show } from "../screen.js";
 import { text } from "../texts.js";
 import { askTyped } from "../typing.js";
 
-export default ({ question, given }, answer) =>
-  question.type === "choice" ? choose(question, given).then(answer) : type(question, given, answer);
+export default ({ question, given }, answer) => {
+  const pick = { choice: choose, rating: rate }[question.type];
+  return pick ? pick(question, given).then(answer) : type(question, given, answer);
+};
+
+/** In a row, unless every point has a label. */
+function rate({ text: asked, points, labels, optional }, given) {
+  const isLabelled = labels.length === points.length;
+  return new Promise((resolve) => {
+    const choices = points.map(String).map((point, index) =>
+      button(isLabelled ? labels[index] : point, () => resolve(point), { "aria-current": point === given && "true" }),
+    );
+    const ends = labels.map((label) => html("span", {}, label));
+    show(
+      "choice",
+      heading(asked),
+      isLabelled ? html("div", { class: "choices" }, choices) : html("div", { class: "rating" }, html("div", { class: "choices" }, choices), html("p", {}, ends)),
+      optional && actions(quietButton(text("skip"), () => resolve(""))),
+    );
+  });
+}
 
 function choose(question, given) {
   return new Promise((resolve) => {

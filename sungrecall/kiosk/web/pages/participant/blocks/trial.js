@@ -1,4 +1,4 @@
-// Listen, then sing: recall, practice and long notes.
+// Listen, then sing: every kind of trial but the sing-along.
 
 import { microphoneStep } from "../singing.js";
 

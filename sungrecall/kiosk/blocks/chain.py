@@ -1,0 +1,118 @@
+"""Iterated singing: the notes of a take are the next stimulus, for the same person or for the next one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from scoring.errors import InputError
+from scoring.notes import ONSET, PITCH, Notes
+from sungrecall.kiosk.blocks.base.block import BlockState, Link, Step, Trial, TrialSettings
+from sungrecall.kiosk.blocks.base.sung import SungBlock, outline_settings, shuffled
+from sungrecall.kiosk.melodies.generated import in_even_notes
+from sungrecall.kiosk.melodies.melody import Melody
+from sungrecall.kiosk.melodies.sources import MelodySource, check_melodies, read_melodies, table_warnings
+from sungrecall.result import Result
+
+UNSURE = {"second_voice", "unsure_of_singing", "time_limit"}
+"""The notes of such a take may not be the singer's, or not all of them."""
+FEWEST_NOTES = 2
+DECIMALS = 4
+
+
+class Chain(MelodySource, SungBlock):
+    """Each of its melodies is the seed of a chain."""
+
+    type: Literal["chain"]
+    passes_to: Literal["next_person", "same_person"] = "next_person"
+    generations: int = Field(ge=1, le=1000)
+    trials: int | None = Field(default=None, ge=1, le=1000)
+    """How many of the chains each person sings in."""
+    same_length: bool = True
+
+    mode = "recall"
+
+    @property
+    def order_given(self) -> str:
+        return "shuffled"
+
+    def chain_pool(self, name: str, condition: str | None, session: int) -> list[str | int | None]:
+        return [name, session] if self.passes_to == "same_person" else [name, condition]
+
+    def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[Melody]:
+        seeds = read_melodies(self, home, wanted=self.trials)
+        if len({seed.name for seed in seeds}) < len(seeds):
+            raise InputError("melodies: each begins a chain of its own, so no two may have one name")
+        if (self.trials or 0) > len(seeds):
+            raise InputError(f"trials: {self.trials} are asked for, but there are only {len(seeds)} chains")
+        if any(each.attempts > 1 for each in settings):
+            raise InputError("attempts: a chain takes one, so set attempts = 1 in this block. It may have `hearings`")
+        if any(each.feedback == "live" for each in settings):
+            raise InputError('feedback: "live" would show the melody. Set "none" or "after" in this block')
+        if not all(seed.own(each).hearings for seed in seeds for each in settings):
+            raise InputError("hearings: a chain's melodies must be heard")
+        self.check_playable(seeds, settings)
+        return seeds
+
+    def warnings(self, home: Path) -> list[str]:
+        return table_warnings(self, home)
+
+    def outline(self, melodies: list[Melody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+        course = f"chains: {len(melodies)}, generations: {self.generations}, passes to: {self.passes_to}"
+        return [course, f"trials: {self._trial_count(melodies)}", *outline_settings(self, melodies, settings)]
+
+    def trial_melodies(self, state: BlockState) -> list[Melody]:
+        """The seeds. Along people, only that of the next trial is settled, and the rest hold places."""
+        seeds = shuffled(state.melodies, state)
+        if self.passes_to == "same_person":
+            return seeds[: self.trials] * self.generations
+        by_name = {seed.name: seed for seed in seeds}
+        begun = {trial: by_name[chain] for trial, chain in state.chains.own.items()}
+        others = [seed for seed in seeds if seed.name not in state.chains.own.values()]
+        others.sort(key=lambda seed: (seed.name in state.chains.held, self._next_link(state, seed)))
+        return [begun.get(trial) or others[0] for trial in range(1, self._trial_count(seeds) + 1)]
+
+    def steps(self, state: BlockState) -> Iterator[Step]:
+        for step in super().steps(state):
+            yield step if step.done or not step.trial else replace(step, trial=self._in_chain(state, step.trial))
+
+    def passed_on(self, result: Result, state: BlockState, trial: Trial) -> Notes | None:
+        """As they were heard, with no regard to the target. Only their key is brought back near the seed's."""
+        notes = result.heard.notes
+        fewest = min(FEWEST_NOTES, len(result.target))
+        if len(notes) < fewest or UNSURE & set(result.flags) or (self.same_length and len(notes) != len(result.target)):
+            return None
+        assert trial.link
+        seed = next(each for each in state.melodies if each.name == trial.link.chain)
+        shift = round(float(notes[:, PITCH].mean() - seed.notes[:, PITCH].mean()))
+        melody = Melody(seed.name, notes - np.array([notes[0, ONSET], notes[0, ONSET], shift]), settings=seed.settings)
+        if self.rhythm == "even":
+            melody = in_even_notes(melody, self.note_seconds)
+        try:
+            check_melodies([melody])
+            self.check_playable([melody], [state.settings])
+        except InputError:
+            return None
+        return melody.notes.round(DECIMALS)
+
+    def _trial_count(self, seeds: list[Melody]) -> int:
+        return (self.trials or len(seeds)) * (self.generations if self.passes_to == "same_person" else 1)
+
+    def _next_link(self, state: BlockState, seed: Melody) -> Link:
+        """A chain that is complete begins again from its seed, so that latecomers have the same task."""
+        if seed.name not in state.chains.heads:
+            return Link(1, 1, seed.name)
+        head, _ = state.chains.heads[seed.name]
+        if head.generation >= self.generations:
+            return Link(head.round + 1, 1, seed.name)
+        return Link(head.round, head.generation + 1, seed.name)
+
+    def _in_chain(self, state: BlockState, trial: Trial) -> Trial:
+        seed, link = trial.melody, self._next_link(state, trial.melody)
+        melody = replace(seed, name=f"{seed.name}/{link.round}/{link.generation}")
+        if link.generation > 1:
+            melody = replace(melody, notes=state.chains.heads[seed.name][1], versions=())
+        return replace(trial, melody=melody, link=link, must_wait=seed.name in state.chains.held)

@@ -1,0 +1,143 @@
+"""One take of a study, from its row in the database to its stored result."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from realtime.audio.devices import DeviceError
+from realtime.audio.sources import Source
+from realtime.disk import sync_folders
+from scoring.errors import InputError
+from sungrecall.conditions import Conditions, read_conditions
+from sungrecall.hear import hear
+from sungrecall.judge import judge
+from sungrecall.kiosk.blocks.base.block import Json, Step
+from sungrecall.kiosk.blocks.base.sung import Staging, SungBlock, seeded_bytes
+from sungrecall.kiosk.cues import Cues
+from sungrecall.kiosk.feedback import feedback_view
+from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.store import chains, takes
+from sungrecall.kiosk.store.folder import Database
+from sungrecall.kiosk.store.sessions import Session, get_session
+from sungrecall.kiosk.store.sign_ins import stay_signed_in
+from sungrecall.live.plan import TakeSettings, usual_time_limit
+from sungrecall.live.recorded import RecordedSound, read_sound
+from sungrecall.live.run import run_take, starting_conditions
+from sungrecall.live.saving import write_conditions
+from sungrecall.result import Result
+
+SEED_BYTES = 4
+HOLD_SPARE = 20
+"""Seconds for which a chain is held beyond the longest that its trial can last."""
+_read_copy = lru_cache(maxsize=16)(read_sound)  # a copy is named after its content, so it never changes
+
+
+@dataclass(frozen=True, eq=False)
+class BegunTake:
+    id: int
+    step: Step
+    block: SungBlock
+    staged: Staging
+    how: TakeSettings
+
+
+def begin_take(kiosk: Kiosk, session: Session, key: str, source: Source) -> BegunTake | Json:
+    """Or else the outcome of a step that can't begin. One transaction picks and holds a chain, so no two people can."""
+    with kiosk.folder.writing() as db:
+        step = kiosk.next_step(db, session)
+        if not (step and step.key == key and step.trial and isinstance(step.block, SungBlock)):
+            return {}
+        if step.trial.must_wait:
+            return {"done": False, "wait": "take_turns"}
+        staged = step.block.staging(step.state, step.trial.melody)
+        how = _take_settings(kiosk, session, step, step.block, staged)
+        planned = starting_conditions(source, how)
+        take = takes.begin_take(db, session.id, step.state.name, step.trial, staged.notes, planned)
+        if step.trial.link and step.state.chain_pool:
+            chains.begin_link(db, take, step.state.chain_pool, step.trial.link, _longest(staged) + HOLD_SPARE)
+    return BegunTake(take, step, step.block, staged, how)
+
+
+def sing(kiosk: Kiosk, session: Session, take: BegunTake, source: Source, cues: Cues) -> Json:
+    """Play, record and judge. The outcome is returned once all is on the disk."""
+    folder, profile, settings = kiosk.folder, kiosk.plans[session.study].profile, take.staged.settings
+    audio = folder.audio(session.participant, take.id)
+    audio.parent.mkdir(parents=True, exist_ok=True)
+    cues.live = settings.feedback == "live"
+    try:
+        result = run_take(take.staged.notes, profile, source, take.how, save=audio, on_event=cues.show, stop=cues.stop)
+    except DeviceError:
+        folder.delete_audio(session.participant, take.id)
+        with folder.writing() as db:
+            db.execute("DELETE FROM takes WHERE id = ?", [take.id])
+        raise
+    if cues.abandoned:
+        result = judge(take.staged.notes, result.heard, profile, _mark_aborted(audio, result.conditions))
+
+    sync_folders(audio.parent, audio.parent.parent, folder.path)
+    with folder.writing() as db:
+        done = _end_take(db, take, result)
+        stay_signed_in(db, session)
+        kiosk.finish_if_done(db, session)
+    is_shown = done and settings.feedback != "none"
+    return {"done": done, "feedback": feedback_view(result, settings.texts) if is_shown else None}
+
+
+def _take_settings(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, staged: Staging) -> TakeSettings:
+    def recorded(path: str | None) -> RecordedSound | None:
+        if path is None:
+            return None
+        return _read_copy(kiosk.folder.stimulus(kiosk.plans[session.study].recordings[path].copy), path)
+
+    settings = staged.settings
+    seed = int.from_bytes(seeded_bytes(step.state, step.item)[:SEED_BYTES])
+    return TakeSettings(
+        mode=block.mode,
+        transpose=staged.transpose,
+        stimulus=recorded(staged.recording) or settings.timbre,
+        presentation=settings.presentation(recorded(settings.distractor_file if settings.delay else None), seed),
+        must_match=settings.must_match,
+        any_sound=settings.any_sound,
+        silence=settings.silence,
+        time_limit=settings.time_limit,
+    )
+
+
+def _longest(staged: Staging) -> float:
+    settings = staged.settings
+    hearings = settings.hearings * (float(staged.notes[-1, 1]) + settings.gap)
+    return hearings + settings.delay + (settings.time_limit or usual_time_limit(staged.notes))
+
+
+def _end_take(db: Database, take: BegunTake, result: Result) -> bool:
+    """Whether it is done, and not spoiled."""
+    if takes.end_take(db, take.id, result, take.block.is_success(result)) != "done":
+        return False
+    assert take.step.trial
+    if (notes := take.block.passed_on(result, take.step.state, take.step.trial)) is not None:
+        chains.enter_chain(db, take.id, notes)
+    return True
+
+
+def _mark_aborted(audio: Path, conditions: Conditions) -> Conditions:
+    marked = conditions.model_copy(update={"flags": tuple(dict.fromkeys(["aborted", *conditions.flags]))})
+    write_conditions(audio, marked)
+    return marked
+
+
+def recover_takes(kiosk: Kiosk) -> None:
+    """Keep and mark any take that a kill or a failed write left unfinished. No take may be running."""
+    with kiosk.folder.reading() as db:
+        rows = db.execute("SELECT id FROM takes WHERE status = 'recording'").fetchall()
+        unfinished = [(take, get_session(db, take.session)) for (id_,) in rows if (take := takes.get_take(db, id_))]
+    for take, session in unfinished:
+        audio = kiosk.folder.audio(session.participant, take.id)
+        try:
+            heard = hear(audio, any_sound=take.conditions.any_sound)
+        except InputError:
+            result = None
+        else:
+            conditions = _mark_aborted(audio, read_conditions(audio))
+            result = judge(take.target, heard, kiosk.plans[session.study].profile, conditions)
+        with kiosk.folder.writing() as db:
+            takes.end_take(db, take.id, result)
