@@ -18,6 +18,10 @@ FLAGS = {
     "aborted": Flag("The take was cut off, as when the sound device fails. Only what came before was scored.", True),
     "dropout": Flag("Some audio was lost during the take.", True),
     "clipping": Flag("The recording is heavily clipped, which can hide notes. Lower the input level.", True),
+    "page_hidden": Flag("The page was hidden or the screen was locked, which cut the take off.", True),
+    "browser_processing": Flag(
+        "The browser kept echo cancellation, noise suppression or gain control on, which can damage held notes."
+    ),
     "timing_unreliable": Flag("Audio was lost, so the timing scores are unreliable."),
     "timing_unverified": Flag(
         "The device's delay was not calibrated, or the file's is unknown, so timing on the true clock is unverified."

@@ -95,9 +95,9 @@ class StimulusGate:
         """Whether the speaker should have finished long ago, and has not."""
         return self._played is None and self._recent.end > self._deadline
 
-    def played(self) -> None:
+    def played(self, frames_ago: int = 0) -> None:
         """Note that the driver has just been given the stimulus's last sample."""
-        self._played = self._recent.end
+        self._played = self._recent.end - frames_ago
 
     def push(self, block: Samples) -> list[Samples]:
         """Return the audio that may pass: none while it is shut, all since `start` as it opens, then each block."""

@@ -53,7 +53,7 @@ def measure_round_trip(source: Source, runs: int = RUNS) -> RoundTrip:
             audio = list(blocks)
         if stream.fault:
             raise InputError(f"The sound device failed during the calibration: {stream.fault}.")
-        if stream.dropped:
+        if stream.dropped or not audio:
             raise InputError("Audio was lost during the calibration. Close other programs and try again.")
         recorded = narrow(np.concatenate(audio), stream.rate)
         if not recorded.any():

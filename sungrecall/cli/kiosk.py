@@ -9,23 +9,28 @@ import typer
 
 from sungrecall.messages import tell, without_controls
 
+StudyArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="[STUDY.toml]", help="A study file, or one of example, battery, learning, accuracy, delay and chain."
+    ),
+]
+DataOption = Annotated[Path | None, typer.Option(help="The folder that keeps everything.", show_default="STUDY-data")]
+PasscodeOption = Annotated[
+    str | None,
+    typer.Option(envvar="SUNGRECALL_PASSCODE", help="Set the experimenter's passcode. Else one is made up, once."),
+]
+
+
+def passcode_line(made_up: str | None) -> str:
+    return f"{made_up} (shown only this once)" if made_up else "as last set; --passcode sets another"
+
 
 def kiosk(
-    study: Annotated[
-        str,
-        typer.Argument(
-            metavar="[STUDY.toml]",
-            help="A study file, or one of example, battery, learning, accuracy, delay and chain.",
-        ),
-    ] = "example",
-    data: Annotated[
-        Path | None, typer.Option(help="The folder that keeps everything.", show_default="STUDY-data")
-    ] = None,
+    study: StudyArgument = "example",
+    data: DataOption = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any free port.")] = 8765,
-    passcode: Annotated[
-        str | None,
-        typer.Option(envvar="SUNGRECALL_PASSCODE", help="Set the experimenter's passcode. Else one is made up, once."),
-    ] = None,
+    passcode: PasscodeOption = None,
     device: Annotated[str | None, typer.Option(help="The microphone, by name.")] = None,
     output: Annotated[str | None, typer.Option(help="The speaker or headphones, by name.")] = None,
     browser: Annotated[bool, typer.Option(help="Open the page full screen.")] = True,
@@ -70,14 +75,12 @@ def kiosk(
         running_kiosk = open_kiosk(folder, plan, microphone)
         notes = cautions(folder, plan, microphone)
         server = make_server(running_kiosk, listener)
-        made_up = settle_passcode(folder, passcode)
-        passcode_line = f"{made_up} (shown only this once)" if made_up else "as last set; --passcode sets another"
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         lines = [
             plan.study.title,
             f"  Participants:  {address}",
             f"  Experimenter:  {address}experimenter",
-            f"  Passcode:      {passcode_line}",
+            f"  Passcode:      {passcode_line(settle_passcode(folder, passcode))}",
             f"  Data:          {folder.path.resolve()}",
             *plan.warnings,
             *notes,

@@ -16,6 +16,7 @@ from sungrecall.cli.check import check
 from sungrecall.cli.demo import demo
 from sungrecall.cli.devices import devices
 from sungrecall.cli.export import export
+from sungrecall.cli.host import host
 from sungrecall.cli.kiosk import kiosk
 from sungrecall.cli.live import live
 from sungrecall.cli.refit import refit
@@ -26,7 +27,7 @@ from sungrecall.messages import explain_failure, tell
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for command in (demo, live, score, transcribe, batch, kiosk, export, analyse, devices, check, calibrate, refit):
+for command in (demo, live, score, transcribe, batch, kiosk, host, export, analyse, devices, check, calibrate, refit):
     app.command()(command)
 app.command("range")(vocal_range)
 

@@ -30,6 +30,7 @@ def use_microphone(kiosk: Kiosk, session: Session, key: str, cues: Cues) -> Json
     """Run the step named `key` on the kiosk's own devices."""
 
     def run() -> Json:
+        assert kiosk.source
         recover_takes(kiosk)
         return run_step(kiosk, session, key, kiosk.source, cues)
 
@@ -53,8 +54,15 @@ def in_turn(kiosk: Kiosk, session: Session, key: str, run: Callable[[], Json]) -
         microphone.release()
 
 
-def run_step(kiosk: Kiosk, session: Session, key: str, source: Source, cues: Cues) -> Json:
-    """If it is the session's next. The next view of the step tells of any fault."""
+def run_step(
+    kiosk: Kiosk,
+    session: Session,
+    key: str,
+    source: Source,
+    cues: Cues,
+    on_take: Callable[[BegunTake], None] | None = None,
+) -> Json:
+    """If it is the session's next. Its next view tells of any fault. `on_take` is told before a take plays."""
     with kiosk.folder.reading() as db:
         step = kiosk.next_step(db, session)
     if not step or step.key != key or cues.abandoned:
@@ -62,7 +70,11 @@ def run_step(kiosk: Kiosk, session: Session, key: str, source: Source, cues: Cue
     try:
         if step.trial:
             take = begin_take(kiosk, session, key, source)
-            return sing(kiosk, session, take, source, cues) if isinstance(take, BegunTake) else take
+            if not isinstance(take, BegunTake):
+                return take
+            if on_take:
+                on_take(take)
+            return sing(kiosk, session, take, source, cues)
         if isinstance(step.block, ListeningBlock):
             return _play(kiosk, session, step, step.block, source, cues)
         if not isinstance(step.block, MeasuringBlock):

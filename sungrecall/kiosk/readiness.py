@@ -17,8 +17,17 @@ def cautions(folder: DataFolder, plan: StudyPlan, microphone: Microphone) -> lis
             raise
         found.append(str(error))
     found += dict.fromkeys(block.caution for block in plan.study.blocks if block.caution)
-    if _has_metronome(plan):
-        found.append("A metronome goes on while they sing, so it needs headphones.")
+    found += ["A metronome goes on while they sing, so it needs headphones."] if _has_metronome(plan) else []
+    return [f"Note: {caution}" for caution in found]
+
+
+def host_cautions(folder: DataFolder, plan: StudyPlan) -> list[str]:
+    found = [problem] if (problem := folder.room_problem()) else []
+    types = {block.type for block in plan.study.blocks}
+    if "sing_along" in types and "round_trip" not in types:
+        found.append("Without a round_trip block before it, every sing-along is flagged `timing_unverified`.")
+    if ("sing_along" in types or _has_metronome(plan)) and "headphone_check" not in types:
+        found.append("Singing along, or to a metronome, needs headphones. A headphone_check block tests for them.")
     return [f"Note: {caution}" for caution in found]
 
 

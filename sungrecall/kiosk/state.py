@@ -10,6 +10,7 @@ from sungrecall.kiosk.store.consent import forget_onlookers
 from sungrecall.kiosk.store.folder import Database, DataFolder
 from sungrecall.kiosk.store.plans import store_plan, stored_plans
 from sungrecall.kiosk.store.sessions import Session, finish_session
+from sungrecall.kiosk.store.sign_ins import seated
 from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.study.plan import StudyPlan
 
@@ -21,7 +22,8 @@ class Kiosk:
     """Every version of the study that the folder has seen."""
     current: int
     """The version that new sessions get."""
-    source: Source
+    source: Source | None
+    """A host has none of its own."""
     microphone: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -45,6 +47,6 @@ class Kiosk:
 
 def open_kiosk(folder: DataFolder, plan: StudyPlan, source: Source) -> Kiosk:
     with folder.writing() as db:
-        forget_onlookers(db, stored_plans(db))
+        forget_onlookers(db, stored_plans(db), seated(db))
         current = store_plan(db, folder, plan)
         return Kiosk(folder, stored_plans(db), current, source)

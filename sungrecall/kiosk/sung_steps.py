@@ -1,25 +1,28 @@
 """One take of a study, from its row in the database to its stored result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from realtime.audio.devices import DeviceError
 from realtime.audio.sources import Source
 from realtime.disk import sync_folders
+from realtime.sound import Sound
 from scoring.errors import InputError
+from scoring.notes import OFFSET
 from sungrecall.conditions import Conditions, read_conditions
 from sungrecall.hear import hear
 from sungrecall.judge import judge
 from sungrecall.kiosk.blocks.base.block import Json, Step
-from sungrecall.kiosk.blocks.base.sung import Staging, SungBlock, seeded_bytes
+from sungrecall.kiosk.blocks.base.sung import Staging, SungBlock, seeded_bytes, trial_item
 from sungrecall.kiosk.cues import Cues
 from sungrecall.kiosk.feedback import feedback_view
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store import chains, takes
 from sungrecall.kiosk.store.folder import Database
-from sungrecall.kiosk.store.sessions import Session, get_session
+from sungrecall.kiosk.store.sessions import Session, get_session, latest_round_trip
 from sungrecall.kiosk.store.sign_ins import stay_signed_in
+from sungrecall.kiosk.store.takes import StoredTake
 from sungrecall.live.plan import TakeSettings, usual_time_limit
 from sungrecall.live.recorded import RecordedSound, read_sound
 from sungrecall.live.run import run_take, starting_conditions
@@ -27,8 +30,8 @@ from sungrecall.live.saving import write_conditions
 from sungrecall.result import Result
 
 SEED_BYTES = 4
-HOLD_SPARE = 20
-"""Seconds for which a chain is held beyond the longest that its trial can last."""
+LONGEST_COUNT = 12
+"""Seconds of a starting note and the slowest count."""
 _read_copy = lru_cache(maxsize=16)(read_sound)  # a copy is named after its content, so it never changes
 
 
@@ -40,6 +43,14 @@ class BegunTake:
     staged: Staging
     how: TakeSettings
 
+    @property
+    def longest(self) -> float:
+        """Seconds from its first sound to its time limit."""
+        settings, notes = self.staged.settings, self.staged.notes
+        recorded = self.how.stimulus.duration if isinstance(self.how.stimulus, Sound) else 0
+        hearings = settings.hearings * (max(float(notes[:, OFFSET].max()), recorded) + settings.gap)
+        return hearings + settings.delay + LONGEST_COUNT + (settings.time_limit or usual_time_limit(notes))
+
 
 def begin_take(kiosk: Kiosk, session: Session, key: str, source: Source) -> BegunTake | Json:
     """Or else the outcome of a step that can't begin. One transaction picks and holds a chain, so no two people can."""
@@ -50,12 +61,27 @@ def begin_take(kiosk: Kiosk, session: Session, key: str, source: Source) -> Begu
         if step.trial.must_wait:
             return {"done": False, "wait": "take_turns"}
         staged = step.block.staging(step.state, step.trial.melody)
-        how = _take_settings(kiosk, session, step, step.block, staged)
+        how = _take_settings(kiosk, db, session, step, step.block, staged)
         planned = starting_conditions(source, how)
-        take = takes.begin_take(db, session.id, step.state.name, step.trial, staged.notes, planned)
+        number = takes.begin_take(db, session.id, step.state.name, step.trial, staged.notes, planned)
+        take = BegunTake(number, step, step.block, staged, how)
         if step.trial.link and step.state.chain_pool:
-            chains.begin_link(db, take, step.state.chain_pool, step.trial.link, _longest(staged) + HOLD_SPARE)
-    return BegunTake(take, step, step.block, staged, how)
+            chains.begin_link(db, take.id, step.state.chain_pool, step.trial.link, take.longest)
+    return take
+
+
+def resume_take(kiosk: Kiosk, session: Session, stored: StoredTake) -> BegunTake | None:
+    """An unfinished take as it was begun, if it is still the session's next step. A chain may have moved on since."""
+    with kiosk.folder.reading() as db:
+        step = kiosk.next_step(db, session)
+        is_next = step and step.key == f"{stored.block}/{trial_item(stored.trial, stored.attempt)}"
+        if not (is_next and step and step.trial and isinstance(step.block, SungBlock)):
+            return None
+        staged = step.block.staging(step.state, step.trial.melody)
+        staged = replace(staged, notes=stored.target, transpose=round(stored.conditions.transpose))
+        return BegunTake(
+            stored.id, step, step.block, staged, _take_settings(kiosk, db, session, step, step.block, staged)
+        )
 
 
 def sing(kiosk: Kiosk, session: Session, take: BegunTake, source: Source, cues: Cues) -> Json:
@@ -83,7 +109,9 @@ def sing(kiosk: Kiosk, session: Session, take: BegunTake, source: Source, cues: 
     return {"done": done, "feedback": feedback_view(result, settings.texts) if is_shown else None}
 
 
-def _take_settings(kiosk: Kiosk, session: Session, step: Step, block: SungBlock, staged: Staging) -> TakeSettings:
+def _take_settings(
+    kiosk: Kiosk, db: Database, session: Session, step: Step, block: SungBlock, staged: Staging
+) -> TakeSettings:
     def recorded(path: str | None) -> RecordedSound | None:
         if path is None:
             return None
@@ -100,13 +128,8 @@ def _take_settings(kiosk: Kiosk, session: Session, step: Step, block: SungBlock,
         any_sound=settings.any_sound,
         silence=settings.silence,
         time_limit=settings.time_limit,
+        measured=latest_round_trip(db, session) if block.plays_while_recording else None,
     )
-
-
-def _longest(staged: Staging) -> float:
-    settings = staged.settings
-    hearings = settings.hearings * (float(staged.notes[-1, 1]) + settings.gap)
-    return hearings + settings.delay + (settings.time_limit or usual_time_limit(staged.notes))
 
 
 def _end_take(db: Database, take: BegunTake, result: Result) -> bool:
@@ -125,10 +148,11 @@ def _mark_aborted(audio: Path, conditions: Conditions) -> Conditions:
     return marked
 
 
-def recover_takes(kiosk: Kiosk) -> None:
-    """Keep and mark any take that a kill or a failed write left unfinished. No take may be running."""
+def recover_takes(kiosk: Kiosk, only: Session | None = None) -> None:
+    """Keep and mark any take that a kill or a failed write left unfinished. None of them may be running."""
     with kiosk.folder.reading() as db:
-        rows = db.execute("SELECT id FROM takes WHERE status = 'recording'").fetchall()
+        query = "SELECT id FROM takes WHERE status = 'recording' AND session = ifnull(?, session)"
+        rows = db.execute(query, [only and only.id]).fetchall()
         unfinished = [(take, get_session(db, take.session)) for (id_,) in rows if (take := takes.get_take(db, id_))]
     for take, session in unfinished:
         audio = kiosk.folder.audio(session.participant, take.id)

@@ -10,6 +10,7 @@ from sungrecall.kiosk.blocks.base.block import Block
 from sungrecall.kiosk.blocks.chain import Chain
 from sungrecall.kiosk.blocks.consent import Consent
 from sungrecall.kiosk.blocks.discrimination import Discrimination
+from sungrecall.kiosk.blocks.headphone_check import HeadphoneCheck
 from sungrecall.kiosk.blocks.instructions import Instructions
 from sungrecall.kiosk.blocks.long_notes import LongNotes
 from sungrecall.kiosk.blocks.matching import Matching
@@ -18,6 +19,7 @@ from sungrecall.kiosk.blocks.practice import Practice
 from sungrecall.kiosk.blocks.questions import Questions
 from sungrecall.kiosk.blocks.range_finding import RangeFinding
 from sungrecall.kiosk.blocks.recall import Recall
+from sungrecall.kiosk.blocks.round_trip_check import RoundTripCheck
 from sungrecall.kiosk.blocks.sing_along import SingAlong
 
 AnyBlock = (
@@ -34,6 +36,8 @@ AnyBlock = (
     | Matching
     | Discrimination
     | Chain
+    | HeadphoneCheck
+    | RoundTripCheck
 )
 """Add a new type at the end: the columns of an export come in this order."""
 BLOCK_TYPES: tuple[type[Block], ...] = get_args(AnyBlock)

@@ -1,9 +1,11 @@
 """Sessions that still wait for consent. They hold no place in a condition, and are neither counted nor exported."""
 
-from collections.abc import Mapping
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 
 from sungrecall.kiosk.store.folder import Database
-from sungrecall.kiosk.store.sessions import FAULTS_PREFIX, Session, all_sessions, erase_session
+from sungrecall.kiosk.store.sessions import FAULTS_PREFIX, SESSIONS, Session, all_sessions, erase_session
 from sungrecall.kiosk.study.plan import StudyPlan
 
 Plans = Mapping[int, StudyPlan]
@@ -36,9 +38,33 @@ def is_only_looking(db: Database, plans: Plans, session: Session) -> bool:
     return not given.fetchall()
 
 
-def forget_onlookers(db: Database, plans: Plans) -> None:
+def forget_onlookers(db: Database, plans: Plans, present: Collection[int]) -> None:
     """Erase each session that was only looking and has been left. What a study collects before its consent stays."""
-    present = {session for (session,) in db.execute("SELECT session FROM seat")}
-    for session in all_sessions(db):
+    for session in _awaiting_consent(db, plans):
         if session.id not in present and is_only_looking(db, plans, session):
             erase_session(db, session)
+
+
+def places_held(db: Database, plans: Plans, present: Collection[int] = ()) -> Counter[str | None]:
+    """By condition. Of those who have not consented yet, only the sessions that are `present` hold one."""
+    everyone = db.execute("SELECT condition, count(*) FROM participants GROUP BY condition")
+    held = Counter(dict(map(tuple, everyone)))
+    held.subtract(
+        each.condition for each in _awaiting_consent(db, plans) if each.number == 1 and each.id not in present
+    )
+    return held
+
+
+def _awaiting_consent(db: Database, plans: Plans) -> Iterator[Session]:
+    """The database picks the few that may be, as a host has thousands."""
+    for number, plan in plans.items():
+        asking = [
+            name for name, block in zip(plan.study.block_names, plan.study.blocks, strict=True) if block.asks_consent
+        ]
+        rows = db.execute(
+            f"""{SESSIONS} WHERE study = ? AND finished IS NULL AND NOT EXISTS
+            (SELECT 1 FROM responses WHERE session = sessions.id AND block IN (SELECT value FROM json_each(?)))""",
+            [number, json.dumps(asking)],
+        )
+        candidates = [Session(**row) for row in rows.fetchall()] if asking else []
+        yield from (session for session in candidates if awaits_consent(db, plans, session))

@@ -2,9 +2,10 @@
 
 import shutil
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
@@ -35,6 +36,8 @@ def now() -> str:
 @dataclass(frozen=True)
 class DataFolder:
     path: Path
+    _one_writer: threading.Lock = field(default_factory=threading.Lock, compare=False, repr=False)
+    """SQLite's own lock makes a second writer sleep, for up to 100 ms at a time."""
 
     @property
     def database(self) -> Path:
@@ -78,7 +81,7 @@ class DataFolder:
     @contextmanager
     def writing(self, *, unseen: bool = False) -> Iterator[Database]:
         """One transaction, which is on the disk when the block ends. With `unseen`, readers wait for that too."""
-        with self.reading() as db:
+        with self._one_writer, self.reading() as db:
             db.executescript(CAREFUL_WRITING)
             db.execute("BEGIN EXCLUSIVE" if unseen else "BEGIN IMMEDIATE")
             with db:
@@ -116,7 +119,9 @@ def claim_folder(path: Path) -> Iterator[DataFolder]:
         try:
             held.enter_context(FileLock(path / "kiosk.lock", timeout=0))
         except Timeout:
-            raise InputError(f"Another kiosk is using {path}. Stop it, or choose another folder with --data.") from None
+            raise InputError(
+                f"Another kiosk or host is using {path}. Stop it, or choose another folder with --data."
+            ) from None
         folder = DataFolder(path)
         if not folder.database.exists():
             _create(folder)

@@ -18,11 +18,12 @@ MIGRATIONS: dict[int, list[str]] = {
         """CREATE TABLE visits (
             session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
             token_sha256 TEXT NOT NULL UNIQUE,
+            ticket_sha256 TEXT,
             last_seen REAL NOT NULL
         )""",
         """CREATE TABLE return_codes (
             participant INTEGER PRIMARY KEY REFERENCES participants ON DELETE CASCADE,
-            sha256 TEXT NOT NULL
+            code TEXT NOT NULL
         )""",
         """CREATE TABLE links (
             take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,

@@ -49,13 +49,14 @@ CREATE TABLE seat (
 CREATE TABLE visits (
     session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
     token_sha256 TEXT NOT NULL UNIQUE,
+    ticket_sha256 TEXT,  -- of the request that made it, until the token is first used
     last_seen REAL NOT NULL  -- Unix time
 );
 
 -- What someone needs beside their ID, to come back to a host without their token.
 CREATE TABLE return_codes (
     participant INTEGER PRIMARY KEY REFERENCES participants ON DELETE CASCADE,
-    sha256 TEXT NOT NULL
+    code TEXT NOT NULL
 );
 
 -- What a step other than a take gave: consent, an answer, a range, a skipped attempt.

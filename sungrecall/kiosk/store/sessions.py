@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from realtime.audio.round_trip import RoundTrip
 from sungrecall.kiosk.store.folder import Database, DataFolder, now
 from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.texts import Refusal
@@ -65,15 +66,15 @@ def latest_session(db: Database, label: str) -> Session | None:
     return row and Session(**row)
 
 
-def open_session(db: Database, label: str, study: Study, study_id: int, admitted: list[Session]) -> Session:
-    """This person's unfinished session, or else their next one. Those `admitted` hold the places in the conditions."""
+def open_session(db: Database, label: str, study: Study, study_id: int, places: Counter[str | None]) -> Session:
+    """This person's unfinished session, or else their next one. `places` are those held in each condition."""
     last = latest_session(db, label)
     if last and not last.finished:
         return last
     if last:
         participant, number = last.participant, last.number + 1
     else:
-        person = [label, label.casefold(), _emptiest_condition(study, admitted)]
+        person = [label, label.casefold(), _emptiest_condition(study, places)]
         added = db.execute("INSERT INTO participants (label, folded, condition) VALUES (?, ?, ?) RETURNING id", person)
         participant, number = added.fetchone()[0], 1
     seed = secrets.randbelow(2**31)
@@ -86,10 +87,9 @@ def open_session(db: Database, label: str, study: Study, study_id: int, admitted
     return get_session(db, added.fetchone()[0])
 
 
-def _emptiest_condition(study: Study, admitted: list[Session]) -> str | None:
+def _emptiest_condition(study: Study, places: Counter[str | None]) -> str | None:
     """A plain rotation, except that the place of someone who withdrew is filled first."""
-    counts = Counter({session.participant: session.condition for session in admitted}.values())
-    return min(study.conditions, key=lambda condition: counts[condition], default=None)
+    return min(study.conditions, key=lambda condition: places[condition], default=None)
 
 
 def finish_session(db: Database, session: Session) -> None:
@@ -127,6 +127,14 @@ def latest_range(db: Database, session: Session) -> tuple[float, float] | None:
     ).fetchone()
     found = row and json.loads(row["value"])
     return (found["low"], found["high"]) if found else None
+
+
+def latest_round_trip(db: Database, session: Session) -> RoundTrip | None:
+    query = (
+        "SELECT value FROM responses WHERE session = ? AND item = 'round_trip' AND value != 'null' ORDER BY rowid DESC"
+    )
+    row = db.execute(query, [session.id]).fetchone()
+    return row and RoundTrip(**json.loads(row["value"]))
 
 
 def delete_participant(folder: DataFolder, participant: int) -> None:

@@ -1,5 +1,6 @@
 """What a study file may say, beside its blocks. Stored studies are parsed again, so settings may only be added."""
 
+import re
 from collections import defaultdict
 from typing import Annotated, Any, Literal, Self
 
@@ -7,7 +8,9 @@ from pydantic import Field, field_validator, model_validator
 
 from sungrecall.kiosk.blocks import AnyBlock
 from sungrecall.kiosk.blocks.base.block import Block, TrialSettings
-from sungrecall.kiosk.setting_types import Name, refuse_repeats
+from sungrecall.kiosk.setting_types import ONE_OR_MORE, Name, refuse_repeats
+
+REDIRECT = re.compile(r"https://[^\s/?#{}\\]+([/?#]([^\s{}]|\{id\})*)?")
 
 
 class Study(TrialSettings):
@@ -20,6 +23,10 @@ class Study(TrialSettings):
     sessions: int | None = Field(default=None, ge=1)
     idle_seconds: float = Field(default=300, ge=5, le=86_400)
     seed: int | None = Field(default=None, ge=0, lt=2**31)
+    id_parameter: Annotated[list[Name], ONE_OR_MORE] = Field(default=["id", "PROLIFIC_PID"])
+    completion_code: Name | None = None
+    redirect: str | None = Field(default=None, max_length=2000)
+    """This and the two before it are for a host."""
     conditions: dict[Name, TrialSettings] = Field(default={})
     blocks: list[Annotated[AnyBlock, Field(discriminator="type")]] = Field(min_length=1, max_length=200)
 
@@ -30,6 +37,13 @@ class Study(TrialSettings):
             refuse_repeats(names := list(map(str, conditions)), "conditions")
             return {name: {} for name in names}
         return conditions
+
+    @field_validator("redirect")
+    @classmethod
+    def _safe_redirect(cls, address: str | None) -> str | None:
+        if address is not None and not REDIRECT.fullmatch(address):
+            raise ValueError("give an address that begins with https://. After its name, {id} stands for the ID")
+        return address
 
     @model_validator(mode="after")
     def _blocks_agree(self) -> Self:

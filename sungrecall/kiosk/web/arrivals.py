@@ -42,8 +42,7 @@ def receive(kiosk: Kiosk, arrival: Arrival) -> Json:
 
 def _sign_in(kiosk: Kiosk, db: Database, label: str) -> str:
     sign_ins.sign_out_everyone(db)
-    consent.forget_onlookers(db, kiosk.plans)
-    admitted = consent.admitted_sessions(db, kiosk.plans)
-    session = sessions.open_session(db, label, kiosk.study, kiosk.current, admitted)
+    consent.forget_onlookers(db, kiosk.plans, present=())
+    session = sessions.open_session(db, label, kiosk.study, kiosk.current, consent.places_held(db, kiosk.plans))
     kiosk.finish_if_done(db, session)
     return sign_ins.sign_in(db, session)

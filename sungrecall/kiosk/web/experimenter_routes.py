@@ -24,7 +24,9 @@ from sungrecall.kiosk.store.results import is_of_first_release
 from sungrecall.kiosk.store.review import next_flagged, set_checked
 from sungrecall.kiosk.store.sessions import Session, delete_participant, get_session
 from sungrecall.kiosk.store.takes import StoredTake
+from sungrecall.kiosk.store.visits import give_return_code, return_code
 from sungrecall.kiosk.web.deliveries import FramedPages, zipped
+from sungrecall.kiosk.web.guards import EXPERIMENTER_PREFIX
 from sungrecall.kiosk.web.overview import described, participant_list, review_state, shown, shown_verdicts, take_list
 from sungrecall.kiosk.web.participant_routes import bearer
 from sungrecall.kiosk.web.passcode import Door
@@ -48,9 +50,9 @@ class Correction(BaseModel):
     """The newest of `versions` when the change was made. If another has been added since, it is refused."""
 
 
-def experimenter_routes(kiosk: Kiosk) -> APIRouter:
+def experimenter_routes(kiosk: Kiosk, *more: APIRouter) -> APIRouter:
     door = Door(kiosk.folder)
-    routes = APIRouter(prefix="/api/experimenter")
+    routes = APIRouter(prefix=EXPERIMENTER_PREFIX)
     reports = FramedPages()
 
     def admit(token: Token) -> None:
@@ -72,7 +74,7 @@ def experimenter_routes(kiosk: Kiosk) -> APIRouter:
     def show_report(ticket: str) -> Response:
         return reports.hand_over(ticket)
 
-    for inside in (_study_routes(kiosk), _analysis_routes(kiosk, reports), _take_routes(kiosk, reports)):
+    for inside in (_study_routes(kiosk), _analysis_routes(kiosk, reports), _take_routes(kiosk, reports), *more):
         routes.include_router(inside, dependencies=[Depends(admit)])
     return routes
 
@@ -94,6 +96,14 @@ def _study_routes(kiosk: Kiosk) -> APIRouter:
             delete_participant(kiosk.folder, participant)
         finally:
             microphone.release()
+
+    @routes.post("/participants/{participant}/return-code")
+    def show_return_code(participant: RowNumber) -> Json:
+        with kiosk.folder.writing() as db:
+            if not db.execute("SELECT 1 FROM participants WHERE id = ?", [participant]).fetchall():
+                raise HTTPException(404, "There is no such participant.")
+            give_return_code(db, participant)  # someone who began at a kiosk has none yet
+            return {"code": return_code(db, participant)}
 
     @routes.get("/takes")
     def list_takes(

@@ -36,6 +36,7 @@ def participant_list(kiosk: Kiosk, db: Database) -> dict[str, Any]:
     conditions = Counter(person["condition"] for person in admitted)
     return {
         "title": kiosk.study.title,
+        "hosted": kiosk.source is None,
         "folder": str(kiosk.folder.path.resolve()),
         "free_bytes": shutil.disk_usage(kiosk.folder.path).free,
         "warning": kiosk.folder.room_problem(),

@@ -63,7 +63,7 @@ def participant_routes(kiosk: Kiosk) -> APIRouter:
     def leave(token: Annotated[str, Depends(bearer)]) -> None:
         with folder.writing() as db:
             sign_ins.sign_out(db, token)
-            consent.forget_onlookers(db, kiosk.plans)
+            consent.forget_onlookers(db, kiosk.plans, sign_ins.seated(db))
 
     @routes.get("/step")
     def show_step(session: SignedIn) -> Json:
@@ -71,8 +71,8 @@ def participant_routes(kiosk: Kiosk) -> APIRouter:
             return step_view(kiosk, db, session)
 
     @routes.post("/step")
-    def answer_step(answer: Answer, session: SignedIn) -> Json:
-        return _answer(kiosk, session, answer)
+    def answer(given: Answer, session: SignedIn) -> Json:
+        return answer_step(kiosk, session, given)
 
     @routes.websocket("/microphone")
     async def microphone(socket: WebSocket) -> None:
@@ -90,7 +90,7 @@ def participant_routes(kiosk: Kiosk) -> APIRouter:
     return routes
 
 
-def _answer(kiosk: Kiosk, session: Session, answer: Answer) -> Json:
+def answer_step(kiosk: Kiosk, session: Session, answer: Answer) -> Json:
     """An answer that comes twice, or for another step, changes nothing."""
     try:
         with suppress(NotAnAnswer), kiosk.folder.writing() as db:

@@ -6,9 +6,10 @@ import os
 import socket
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
@@ -19,7 +20,7 @@ from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.sung_steps import recover_takes
 from sungrecall.kiosk.texts import Refusal
 from sungrecall.kiosk.web.experimenter_routes import experimenter_routes
-from sungrecall.kiosk.web.guards import LARGEST_REQUEST, OwnPagesOnly
+from sungrecall.kiosk.web.guards import EXPERIMENTER_PREFIX, LARGEST_REQUEST, OwnPagesOnly, loopback_origins
 from sungrecall.kiosk.web.participant_routes import participant_routes
 from sungrecall.live.listener import warm_up
 
@@ -29,23 +30,38 @@ PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"
 
 
 def make_app(kiosk: Kiosk, port: int) -> FastAPI:
-    # Python takes types from Windows' registry, which may say text/plain. A browser runs no script of that type.
-    for suffix, media_type in PAGE_TYPES.items():
-        mimetypes.add_type(media_type, suffix)
+    app = bare_app(kiosk)
+    add_participant(app, participant_routes(kiosk))
+    add_experimenter(app, kiosk)
+    app.add_middleware(OwnPagesOnly, origins=loopback_origins(port))
+    return app
 
-    app = FastAPI(openapi_url=None, telemetry={"auto_configure": False})  # nothing leaves this machine
-    app.add_middleware(OwnPagesOnly, port=port)
-    app.include_router(participant_routes(kiosk))
-    app.include_router(experimenter_routes(kiosk))
-    app.mount("/pages", StaticFiles(directory=PAGES))
+
+def add_participant(app: FastAPI, routes: APIRouter) -> None:
+    app.include_router(routes)
 
     @app.get("/")
     def participant_page() -> Response:
         return FileResponse(PAGES / "participant.html")
 
+
+def add_experimenter(app: FastAPI, kiosk: Kiosk, *more: APIRouter) -> None:
+    """`more` routes are put behind the same passcode."""
+    app.include_router(experimenter_routes(kiosk, *more))
+
     @app.get("/experimenter")
     def experimenter_page() -> Response:
         return FileResponse(PAGES / "experimenter.html")
+
+
+def bare_app(kiosk: Kiosk) -> FastAPI:
+    """With the pages' files, and what is said of each kind of error."""
+    # Python takes types from Windows' registry, which may say text/plain. A browser runs no script of that type.
+    for suffix, media_type in PAGE_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
+
+    app = FastAPI(openapi_url=None, telemetry={"auto_configure": False})  # nothing leaves this machine
+    app.mount("/pages", StaticFiles(directory=PAGES))
 
     @app.exception_handler(Refusal)
     def refuse(_: Request, refusal: Refusal) -> Response:
@@ -62,34 +78,39 @@ def make_app(kiosk: Kiosk, port: int) -> FastAPI:
 
     @app.exception_handler(OSError)
     @app.exception_handler(sqlite3.Error)
-    def stop(_: Request, error: Exception) -> Response:
+    def stop(request: Request, error: Exception) -> Response:
         detail = f"Reading or writing the data in {kiosk.folder.path} failed: {error}"
         log.error(detail)
-        return JSONResponse({"refusal": "write_failed", "detail": detail}, 507)
+        for_experimenter = {"detail": detail} if request.url.path.startswith(EXPERIMENTER_PREFIX) else {}
+        return JSONResponse({"refusal": "write_failed", **for_experimenter}, 507)
 
     return app
 
 
-def listen(port: int) -> socket.socket:
-    """On loopback only. Port 0 takes any that is free."""
+def listen(port: int, address: str = "127.0.0.1", option: str = "--port") -> socket.socket:
+    """Port 0 takes any that is free."""
     try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        reason = os.strerror(error.errno or 0)
-        raise InputError(f"Port {port} can't be used ({reason}). Choose another with --port.") from None
+        return socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        reason = os.strerror(error.errno or 0) if isinstance(error, OSError) else "there is no such port"
+        raise InputError(f"Port {port} of {address} can't be used ({reason}). Choose another with {option}.") from None
+
+
+def server_config(app: FastAPI, **changes: Any) -> uvicorn.Config:
+    usual: dict[str, Any] = {
+        "log_level": "warning",
+        "lifespan": "off",
+        "proxy_headers": False,
+        "server_header": False,
+        "ws_max_size": LARGEST_REQUEST,
+        "ws_per_message_deflate": False,
+        "timeout_graceful_shutdown": 10,
+    }
+    return uvicorn.Config(app, **usual | changes)
 
 
 def make_server(kiosk: Kiosk, listener: socket.socket) -> uvicorn.Server:
     """Call `run([listener])` on it."""
     recover_takes(kiosk)
     warm_up(DEFAULT_TRACKER)
-    config = uvicorn.Config(
-        make_app(kiosk, listener.getsockname()[1]),
-        log_level="warning",
-        lifespan="off",
-        proxy_headers=False,
-        ws_max_size=LARGEST_REQUEST,
-        ws_per_message_deflate=False,
-        timeout_graceful_shutdown=10,
-    )
-    return uvicorn.Server(config)
+    return uvicorn.Server(server_config(make_app(kiosk, listener.getsockname()[1])))

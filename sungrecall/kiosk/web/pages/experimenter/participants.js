@@ -1,4 +1,5 @@
 import { html, present } from "../common/dom.js";
+import { takingPartNow } from "./now.js";
 import { button, openDialog, pager, table, when } from "./parts.js";
 import { rememberAddress } from "./places.js";
 import { call, request } from "./server.js";
@@ -30,7 +31,17 @@ function withdraw(person) {
   );
 }
 
-function row(person) {
+async function showCode(person) {
+  const { code } = await call("POST", `participants/${person.id}/return-code`);
+  const dialog = openDialog(
+    "ask",
+    html("h2", {}, code),
+    html("p", {}, `With this return code, anyone can carry on as ${person.label}. Give it only to them.`),
+    html("div", { class: "row" }, button("Close", () => dialog.close())),
+  );
+}
+
+function row(person, hosted) {
   const takes = `#takes?participant=${person.id}`;
   return [
     html("a", { href: takes }, person.label),
@@ -42,6 +53,7 @@ function row(person) {
     person.flagged ? html("a", { class: "chip fault", href: `${takes}&flagged=true` }, person.flagged) : "–",
     [
       person.takes > 0 && html("a", { href: `#analysis?participant=${person.id}`, class: "action", title: "Their scores on each melody" }, "Over time"),
+      hosted && button("Code", () => showCode(person), { class: "plain", "aria-label": `Return code of ${person.label}` }),
       button("Delete", () => withdraw(person), { class: "plain", "aria-label": `Delete ${person.label}` }),
     ],
   ];
@@ -61,13 +73,13 @@ function matching(people, typed) {
   return people.filter((person) => distance(person) >= 0).sort((a, b) => distance(a) - distance(b) || compare(a.label, b.label));
 }
 
-const withoutConsent = (people) => [
+const withoutConsent = (people, hosted) => [
   html("h2", {}, "No consent yet"),
   html("p", { class: "soft" }, "They did what comes before the consent page. Until they agree, they are not counted or exported."),
-  table(HEADINGS, people.map(row)),
+  table(HEADINGS, people.map((person) => row(person, hosted))),
 ];
 
-export async function participantsView(options) {
+export async function participantsView(options, signal) {
   const study = await call("GET", "participants");
   const everyone = study.participants;
   const total = (name) => everyone.reduce((sum, person) => sum + person[name], 0).toLocaleString();
@@ -80,7 +92,7 @@ export async function participantsView(options) {
   function showPage(asked) {
     const found = matching(everyone, search.value);
     const page = asked * PAGE < found.length ? asked : 0;
-    const rows = found.slice(page * PAGE, (page + 1) * PAGE).map(row);
+    const rows = found.slice(page * PAGE, (page + 1) * PAGE).map((person) => row(person, study.hosted));
     const whenEmpty = everyone.length ? "No ID matches." : "Nobody has taken part yet.";
     list.replaceChildren(...present([table(HEADINGS, rows, whenEmpty), pager(page, PAGE, found.length, turnTo)]));
   }
@@ -98,7 +110,8 @@ export async function participantsView(options) {
       tile(total("flagged"), "Flagged"),
       tile(`${(study.free_bytes / 2 ** 30).toFixed(1)} GB`, "Free on the disk"),
     ),
+    study.hosted && [await takingPartNow(signal), html("h2", {}, "Everyone")],
     list,
-    study.without_consent.length > 0 && withoutConsent(study.without_consent),
+    study.without_consent.length > 0 && withoutConsent(study.without_consent, study.hosted),
   ];
 }

@@ -12,8 +12,17 @@ import { token } from "./token.js";
 import { hideTurn, showTurn, stopped } from "./turn.js";
 
 let kiosk = await (await request("GET", "kiosk")).json();
+const hosted = kiosk.hosted ? await import("./hosted/visit.js") : null;
 await loadPages(kiosk.pages);
+dress();
+await hosted?.prepare();
 await token.resume();
+
+function dress() {
+  document.title = kiosk.title;
+  Object.assign(document.documentElement, { lang: kiosk.language, dir: kiosk.direction });
+  useTexts(kiosk.texts);
+}
 
 function welcome() {
   return ask("welcome", {
@@ -27,17 +36,20 @@ function welcome() {
 }
 
 async function visit(signal, isNew) {
-  if (token.get()) showTurn({});
-  else {
+  if (token.get()) {
+    if (hosted && !(await hosted.isTheirs(signal, kiosk))) return;
+    showTurn({});
+  } else {
     kiosk = await call(signal, "GET", "kiosk");
-    if (!(await signIn(signal, kiosk, isNew))) return;
+    if (!(await (hosted?.signIn ?? signIn)(signal, kiosk, isNew))) return;
   }
-  await runSteps(signal);
+  await runSteps(signal, hosted?.goodbye);
 }
 
 function clearAway() {
   if (token.get()) request("DELETE", "seat").catch(() => {});
   token.clear();
+  hosted?.leave();
   hideTurn();
   closeNotice();
   showProgress(null);
@@ -49,9 +61,7 @@ if (location.hash === "#full-screen") {
 }
 
 for (;;) {
-  document.title = kiosk.title;
-  Object.assign(document.documentElement, { lang: kiosk.language, dir: kiosk.direction });
-  useTexts(kiosk.texts);
+  dress();
   const isNew = !token.get() && (await welcome());
   const over = new AbortController();
   const endings = [visit(over.signal, isNew), idleSpell(over.signal, kiosk.idle_seconds), stopped(over.signal)];

@@ -5,6 +5,8 @@ import { text } from "./texts.js";
 import { token } from "./token.js";
 import { turn } from "./turn.js";
 
+const TOO_FAST = 429;
+
 export class SignedOut extends Error {}
 
 export const request = (method, path, body) =>
@@ -18,7 +20,7 @@ export const request = (method, path, body) =>
 export async function call(signal, method, path, body) {
   for (let waiting = false; ; waiting = true) {
     const reply = await request(method, path, body)
-      .then(async (response) => ({ status: response.status, body: await response.json() }))
+      .then(async (response) => response.status !== TOO_FAST && { status: response.status, body: await response.json() })
       .catch(() => null);
     signal.throwIfAborted();
     if (reply) {
@@ -32,8 +34,15 @@ export async function call(signal, method, path, body) {
   }
 }
 
-/** Runs one step that plays or records. The microphone is on only while this socket is open. */
-export function runSoundStep(signal, key, onEvent) {
+/** Runs one step that plays or records. It gives `{ outcome, finish }`. A host puts the browser's own sound in its place. */
+export let runSoundStep = onKioskDevices;
+
+export function useSound(run) {
+  runSoundStep = run;
+}
+
+/** The microphone is on only while this socket is open. */
+function onKioskDevices(signal, key, onEvent) {
   const socket = new WebSocket(`ws://${location.host}/api/microphone`);
   socket.onopen = () => socket.send(JSON.stringify({ token: token.get(), key }));
   const close = () => socket.close();

@@ -74,16 +74,20 @@ export function introduce(step, name, picture) {
 /** Colour, picture and words all change together, so that any one of them says when to sing. */
 async function record(step, signal, along, waited) {
   let trace;
+  let current;
   const halo = html("div", { class: "halo" });
   const [title, hint] = [heading(""), html("p", { class: "lead" })];
   const finish = quietButton(text("finished_singing"), () => microphone.finish());
   const cue = html("div", { class: "cue", "aria-live": "assertive" }, halo, html("div", {}, title, hint));
+  const warning = html("p", { class: "badge", role: "status", hidden: true }, text("sending"));
   let offer;
   const offerToFinish = () => {
     finish.disabled = false;
     finish.focus();
   };
   const enter = (phase, picture) => {
+    if (phase === "sing" && current === phase) return; // the signal to sing and the microphone both say so
+    current = phase;
     const name = phase === "sing" && !step.trial ? "check_sing" : phase;
     document.body.dataset.screen = SINGING.includes(phase) ? "sing" : phase;
     halo.replaceChildren(picture ?? icon(phase === "start_note" ? "listen" : phase));
@@ -98,7 +102,7 @@ async function record(step, signal, along, waited) {
   noteRecording();
   const begin = () => {
     trace = step.target && new Trace(step.target, along);
-    show("wait", cue, trace?.element, wordsOf(step), html("div", { class: "actions" }, finish));
+    show("wait", cue, trace?.element, wordsOf(step), html("div", { class: "actions" }, finish), warning);
     enter("wait");
   };
   const follow = ({ part, number }) => {
@@ -112,6 +116,7 @@ async function record(step, signal, along, waited) {
     noteActivity();
     trace?.hear(event);
     if (event.event === "cue") follow(event);
+    if (event.event === "connection") warning.hidden = event.is_up;
     if (event.event === "level") halo.style.setProperty("--level", Math.min(Math.max(1 + event.db / 55, 0), 1));
     if (event.event !== "phase") return;
     if (event.phase === "count_in") enter("count_in", html("b", {}, event.beats - event.beat + 1));

@@ -16,7 +16,7 @@ export function loadPages(names) {
   return Promise.all(names.map(async (name) => pages.set(name, (await import(`./blocks/${name}.js`)).default)));
 }
 
-export const needsHelp = (reply) => ["disk_full", "write_failed", "fault"].includes(reply.refusal);
+export const needsHelp = (reply) => ["disk_full", "write_failed", "fault", "too_many_faults"].includes(reply.refusal);
 
 export const askForHelp = ({ refusal }) =>
   ask("stopped", {
@@ -27,13 +27,14 @@ export const askForHelp = ({ refusal }) =>
     action: text("try_again"),
   });
 
-export async function runSteps(signal) {
+/** `goodbye` shows the last screen, if the usual one will not do. */
+export async function runSteps(signal, goodbye) {
   const given = new Map(); // by step. The server never gives an answer back, as someone else may have typed this ID
 
   function run(step, again) {
     useTexts(step.texts);
     showProgress(step.progress);
-    if (step.type === "goodbye") return farewell("goodbye", step.id);
+    if (step.type === "goodbye") return goodbye?.(step) ?? farewell("goodbye", step.id);
     const answer = (value) => {
       given.set(step.key, value);
       return withoutWayBack(call(signal, "POST", "step", { key: step.key, value, again }));

@@ -20,9 +20,9 @@ function whose(participant) {
 }
 
 /** It takes a step's view, or as much of one as is known yet. */
-export function showTurn({ participant, is_kept, type }) {
+export function showTurn({ participant, is_kept, type, return_code }) {
   isKept = is_kept;
-  const stop = type !== "goodbye" && button(text("stop"), () => askToStop(participant), { class: "stop" });
+  const stop = type !== "goodbye" && button(text("stop"), () => askToStop(participant, return_code), { class: "stop" });
   bar.replaceChildren(...present([whose(participant), stop]));
   bar.hidden = false;
 }
@@ -55,12 +55,13 @@ export const withdrawWayBack = () => bar.querySelector(".back")?.remove();
 
 export const stopped = (signal) => new Promise((resolve) => turn.addEventListener("stop", resolve, { signal }));
 
-function askToStop(participant) {
+function askToStop(participant, code) {
   turn.dispatchEvent(new Event("pause"));
   const consequence = isKept !== undefined && html("p", {}, text(isKept ? "stop_text" : "declined_text"));
+  const wayBack = isKept && code && html("p", { class: "badge" }, text("return_code", { code }));
   const stop = button(text("stop_now"), () => turn.dispatchEvent(new Event("stop")));
   const carryOn = quietButton(text("continue"), closeQuestion);
-  question.replaceChildren(...present([whose(participant), html("h2", {}, text("stop_question")), consequence, actions(stop, carryOn)]));
+  question.replaceChildren(...present([whose(participant), html("h2", {}, text("stop_question")), consequence, wayBack, actions(stop, carryOn)]));
   question.showModal();
   guardAgainstPresses();
 }

@@ -28,10 +28,11 @@ function keyboard(input, rows, withSpace) {
 
 /** Resolves to what was typed, or to null for the `other` button. */
 export function askTyped(name, { title, value = "", error, numeric, longest, other }) {
+  const keys = !document.body.classList.contains("hosted") && text("keys"); // someone's own device has a keyboard
   const input = html("input", {
     value,
     maxlength: longest,
-    inputmode: text("keys") ? "none" : numeric && "decimal",
+    inputmode: keys ? "none" : numeric && "decimal",
     autocomplete: "off",
     spellcheck: "false",
     dir: "auto",
@@ -49,7 +50,7 @@ export function askTyped(name, { title, value = "", error, numeric, longest, oth
       name,
       heading(title),
       html("div", { class: "field" }, input, html("p", { class: "error", role: "alert" }, error)),
-      text("keys") && keyboard(input, numeric ? NUMBER_KEYS : text("keys"), !numeric),
+      keys && keyboard(input, numeric ? NUMBER_KEYS : keys, !numeric),
       actions(button(text("continue"), submit, { class: "primary" }), other && quietButton(other, () => resolve(null))),
     );
     input.select();

@@ -1,0 +1,96 @@
+"""`sungrecall host`."""
+
+import logging
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sungrecall.cli.kiosk import DataOption, PasscodeOption, StudyArgument, passcode_line
+from sungrecall.messages import tell
+
+BEYOND, LIMITS = "Beyond this computer", "Limits"
+
+
+def host(
+    study: StudyArgument = "example",
+    data: DataOption = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For participants. 0 takes any free port.")] = 8765,
+    passcode: PasscodeOption = None,
+    address: Annotated[
+        str | None, typer.Option(help="What participants open, as in https://sing.example.org.", rich_help_panel=BEYOND)
+    ] = None,
+    listen: Annotated[
+        str, typer.Option(help="The IP address to listen on; 0.0.0.0 for all.", rich_help_panel=BEYOND)
+    ] = "127.0.0.1",
+    cert: Annotated[
+        Path | None, typer.Option(help="The certificate for HTTPS, as PEM.", rich_help_panel=BEYOND)
+    ] = None,
+    key: Annotated[Path | None, typer.Option(help="Its private key.", rich_help_panel=BEYOND)] = None,
+    proxy: Annotated[
+        str | None,
+        typer.Option(help="The reverse proxy's IP address, if it is on another computer.", rich_help_panel=BEYOND),
+    ] = None,
+    experimenter_port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="On 127.0.0.1.", show_default="the next port", rich_help_panel=BEYOND),
+    ] = None,
+    open_experimenter: Annotated[
+        bool,
+        typer.Option("--open-experimenter", help="Serve those pages at the address too.", rich_help_panel=BEYOND),
+    ] = False,
+    seats: Annotated[
+        int, typer.Option(min=1, max=1000, help="People at once. Others wait.", rich_help_panel=LIMITS)
+    ] = 30,
+    max_visits: Annotated[int, typer.Option(min=1, help="Sessions in all.", rich_help_panel=LIMITS)] = 20_000,
+    max_gb: Annotated[float, typer.Option(min=0.001, max=1e6, help="Of recordings.", rich_help_panel=LIMITS)] = 100,
+) -> None:
+    """Serve a study to many browsers at once, each with its own microphone."""
+    from sungrecall.kiosk.host.limits import Capacity
+    from sungrecall.kiosk.host.reach import check_password, checked_reach
+    from sungrecall.kiosk.host.server import beside, experimenter_server, kept_up, participant_server
+    from sungrecall.kiosk.host.state import open_host
+    from sungrecall.kiosk.readiness import host_cautions
+    from sungrecall.kiosk.store.folder import claim_folder
+    from sungrecall.kiosk.study.plan import find_study, read_plan
+    from sungrecall.kiosk.web import server
+    from sungrecall.kiosk.web.passcode import settle_passcode
+
+    reach = checked_reach(listen, address, cert, key, proxy)
+    if open_experimenter:
+        check_password(passcode)
+    path = find_study(study)
+    plan = read_plan(path)
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    with ExitStack() as running:
+        folder = running.enter_context(claim_folder(data or Path(f"{path.stem}-data")))
+        listener = running.enter_context(server.listen(port, reach.listen))
+        bound = listener.getsockname()[1]
+        hosted = open_host(folder, plan, Capacity(seats, max_visits, round(max_gb * 10**9)))
+        origin = inside = reach.origin or f"http://127.0.0.1:{bound}"
+        public = participant_server(hosted, reach, bound, with_experimenter=open_experimenter or not reach.origin)
+        if reach.origin:
+            wanted = port and port + 1 if experimenter_port is None else experimenter_port
+            private = running.enter_context(server.listen(wanted, option="--experimenter-port"))
+            inside = f"http://127.0.0.1:{private.getsockname()[1]}"
+            running.enter_context(beside(experimenter_server(hosted, origin, private.getsockname()[1]), private))
+        lines = [
+            plan.study.title,
+            f"  Participants:  {origin}/" + (f" (listening on {reach.listen} port {bound})" if reach.origin else ""),
+            f"  Experimenter:  {inside}/experimenter" + (f" and {origin}/experimenter" if open_experimenter else ""),
+            f"  Passcode:      {passcode_line(settle_passcode(folder, passcode))}",
+            f"  Data:          {folder.path.resolve()}",
+            *plan.warnings,
+            *host_cautions(folder, plan),
+            *(
+                []
+                if reach.origin
+                else ["Only this computer can reach it. `sungrecall host --help` shows how others can."]
+            ),
+            "Ctrl-C stops it.",
+        ]
+        tell("\n".join(lines))
+        with kept_up(hosted), suppress(KeyboardInterrupt):
+            public.run([listener])

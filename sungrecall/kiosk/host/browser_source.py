@@ -1,0 +1,132 @@
+"""A participant's browser as the source of a take: its page plays the sound, and sends what its microphone hears."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from realtime.audio.leak import StimulusGate
+from realtime.audio.sources import Stream
+from realtime.sound import Samples, Sound
+from sungrecall.kiosk.host.line import CHUNK_SECONDS, Line, Signal
+
+FULL_SCALE = 2**15
+LONGEST_PIECE = 0.4
+"""Seconds that are heard at once when nobody watches the verdicts, or to catch up. It takes half the time."""
+FAULTS = {"hidden": "the page was hidden", "lost": "the browser lost its microphone"}
+
+
+class Browser(BaseModel):
+    """What the page says of its audio. A kind of processing is None if the browser does not report it."""
+
+    rate: int = Field(ge=8000, le=192_000)
+    latency: float = Field(default=0, ge=0, le=5)
+    """The round trip that it claims."""
+    opened: str = Field(default="", max_length=40)
+    """Names this opening of the microphone, for which alone a measured round trip holds."""
+    agent: str = Field(default="", max_length=300)
+    echo_cancellation: bool | None = None
+    noise_suppression: bool | None = None
+    auto_gain_control: bool | None = None
+
+    @property
+    def processing(self) -> dict[str, bool | None]:
+        return self.model_dump(include={"echo_cancellation", "noise_suppression", "auto_gain_control"})
+
+    def described(self) -> dict[str, str | int | float]:
+        granted = {name: {True: "on", False: "off", None: "unknown"}[on] for name, on in self.processing.items()}
+        return {
+            "input": "browser",
+            "browser": self.agent,
+            "opened": self.opened,
+            "rate": self.rate,
+            "channels": 1,
+            **granted,
+        }
+
+
+class BrowserSource:
+    plays_sound = True
+    recording = None
+
+    def __init__(self, line: Line, browser: Browser) -> None:
+        self._line, self._browser = line, browser
+
+    @contextmanager
+    def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
+        if not self._line.is_resent:
+            self._begin(sound, sings_from=sound.before_singing().duration if sound and not duplex else 0)
+        yield _BrowserStream(self._line, self._browser, None if duplex else sound)
+
+    def play(self, sound: Sound, stop: threading.Event) -> None:
+        self._begin(sound, sings_from=None)
+        if self._line.next_message() != "played":
+            self._line.cues.abandon()
+
+    def _begin(self, sound: Sound | None, sings_from: float | None) -> None:
+        """The page records from the sound's first sample, on the same clock."""
+        if sound:
+            self._line.tell((sound.samples * (FULL_SCALE - 1)).round().astype("<i2").tobytes())
+        played = {"rate": sound.rate, "cues": list(map(asdict, sound.cues))} if sound else {"cues": []}
+        course = {"take": self._line.take, "sings_from": sings_from, "longest": self._line.longest}
+        self._line.tell({"event": "begin", **played, **course})
+
+
+class _BrowserStream:
+    """The audio keeps in its line, so a busy server hears it late and loses none."""
+
+    live, can_wait, piece, channels = True, True, LONGEST_PIECE, 1
+
+    def __init__(self, line: Line, browser: Browser, stimulus: Sound | None) -> None:
+        self.rate, self.round_trip, self.device = browser.rate, browser.latency, browser.described()
+        self.flags: tuple[str, ...] = ("browser_processing",) if any(browser.processing.values()) else ()
+        self.began: float | None = None
+        self.sound_began: float | None = None
+        self.dropped = False
+        self.fault: str | None = None
+        self._line = line
+        self._gate = stimulus and StimulusGate(stimulus.before_singing(), self.rate, browser.latency)
+        self._frames_to_play = round(stimulus.before_singing().duration * self.rate) if stimulus else 0
+        self._is_finished = False
+
+    def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
+        gathered: list[Samples] = []
+        least = 0.0  # the first block brings the cue to sing, so it never waits
+        while not (over() or self.fault or self._is_finished):
+            message = self._line.next_message()
+            if isinstance(message, bytes):
+                gathered += self._past_the_gate(message)
+            seconds = sum(map(len, gathered)) / self.rate
+            wanted = LONGEST_PIECE if least and self._line.has_waiting else least
+            if gathered and (isinstance(message, str) or seconds > wanted - CHUNK_SECONDS / 2):
+                yield np.concatenate(gathered)
+                gathered, is_watched = [], self._line.cues.live or self._line.take is None
+                least = CHUNK_SECONDS if is_watched else LONGEST_PIECE
+            if isinstance(message, str) and not over():
+                self._follow(message)
+
+    def _past_the_gate(self, message: bytes) -> list[Samples]:
+        block = (np.frombuffer(message, "<i2") / np.float32(FULL_SCALE))[:, None]
+        if not self._gate or not len(block):
+            return [block] if len(block) else []
+        passed = self._gate.push(block)
+        if 0 < self._frames_to_play <= len(block):
+            self._gate.played(frames_ago=len(block) - self._frames_to_play)
+        self._frames_to_play -= len(block)
+        return passed
+
+    def _follow(self, signal: Signal) -> None:
+        is_singing = not self._gate or self._gate.start is not None
+        if signal == "dropout":
+            self.dropped |= is_singing
+        elif signal in FAULTS:
+            self.fault = FAULTS[signal]
+            self.flags += ("page_hidden",) if signal == "hidden" else ()
+        elif signal == "finished" and is_singing:
+            self._is_finished = True
+        else:
+            self._line.cues.abandon()
+            self._is_finished = True

@@ -1,0 +1,64 @@
+"""How much a stranger may send and use. docs/hosting.md lists the same numbers, which are our own choices."""
+
+import threading
+import time
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+LARGEST_BODY = 2**15
+"""Bytes of a participant's request. The longest answer takes 24 kB as JSON."""
+LARGEST_MESSAGE = 2**16
+"""Bytes of one message on a WebSocket. A tenth of a second takes 38 kB at the highest rate."""
+SECONDS_TO_ASK = 5
+"""A request, or a WebSocket's first message, must have come whole within once or twice this."""
+CONNECTIONS_AN_ADDRESS = 400
+MOST_FAULTS = 50
+"""In one session. Without it, one person could fill the disk with spoiled takes."""
+MOST_RESENDINGS = 5
+"""Times that one take is heard again from its start, for a page that lost its line."""
+MOST_WAITING = 2000
+NEWCOMERS_SHARE = 0.9
+"""Of the disk that the study may use. The rest lets those who have begun finish."""
+KEYS_BEFORE_PRUNING = 10_000
+
+
+@dataclass(frozen=True)
+class Capacity:
+    seats: int
+    """People who take part at once."""
+    visits: int
+    """Sessions in the data folder."""
+    disk_bytes: int
+    """Of its recordings."""
+
+
+class Allowance:
+    """A token bucket for each key: `burst` at once, and then `per_second`."""
+
+    def __init__(self, burst: float, per_second: float) -> None:
+        self._burst, self._per_second = burst, per_second
+        self._lock = threading.Lock()
+        self._full_at: dict[Hashable, float] = {}
+        self._prune_at = KEYS_BEFORE_PRUNING
+
+    def take(self, key: Hashable) -> bool:
+        """Whether there was one left."""
+        with self._lock:
+            now = time.monotonic()
+            full_at = max(self._full_at.get(key, now), now) + 1 / self._per_second
+            if (full_at - now) * self._per_second > self._burst:
+                return False
+            self._full_at[key] = full_at
+            if len(self._full_at) > self._prune_at:
+                self._full_at = {key: at for key, at in self._full_at.items() if at > now}
+                self._prune_at = KEYS_BEFORE_PRUNING + 2 * len(self._full_at)
+            return True
+
+
+class Allowances:
+    """Those of an address allow for a whole class behind one router."""
+
+    def __init__(self) -> None:
+        self.requests_an_address = Allowance(burst=2000, per_second=100)
+        self.arrivals_an_address = Allowance(burst=120, per_second=0.1)
+        self.requests_a_visit = Allowance(burst=60, per_second=5)

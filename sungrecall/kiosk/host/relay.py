@@ -1,0 +1,115 @@
+"""One WebSocket, joined to its session's line. Every message to the page is a sound or a list of events."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import groupby
+
+from fastapi import HTTPException, WebSocket, WebSocketDisconnect
+from pydantic import BaseModel, Field, ValidationError
+
+from sungrecall.kiosk.host import sound_steps
+from sungrecall.kiosk.host.browser_source import Browser
+from sungrecall.kiosk.host.limits import SECONDS_TO_ASK
+from sungrecall.kiosk.host.line import Line, Misbehaving
+from sungrecall.kiosk.host.state import Host
+from sungrecall.kiosk.store.sessions import Session
+
+REFUSED, TRY_AGAIN = 1008, 1013
+"""A WebSocket's closing codes."""
+HEARTBEAT_SECONDS = 1
+"""The page takes a long silence for a lost connection."""
+SECONDS_TO_READ = 60
+"""For which a page may leave what it is sent unread."""
+
+
+class Opening(BaseModel):
+    token: str
+    key: str
+    line: str = Field(max_length=100)
+    """Made up by the page for this go at the step."""
+    browser: Browser
+    begun: bool = False
+    """Whether the page has begun to play and record, on an earlier connection."""
+    take: int | None = Field(default=None, ge=1, lt=2**63)
+
+
+async def relay(socket: WebSocket, host: Host, signed_in: Callable[[str], Session]) -> None:
+    await socket.accept()
+    with suppress(WebSocketDisconnect, RuntimeError):  # the second is Starlette's word for a socket that has closed
+        try:
+            opening = Opening.model_validate_json(await asyncio.wait_for(socket.receive_text(), SECONDS_TO_ASK))
+            session = await asyncio.to_thread(signed_in, opening.token)
+        except (TimeoutError, KeyError, ValidationError):
+            await socket.close(REFUSED)
+        except HTTPException as error:
+            await socket.close(TRY_AGAIN if error.status_code == 429 else REFUSED)
+        else:
+            await _join(socket, host, session, opening)
+
+
+async def _join(socket: WebSocket, host: Host, session: Session, opening: Opening) -> None:
+    earlier = host.lines.get(session.id)
+    is_theirs = opening.begun and earlier and earlier.name == opening.line
+    if earlier and is_theirs and (earlier.ended is None or earlier.outcome is not None):
+        return await _follow(socket, earlier, lambda: None)
+    if opening.begun and not opening.take:  # a check is simply done again
+        return await _conclude(socket, {})
+    if not opening.begun and len(host.running_lines() - {session.id}) >= host.capacity.seats:
+        return await _conclude(socket, {"done": False, "wait": "busy"})
+    if earlier:
+        earlier.cues.abandon()
+    line = host.lines[session.id] = Line(
+        opening.line, opening.browser.rate, take=opening.take if opening.begun else None
+    )
+    await _follow(socket, line, lambda: sound_steps.start(host, session, opening.key, line, opening.browser))
+
+
+async def _follow(socket: WebSocket, line: Line, once_attached: Callable[[], None]) -> None:
+    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+
+    def wake() -> None:
+        with suppress(RuntimeError):  # the server has stopped
+            loop.call_soon_threadsafe(woken.set)
+
+    async def listen() -> None:
+        while (message := await socket.receive())["type"] == "websocket.receive" and line.is_attached(wake):
+            line.deliver(message["bytes"] if message.get("text") is None else message["text"])
+
+    line.attach(wake)
+    once_attached()
+    listener = asyncio.create_task(listen())
+    listener.add_done_callback(lambda _: woken.set())
+    try:
+        while line.is_attached(wake) and not listener.done():
+            woken.clear()
+            has_ended = line.ended is not None
+            await asyncio.wait_for(_send(socket, line), SECONDS_TO_READ)
+            if has_ended:
+                return await (socket.close(TRY_AGAIN) if line.outcome is None else _conclude(socket, line.outcome))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), HEARTBEAT_SECONDS)
+        if listener.done() and isinstance(fault := listener.exception(), Misbehaving):
+            line.cues.abandon()
+            await socket.close(REFUSED, str(fault))
+    except TimeoutError:
+        pass
+    finally:
+        listener.cancel()
+        line.detach(wake)
+
+
+async def _send(socket: WebSocket, line: Line) -> None:
+    waiting = line.collect()
+    if not waiting:
+        await socket.send_json([])
+    for is_sound, messages in groupby(waiting, key=lambda message: isinstance(message, bytes)):
+        together = list(messages)
+        await (
+            socket.send({"type": "websocket.send", "bytes": together[0]}) if is_sound else socket.send_json(together)
+        )
+
+
+async def _conclude(socket: WebSocket, outcome: dict[str, object]) -> None:
+    await socket.send_json([{"event": "outcome", **outcome}])
+    await socket.close()

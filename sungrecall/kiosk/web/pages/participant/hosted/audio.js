@@ -1,0 +1,140 @@
+// The browser's speaker and microphone. They stay open for a whole visit, so that a measured round trip holds.
+
+import { closeNotice, showNotice } from "../screen.js";
+import { text } from "../texts.js";
+
+const RAW = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
+const PROBLEMS = { NotAllowedError: "microphone_refused", SecurityError: "microphone_refused", NotFoundError: "microphone_missing" };
+const FULL_SCALE = 2 ** 15;
+const START_SECONDS = 0.15; // time for an order to reach the audio thread
+const ASKING_MS = 700;
+const RESUMING_MS = 3000;
+const LOST_SECONDS = 0.05; // of audio that the browser owns up to having dropped
+
+let context = null;
+let microphone = null; // { track, source, recorder, opened }
+
+/** Its message names the text that says what to do. */
+export class NoMicrophone extends Error {}
+
+export const randomName = () => crypto.randomUUID();
+
+// Safari starts its audio only inside a press.
+addEventListener("click", () => context?.resume(), { capture: true });
+
+async function askForMicrophone() {
+  const asking = setTimeout(() => showNotice(text("microphone_asking")), ASKING_MS);
+  try {
+    return await navigator.mediaDevices.getUserMedia({ audio: RAW });
+  } catch (error) {
+    throw new NoMicrophone(PROBLEMS[error.name] ?? "microphone_busy");
+  } finally {
+    clearTimeout(asking);
+    closeNotice();
+  }
+}
+
+async function running() {
+  context ??= new AudioContext({ latencyHint: "playback" });
+  await Promise.race([context.resume(), new Promise((resolve) => setTimeout(resolve, RESUMING_MS))]);
+  if (context.state !== "running") throw new NoMicrophone("no_device");
+}
+
+async function openMicrophone() {
+  closeAudio();
+  const stream = await askForMicrophone();
+  const [track] = stream.getAudioTracks();
+  try {
+    await running();
+    await context.audioWorklet.addModule(new URL("recorder.js", import.meta.url));
+    const recorder = new AudioWorkletNode(context, "recorder", { channelCount: 1, channelCountMode: "explicit" });
+    const source = context.createMediaStreamSource(stream);
+    source.connect(recorder).connect(context.destination); // it gives silence, but only a connected node is run
+    microphone = { track, source, recorder, opened: randomName() };
+  } catch (error) {
+    track.stop();
+    throw error instanceof NoMicrophone ? error : new NoMicrophone("microphone_busy");
+  }
+}
+
+export function closeAudio() {
+  microphone?.track.stop();
+  context?.close();
+  microphone = context = null;
+}
+
+/** Resolves to what the browser really granted. */
+export async function openAudio(listens) {
+  if (listens && (microphone?.track.readyState !== "live" || microphone.track.muted)) await openMicrophone();
+  await running();
+  const granted = microphone?.track.getSettings() ?? {};
+  const isOn = (name) => (name in granted ? Boolean(granted[name]) : null);
+  return {
+    rate: context.sampleRate,
+    latency: Math.min((context.baseLatency ?? 0) + (context.outputLatency ?? 0) + (granted.latency ?? 0), 1),
+    opened: microphone?.opened ?? "",
+    agent: navigator.userAgent.slice(0, 300),
+    echo_cancellation: isOn("echoCancellation"),
+    noise_suppression: isOn("noiseSuppression"),
+    auto_gain_control: isOn("autoGainControl"),
+  };
+}
+
+/**
+ * Plays 16-bit `sound`, if there is one, and if it `listens` records from that sound's first sample.
+ * `on` has `samples`, `signal` and `played`. It gives `stop`, which resolves once the last samples have been handed
+ * over, and `at`, which calls something when that second of the sound is heard.
+ */
+export function playAndRecord(sound, rate, listens, on) {
+  const from = Math.ceil((context.currentTime + START_SECONDS) * context.sampleRate);
+  const starts = performance.now() + 1000 * (START_SECONDS + (context.outputLatency ?? 0));
+  const over = new AbortController();
+  const player = sound && play(sound, rate, from / context.sampleRate, on.played);
+  const recording = listens && record(from, on, over.signal);
+  context.addEventListener("statechange", () => on.signal("lost"), { signal: over.signal });
+  return {
+    at: (seconds, act) => setTimeout(() => over.signal.aborted || act(), starts + 1000 * seconds - performance.now()),
+    stop() {
+      over.abort();
+      if (player) player.onended = null;
+      player?.stop();
+      return recording?.stop?.();
+    },
+  };
+}
+
+function play(sound, rate, when, onended) {
+  const whole = new Int16Array(sound);
+  const buffer = new AudioBuffer({ length: whole.length, sampleRate: rate });
+  buffer.copyToChannel(Float32Array.from(whole, (sample) => sample / FULL_SCALE), 0);
+  const player = Object.assign(new AudioBufferSourceNode(context, { buffer }), { onended });
+  player.connect(context.destination);
+  player.start(when);
+  return player;
+}
+
+function record(from, on, signal) {
+  const { track, recorder } = microphone;
+  const name = randomName();
+  const dropped = () => (track.stats ? (track.stats.totalFramesDuration - track.stats.deliveredFramesDuration) / 1000 : 0);
+  let droppedBefore = dropped();
+  for (const type of ["ended", "mute"]) track.addEventListener(type, () => on.signal("lost"), { signal });
+  const last = new Promise((resolve) => {
+    recorder.port.onmessage = ({ data }) => {
+      if (data.name !== name) return;
+      if (data.samples.length) on.samples(data.samples);
+      if (data.is_last) resolve();
+      if (dropped() > droppedBefore + LOST_SECONDS) {
+        droppedBefore = dropped();
+        on.signal("dropout");
+      }
+    };
+  });
+  recorder.port.postMessage({ name, from });
+  return {
+    stop() {
+      recorder.port.postMessage(null);
+      return last;
+    },
+  };
+}

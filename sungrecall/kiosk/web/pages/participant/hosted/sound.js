@@ -1,0 +1,99 @@
+// One sound step in the browser: the page plays and records, and the server hears and judges.
+
+import { ask } from "../screen.js";
+import { text } from "../texts.js";
+import { turn } from "../turn.js";
+import { NoMicrophone, openAudio, playAndRecord } from "./audio.js";
+import { Line } from "./line.js";
+
+const OWN_CUE_SECONDS = 1; // after the stimulus, for when the server's cue to sing does not come
+const FULL_SCALE = 2 ** 15;
+
+function levelOf(samples) {
+  const power = samples.reduce((sum, sample) => sum + (sample / FULL_SCALE) ** 2, 0) / samples.length;
+  return { event: "level", db: 10 * Math.log10(power + 1e-12) };
+}
+
+export function inBrowser(signal, key, onEvent, { listens = true } = {}) {
+  const pressed = new EventTarget();
+  const over = new AbortController();
+  let isPaused = false;
+  turn.addEventListener("pause", () => (isPaused = true), { signal: over.signal });
+
+  async function run() {
+    const browser = await openAudio(listens).catch(explain);
+    signal.throwIfAborted();
+    if (!browser || isPaused) return {};
+    const awake = navigator.wakeLock?.request().catch(() => null);
+    over.signal.addEventListener("abort", async () => (await awake)?.release());
+    addEventListener("beforeunload", (event) => event.preventDefault(), { signal: over.signal });
+    return exchange({ key, browser, listens, onEvent, pressed, signal, over: over.signal });
+  }
+
+  return { outcome: run().finally(() => over.abort()), finish: () => pressed.dispatchEvent(new Event("finished")) };
+}
+
+async function explain(error) {
+  if (!(error instanceof NoMicrophone)) throw error;
+  await ask("problem", { picture: "alert", title: text("microphone_problem"), body: text(error.message), action: text("try_again") });
+}
+
+function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
+  return new Promise((resolve, reject) => {
+    let audio = null;
+    let isEnding = false;
+    let isConnected = true;
+    let phase = null;
+    const tell = (event) => {
+      if (over.aborted) return;
+      if (event.event === "phase") phase = event.phase;
+      if (!isEnding || event.event !== "phase" || event.phase === "done") onEvent(event);
+    };
+
+    /** Only a take that was finished needs its last samples. After any other ending, the audio may have stopped. */
+    async function end(why) {
+      if (isEnding) return;
+      isEnding = true;
+      const stopped = audio?.stop();
+      if (listens) tell({ event: "phase", phase: "done" });
+      if (why === "finished") await Promise.race([stopped, new Promise((wake) => setTimeout(wake, 1000))]);
+      audio = null;
+      line.send(why);
+    }
+
+    function begin({ rate, cues, sings_from, longest, take }, sound) {
+      if (isEnding) return;
+      audio = playAndRecord(sound, rate, listens, {
+        samples(samples) {
+          if (!audio) return;
+          line.send(samples);
+          tell(levelOf(samples));
+        },
+        signal: (name) => (name === "dropout" ? line.send(name) : end(name)),
+        played: () => listens || end("played"),
+      });
+      for (const cue of cues) audio.at(cue.time, () => tell({ event: "cue", ...cue }));
+      if (take) audio.at(sings_from + OWN_CUE_SECONDS, () => [null, "listen"].includes(phase) && (sings_from || !isConnected) && tell({ event: "phase", phase: "sing" }));
+      audio.at(longest, () => end("finished"));
+      if (document.hidden) end("hidden");
+    }
+
+    const line = new Line(key, browser, {
+      begin,
+      event: (event) => (event.phase === "listen" && phase === "sing") || tell(event),
+      connection(is_up) {
+        isConnected = is_up;
+        if (listens) tell({ event: "connection", is_up });
+      },
+      outcome: resolve,
+    });
+    over.addEventListener("abort", () => {
+      if (!isEnding) audio?.stop();
+      line.close();
+    });
+    signal.addEventListener("abort", () => reject(signal.reason), { signal: over });
+    document.addEventListener("visibilitychange", () => end("hidden"), { signal: over });
+    turn.addEventListener("pause", () => end("abandon"), { signal: over });
+    pressed.addEventListener("finished", () => end("finished"), { signal: over });
+  });
+}
