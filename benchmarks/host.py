@@ -1,4 +1,4 @@
-"""Many people singing at once at one `sungrecall host`, with MIR-QBSH's real recalls sent at 48 kHz as a page sends them.
+"""Many people singing at once at one `sungrecall host`: MIR-QBSH's real recalls, sent at 48 kHz as a page does.
 
 The clients run on the same cores as the server. The peer is one person alone, in the same run.
 """
@@ -28,6 +28,8 @@ from tests.sungrecall.kiosk.host.harness import Visitor, chunks, port_in, start_
 RATE = 48_000
 CHUNK_SECONDS = 0.1
 SONGS = 4
+SAME_ONSET = 0.05
+"""A final note's first verdict is that of the first event with its onset. Its index may have changed since."""
 SPREAD_SECONDS = 8
 """People begin at random within one recall's length, unless they are all to begin and end together."""
 
@@ -35,6 +37,8 @@ SPREAD_SECONDS = 8
 @dataclass
 class Delays:
     verdicts: list[float] = field(default_factory=list)
+    standing: list[float] = field(default_factory=list)
+    """To the first verdict that was not withdrawn again, as those on a sound that may not be singing are."""
     scores: list[float] = field(default_factory=list)
     spoiled: int = 0
 
@@ -65,7 +69,8 @@ async def sing(person: Visitor, sung: list[bytes], delays: Delays) -> None:
     origin = Origin(f"http://{person.address}")
     async with connect(f"ws://{person.address}/api/sound", origin=origin, proxy=None, max_size=None) as socket:
         await socket.send(json.dumps(opening))
-        first_seen: dict[int, float] = {}
+        seen: list[tuple[float, float]] = []  # each note event's onset, and when it came
+        by_index: dict[int, float] = {}
         async for message in socket:
             now = time.monotonic()
             events: list[Json] = [] if isinstance(message, bytes) else json.loads(message)
@@ -73,11 +78,14 @@ async def sing(person: Visitor, sung: list[bytes], delays: Delays) -> None:
                 if event["event"] == "begin":
                     began, sending = now, asyncio.create_task(send_in_time(socket, sung, now))
                 elif event["event"] == "withdrawn":
-                    del first_seen[event["index"]]
+                    del by_index[event["index"]]
                 elif event["event"] == "note":
-                    first_seen.setdefault(event["index"], now)
+                    by_index.setdefault(event["index"], now)
+                    seen.append((event["onset"], now))
                     if event["final"]:
-                        delays.verdicts.append(first_seen[event["index"]] - began - event["onset"])
+                        first = next(came for onset, came in seen if abs(onset - event["onset"]) < SAME_ONSET)
+                        delays.verdicts.append(first - began - event["onset"])
+                        delays.standing.append(by_index[event["index"]] - began - event["onset"])
                 elif event["event"] == "outcome":
                     delays.spoiled += not event.get("done")
                     delays.scores.append(now - await sending)
@@ -98,7 +106,7 @@ async def all_take_part(people: list[Visitor], songs: list[list[list[bytes]]], s
     return delays
 
 
-def run(count: int, feedback: str, spread: float, sung: dict[str, list[list[bytes]]]) -> Delays:
+def run(count: int, feedback: str, spread: float, sung: dict[str, list[list[bytes]]]) -> None:
     """With no stimulus and no pause between trials, so that everyone sings all the time."""
     melodies = [{"melody": str(QBSH / target), "title": target} for target in sung]
     study = {"title": "Load", "feedback": feedback, "silence": 30, "hearings": 0}
@@ -120,7 +128,8 @@ def run(count: int, feedback: str, spread: float, sung: dict[str, list[list[byte
                 server.kill()
         seconds = sum(soundfile.info(wav).duration for wav in data.rglob("*.wav"))
         database = (data / "study.sqlite").stat().st_size / len(delays.scores) / 1000
-    verdicts = f"{1000 * np.percentile(delays.verdicts, 95):.0f} ms" if delays.verdicts else "none"
+    first, standing = (1000 * np.percentile(each or [0], 95) for each in (delays.verdicts, delays.standing))
+    verdicts = f"{first:.0f} ms ({standing:.0f} ms standing)" if delays.verdicts else "none"
     print(
         f"{count:3} people, {feedback:5} feedback, {'spread' if spread else 'in step'}: verdicts {verdicts}, score "
         f"{1000 * np.percentile(delays.scores, 95):.0f} ms (both 95th percentile), longest score "
@@ -128,13 +137,12 @@ def run(count: int, feedback: str, spread: float, sung: dict[str, list[list[byte
         f"{database:.0f} kB of database a take, {delays.spoiled} of {len(delays.scores)} spoiled",
         flush=True,
     )
-    return delays
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", metavar="PEOPLE:FEEDBACK[:together]", help="such as 20:live")
-    usual = ["1:live", "20:live", "20:live:together", "30:live", "40:live", "20:after", "60:after", "80:after"]
+    usual = ["1:live", "20:live", "20:live:together", "30:live", "40:live", "20:after", "60:after", "90:after"]
     sung = recalls()
     for each in parser.parse_args().runs or usual:
         count, feedback, *together = each.split(":")

@@ -1,28 +1,15 @@
 """A pool of processes in which a crash costs one task. The standard pool loses every task under way."""
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
+
+from sungrecall.workers import start_worker
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
-)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_in_processes(
@@ -38,7 +25,7 @@ def run_in_processes(
         if task is None:
             return
         if pipe is None:
-            pipe, process = _start(work)
+            pipe, process = start_worker(work)
             processes[pipe] = process
         busy[pipe] = task
         with suppress(OSError):  # if the worker has died, reading its answer will show it
@@ -63,36 +50,3 @@ def run_in_processes(
             process.kill()
             process.join()
             pipe.close()
-
-
-def _start(work: Callable[[Any], Any]) -> tuple[Connection, BaseProcess]:
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(work, theirs), daemon=True)
-    unset = [name for name in THREAD_LIMITS if name not in os.environ]
-    os.environ.update(dict.fromkeys(unset, "1"))  # read once, as the libraries load
-    # The child inherits this, so that Ctrl-C reaches only us, even while it is still importing.
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN) if in_main_thread else None
-    try:
-        process.start()
-    finally:
-        if in_main_thread:
-            signal.signal(signal.SIGINT, on_interrupt)
-        for name in unset:
-            del os.environ[name]
-    theirs.close()
-    return ours, process
-
-
-def _serve(work: Callable[[Any], Any], pipe: Connection) -> None:
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
-    with suppress(EOFError, ConnectionError):
-        while True:
-            pipe.send(work(pipe.recv()))
-
-
-def _leave_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from realtime.hearing.trackers import TrackerChoice, load_tracker
 from scoring.errors import InputError
-from sungrecall.batch.processes import run_in_processes, usable_cores
+from sungrecall.batch.processes import run_in_processes
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, NOTE_FORMATS, contour_file, note_file
 from sungrecall.hear import hear
 from sungrecall.messages import explain_failure
 from sungrecall.output import Output, begins_like
 from sungrecall.report.left_out import explain_heard
+from sungrecall.workers import usable_cores
 
 _FILES_WORTH_A_PROCESS = 8
 

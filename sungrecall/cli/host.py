@@ -1,6 +1,7 @@
 """`sungrecall host`."""
 
 import logging
+import math
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,8 @@ from sungrecall.cli.kiosk import DataOption, PasscodeOption, StudyArgument, pass
 from sungrecall.messages import tell
 
 BEYOND, LIMITS = "Beyond this computer", "Limits"
+SEATS_A_WORKER = 5
+"""Fewer would only take memory, on a machine with many cores."""
 
 
 def host(
@@ -47,6 +50,7 @@ def host(
     max_gb: Annotated[float, typer.Option(min=0.001, max=1e6, help="Of recordings.", rich_help_panel=LIMITS)] = 100,
 ) -> None:
     """Serve a study to many browsers at once, each with its own microphone."""
+    from sungrecall.kiosk.host.hearing import hearing_in_processes
     from sungrecall.kiosk.host.limits import Capacity
     from sungrecall.kiosk.host.reach import check_password, checked_reach
     from sungrecall.kiosk.host.server import beside, experimenter_server, kept_up, participant_server
@@ -56,6 +60,7 @@ def host(
     from sungrecall.kiosk.study.plan import find_study, read_plan
     from sungrecall.kiosk.web import server
     from sungrecall.kiosk.web.passcode import settle_passcode
+    from sungrecall.workers import usable_cores
 
     reach = checked_reach(listen, address, cert, key, proxy)
     if open_experimenter:
@@ -68,7 +73,8 @@ def host(
         folder = running.enter_context(claim_folder(data or Path(f"{path.stem}-data")))
         listener = running.enter_context(server.listen(port, reach.listen))
         bound = listener.getsockname()[1]
-        hosted = open_host(folder, plan, Capacity(seats, max_visits, round(max_gb * 10**9)))
+        hearing = running.enter_context(hearing_in_processes(min(usable_cores(), math.ceil(seats / SEATS_A_WORKER))))
+        hosted = open_host(folder, plan, Capacity(seats, max_visits, round(max_gb * 10**9)), hearing)
         origin = inside = reach.origin or f"http://127.0.0.1:{bound}"
         public = participant_server(hosted, reach, bound, with_experimenter=open_experimenter or not reach.origin)
         if reach.origin:

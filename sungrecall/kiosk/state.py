@@ -13,6 +13,8 @@ from sungrecall.kiosk.store.sessions import Session, finish_session
 from sungrecall.kiosk.store.sign_ins import seated
 from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.study.plan import StudyPlan
+from sungrecall.live.run import NewTake
+from sungrecall.live.take import PlannedTake
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Kiosk:
     source: Source | None
     """A host has none of its own."""
     microphone: threading.Lock = field(default_factory=threading.Lock)
+    new_take: NewTake = PlannedTake
 
     @property
     def study(self) -> Study:

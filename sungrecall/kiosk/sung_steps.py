@@ -91,7 +91,16 @@ def sing(kiosk: Kiosk, session: Session, take: BegunTake, source: Source, cues: 
     audio.parent.mkdir(parents=True, exist_ok=True)
     cues.live = settings.feedback == "live"
     try:
-        result = run_take(take.staged.notes, profile, source, take.how, save=audio, on_event=cues.show, stop=cues.stop)
+        result = run_take(
+            take.staged.notes,
+            profile,
+            source,
+            take.how,
+            save=audio,
+            on_event=cues.show,
+            stop=cues.stop,
+            new_take=kiosk.new_take,
+        )
     except DeviceError:
         folder.delete_audio(session.participant, take.id)
         with folder.writing() as db:

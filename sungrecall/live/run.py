@@ -3,9 +3,10 @@
 import math
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from realtime.audio.capture import Capture
 from realtime.audio.sources import Source, Stream
@@ -24,6 +25,7 @@ from sungrecall.live.saving import begin_saving, check_free, with_record, write_
 from sungrecall.live.take import PlannedTake
 from sungrecall.result import Result
 
+NewTake = Callable[..., PlannedTake]
 DEFAULTS = TakeSettings()
 FALLEN_BEHIND = 1.5
 """Seconds of audio waiting to be heard, from which the singer would notice the display's lag."""
@@ -48,6 +50,7 @@ def run_take(
     save: Path | None = None,
     on_event: OnEvent = ignore,
     stop: threading.Event | None = None,
+    new_take: NewTake = PlannedTake,
 ) -> Result:
     """Play the target, listen until the singer has finished or `stop` is set, and judge what was sung.
 
@@ -65,7 +68,7 @@ def run_take(
             conditions = with_record(conditions, target, settings.record)
         if save:  # if this process dies, the file says so
             begin_saving(save, with_flags(conditions, ["aborted"]))
-        take = _new_take(target, profile, conditions, plan, stream)
+        take = new_take(target, stream.rate, profile, conditions, **_course(plan, stream))
         limit = plan.time_limit if stream.live else settings.time_limit or math.inf
         capture = Capture(stream, save=save, limit=limit, stop=stop)
         with capture.running() as blocks:
@@ -139,19 +142,9 @@ def _with_stream(conditions: Conditions, plan: TakePlan, stream: Stream) -> Cond
     return with_flags(conditions.model_copy(update={"latency": round(stream.round_trip, 4)}), ["timing_unverified"])
 
 
-def _new_take(target: Notes, profile: Profile, conditions: Conditions, plan: TakePlan, stream: Stream) -> PlannedTake:
-    return PlannedTake(
-        target,
-        stream.rate,
-        profile,
-        conditions,
-        tracker=plan.settings.tracker,
-        attended=stream.live,
-        silence=plan.settings.silence,
-        ticks=plan.ticks,
-        first_note=plan.first_note,
-        piece=stream.piece,
-    )
+def _course(plan: TakePlan, stream: Stream) -> dict[str, Any]:
+    listening = {"tracker": plan.settings.tracker, "piece": stream.piece, "attended": stream.live}
+    return listening | {"silence": plan.settings.silence, "ticks": plan.ticks, "first_note": plan.first_note}
 
 
 def _opening_events(plan: TakePlan, stream: Stream) -> Iterator[Event]:

@@ -11,6 +11,7 @@ from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store.folder import DataFolder
 from sungrecall.kiosk.store.plans import store_plan, stored_plans
 from sungrecall.kiosk.study.plan import StudyPlan
+from sungrecall.live.run import NewTake
 
 
 class DiskUse:
@@ -56,8 +57,10 @@ class Host(Kiosk):
         return {session for session, line in list(self.lines.items()) if line.ended is None}
 
 
-def open_host(folder: DataFolder, plan: StudyPlan, capacity: Capacity) -> Host:
+def open_host(folder: DataFolder, plan: StudyPlan, capacity: Capacity, new_take: NewTake) -> Host:
     """Unfinished takes are left as they are, since their pages may still be waiting to send them."""
     with folder.writing() as db:
         current = store_plan(db, folder, plan)
-        return Host(folder, stored_plans(db), current, None, capacity=capacity, disk_use=DiskUse(folder))
+        return Host(
+            folder, stored_plans(db), current, None, new_take=new_take, capacity=capacity, disk_use=DiskUse(folder)
+        )

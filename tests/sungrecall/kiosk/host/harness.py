@@ -23,6 +23,7 @@ from sungrecall.kiosk.store.folder import claim_folder
 from sungrecall.kiosk.study.plan import read_plan
 from sungrecall.kiosk.web.passcode import settle_passcode
 from sungrecall.kiosk.web.server import listen
+from sungrecall.live.take import PlannedTake
 from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Json, Participant
 
 ROOM_NOISE = 3e-4
@@ -30,9 +31,10 @@ ROOM_NOISE = 3e-4
 
 @contextmanager
 def hosting(study: Path, data: Path, capacity: Capacity, port: int = 0) -> Iterator[tuple[Host, int]]:
+    """It hears takes on its own threads, which starts sooner than the command's processes do."""
     with claim_folder(data) as folder, listen(port) as listener:
         settle_passcode(folder, PASSCODE)
-        host, port = open_host(folder, read_plan(study), capacity), listener.getsockname()[1]
+        host, port = open_host(folder, read_plan(study), capacity, PlannedTake), listener.getsockname()[1]
         with beside(participant_server(host, Reach(), port, with_experimenter=True), listener):
             yield host, port
 

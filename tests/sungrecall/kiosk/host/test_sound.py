@@ -5,16 +5,18 @@ import time
 from datetime import timedelta
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 import soxr
+from websockets.exceptions import ConnectionClosed
 
 import sungrecall
 from realtime.synth.stimuli import count_in
 from sungrecall.kiosk.host import upkeep
 from tests.rooms import through_room
 from tests.sungrecall.kiosk.harness import RATE, voice
-from tests.sungrecall.kiosk.host.harness import Visitor, chunks, quiet
+from tests.sungrecall.kiosk.host.harness import Visitor, chunks, port_in, quiet
 
 TUNE = "bpm=150 C4 E4 D4 G4"
 RECALL = f'[[blocks]]\ntype = "recall"\nmelodies = ["{TUNE}"]\n'
@@ -215,3 +217,22 @@ def test_when_every_seat_is_singing_another_waits_before_anything_is_played(hall
         wire.until("begin")
         assert first.perform(voice(TUNE)) == {"event": "outcome", "done": False, "wait": "busy"}
     assert len(site.experimenter().takes()) == 1
+
+
+def test_a_take_whose_worker_dies_is_asked_for_again(command, write_study, exported):
+    server, said = command(write_study(FROM_MEMORY), "--seats", 1)
+    person, sung = Visitor(port_in(said)), chunks(voice("bpm=240 C4 E4", after=0.1))[:9]
+    person.knock("p")
+    with person.wire(opening := person.opening()) as wire, pytest.raises(ConnectionClosed, match="1013"):
+        opening |= {"begun": True, "take": wire.until("begin")["take"]}
+        wire.send(sung[:2])
+        wire.until("phase")
+        [worker] = (child for child in psutil.Process(server.pid).children() if "spawn_main" in str(child.cmdline()))
+        worker.kill()
+        wire.send([*sung[2:], "finished"])
+        wire.until("outcome")
+    with person.wire(opening) as wire:
+        assert wire.until("resume")["received"] == 0
+        wire.send([*sung, "finished"])
+        assert wire.until("outcome")["done"]
+    assert exported("trials", "status", "correct_notes") == [("done", "2")]
