@@ -8,8 +8,10 @@ import asyncio
 import csv
 import json
 import random
+import sqlite3
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,6 +30,8 @@ from tests.sungrecall.kiosk.host.harness import Visitor, chunks, port_in, start_
 RATE = 48_000
 CHUNK_SECONDS = 0.1
 SONGS = 4
+EARLIER_PEOPLE, TAKES_EACH = 10_000, 20
+"""Already in the data folder, for a run that comes late in a study."""
 SAME_ONSET = 0.05
 """A final note's first verdict is that of the first event with its onset. Its index may have changed since."""
 SPREAD_SECONDS = 8
@@ -106,7 +110,22 @@ async def all_take_part(people: list[Visitor], songs: list[list[list[bytes]]], s
     return delays
 
 
-def run(count: int, feedback: str, spread: float, sung: dict[str, list[list[bytes]]]) -> None:
+def fill(database: Path) -> None:
+    """With the rows that arrivals and steps search through. The takes' results, which they don't read, are left out."""
+    with closing(sqlite3.connect(database)) as db, db:
+        people = [(number, f"earlier{number}") for number in range(1, EARLIER_PEOPLE + 1)]
+        db.executemany(
+            "INSERT INTO participants VALUES (?1, ?2, ?2, NULL)", [(number, label) for number, label in people]
+        )
+        db.execute("INSERT INTO sessions SELECT id, id, 1, 1, 0, '', iif(id % 10, 'finished', NULL) FROM participants")
+        columns = "session, block, trial, attempt, melody, target, conditions, started, status"
+        for trial in range(TAKES_EACH):
+            db.execute(
+                f"INSERT INTO takes ({columns}) SELECT id, 'b', ?, 1, '', '', '', '', 'done' FROM sessions", [trial]
+            )
+
+
+def run(count: int, feedback: str, spread: float, is_late: bool, sung: dict[str, list[list[bytes]]]) -> None:
     """With no stimulus and no pause between trials, so that everyone sings all the time."""
     melodies = [{"melody": str(QBSH / target), "title": target} for target in sung]
     study = {"title": "Load", "feedback": feedback, "silence": 30, "hearings": 0}
@@ -116,9 +135,12 @@ def run(count: int, feedback: str, spread: float, sung: dict[str, list[list[byte
         server, said = start_command(path, "--data", data, "--port", "0", "--passcode", PASSCODE, "--seats", "1000")
         with server:
             try:
+                if is_late:
+                    fill(data / "study.sqlite")
                 people, process = [Visitor(port_in(said)) for _ in range(count)], psutil.Process(server.pid)
                 for number, person in enumerate(people):
                     person.knock(f"p{number}")
+                size_before = (data / "study.sqlite").stat().st_size
                 family = [process, *process.children()]
                 before = sum(sum(each.cpu_times()[:2]) for each in family)
                 delays = asyncio.run(all_take_part(people, list(sung.values()), spread))
@@ -127,11 +149,12 @@ def run(count: int, feedback: str, spread: float, sung: dict[str, list[list[byte
             finally:
                 server.kill()
         seconds = sum(soundfile.info(wav).duration for wav in data.rglob("*.wav"))
-        database = (data / "study.sqlite").stat().st_size / len(delays.scores) / 1000
+        database = ((data / "study.sqlite").stat().st_size - size_before) / len(delays.scores) / 1000
     first, standing = (1000 * np.percentile(each or [0], 95) for each in (delays.verdicts, delays.standing))
     verdicts = f"{first:.0f} ms ({standing:.0f} ms standing)" if delays.verdicts else "none"
     print(
-        f"{count:3} people, {feedback:5} feedback, {'spread' if spread else 'in step'}: verdicts {verdicts}, score "
+        f"{count:3} people, {feedback:5} feedback, {'spread' if spread else 'in step'}{', late' * is_late}: "
+        f"verdicts {verdicts}, score "
         f"{1000 * np.percentile(delays.scores, 95):.0f} ms (both 95th percentile), longest score "
         f"{1000 * max(delays.scores):.0f} ms; {cpu / seconds:.1%} of a core each, {memory:.0f} MB, "
         f"{database:.0f} kB of database a take, {delays.spoiled} of {len(delays.scores)} spoiled",
@@ -141,12 +164,22 @@ def run(count: int, feedback: str, spread: float, sung: dict[str, list[list[byte
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", nargs="*", metavar="PEOPLE:FEEDBACK[:together]", help="such as 20:live")
-    usual = ["1:live", "20:live", "20:live:together", "30:live", "40:live", "20:after", "60:after", "90:after"]
+    parser.add_argument("runs", nargs="*", metavar="PEOPLE:FEEDBACK[:together|:late]", help="such as 20:live")
+    usual = [
+        "1:live",
+        "20:live",
+        "20:live:together",
+        "20:live:late",
+        "30:live",
+        "40:live",
+        "20:after",
+        "60:after",
+        "90:after",
+    ]
     sung = recalls()
     for each in parser.parse_args().runs or usual:
-        count, feedback, *together = each.split(":")
-        run(int(count), feedback, 0 if together else SPREAD_SECONDS, sung)
+        count, feedback, *how = each.split(":")
+        run(int(count), feedback, 0 if "together" in how else SPREAD_SECONDS, "late" in how, sung)
 
 
 if __name__ == "__main__":

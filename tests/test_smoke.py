@@ -26,6 +26,7 @@ from sungrecall.cli.main import app
 from tests.scoring.melodies import PITCHES, SECONDS, line, with_wrong
 from tests.sungrecall.formats.recordings.encoding import CASES
 from tests.sungrecall.kiosk.harness import Participant
+from tests.sungrecall.kiosk.host.harness import Visitor, port_in, quiet, start_command
 
 TESTS = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "sungrecall"]
@@ -126,6 +127,19 @@ def test_kiosk():
             assert person.step()["problem"] == "no_device"
         finally:
             kiosk.kill()
+
+
+def test_host():
+    block = '[[blocks]]\ntype = "recall"\nmelodies = [{ melody = "C4", title = "t" }]'
+    Path("study.toml").write_text(f'title = "t"\nhearings = 0\n{block}')
+    host, said = start_command("study.toml", "--port", "0", "--seats", "1")
+    with host:
+        try:
+            person = Visitor(port_in(said))
+            person.knock("p")
+            assert person.perform(quiet(0.4))["done"]
+        finally:
+            host.kill()
 
 
 def test_export():

@@ -14,27 +14,27 @@ from realtime.disk import sync_file
 from realtime.sound import Samples
 
 SAMPLE_BYTES = 3
-FULL_SCALE = 2**23
-"""The magnitude of the lowest 24-bit sample."""
 LARGEST_WAV = 2**32 - 2**24
 """The most bytes of audio that are saved. A WAV header counts bytes in 32 bits, and we keep 16 MiB clear of that."""
 
 
 class WavWriter:
-    """A 24-bit WAV file that is complete after every block, so a crash leaves it playable."""
+    """A WAV file that is complete after every block, so a crash leaves it playable."""
 
-    def __init__(self, path: Path, rate: int, channels: int) -> None:
+    def __init__(self, path: Path, rate: int, channels: int, sample_bytes: int = SAMPLE_BYTES) -> None:
+        self._sample_bytes, self._full_scale = sample_bytes, 2 ** (8 * sample_bytes - 1)
         self._file = path.open("wb")
         self._wav = wave.open(self._file, "wb")  # noqa: SIM115
-        self._wav.setparams((channels, SAMPLE_BYTES, rate, 0, "NONE", ""))
+        self._wav.setparams((channels, sample_bytes, rate, 0, "NONE", ""))
 
     def write(self, block: Samples) -> Samples:
         """Append (frames, channels), and return the samples rounded exactly as they will be read back."""
-        whole = np.clip(np.rint(block * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1).astype("<i4", order="C")
-        low_bytes = whole.view(np.uint8).reshape(-1, whole.itemsize)[:, :SAMPLE_BYTES]
+        full_scale = self._full_scale
+        whole = np.clip(np.rint(block * full_scale), -full_scale, full_scale - 1).astype("<i4", order="C")
+        low_bytes = whole.view(np.uint8).reshape(-1, whole.itemsize)[:, : self._sample_bytes]
         self._wav.writeframes(low_bytes.tobytes())
         self._file.flush()
-        return whole.astype(np.float32) / np.float32(FULL_SCALE)
+        return np.asarray(whole.astype(np.float32) / np.float32(full_scale))
 
     def close(self) -> None:
         with self._file:
@@ -83,7 +83,7 @@ class Capture:
 
     def _record(self) -> Generator[Samples, None, None]:
         stream = self._stream
-        wav = self._save and WavWriter(self._save, stream.rate, stream.channels)
+        wav = self._save and WavWriter(self._save, stream.rate, stream.channels, stream.sample_bytes)
         try:
             for block in stream.blocks(self._over):
                 block = block[: int(min(self._limit - self._frames, len(block)))]

@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from realtime.audio.capture import SAMPLE_BYTES
 from realtime.audio.clock import SampleClock
 from realtime.audio.device_choice import choose, choose_duplex
 from realtime.audio.devices import POLL, STARTUP, Device, DeviceError, Driver
@@ -162,7 +163,7 @@ def _request(
 class _MicrophoneStream:
     """Turns the driver's messages into blocks of audio, and notices losses and faults."""
 
-    live, can_wait, piece = True, False, PROMPT_PIECE
+    live, can_wait, piece, sample_bytes = True, False, PROMPT_PIECE, SAMPLE_BYTES
 
     def __init__(
         self,

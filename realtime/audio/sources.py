@@ -21,6 +21,8 @@ class Stream(Protocol):
 
     rate: int
     channels: int
+    sample_bytes: int
+    """How many it takes to save a sample."""
     device: dict[str, str | int | float]
     live: bool
     """Whether the singer is there now."""

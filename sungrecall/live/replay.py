@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from realtime.audio.capture import SAMPLE_BYTES
 from realtime.audio.sources import PROMPT_PIECE, Stream
 from realtime.sound import Samples, Sound
 from sungrecall.formats.recordings.audio import Audio, open_audio
@@ -32,7 +33,7 @@ class Replay:
 
 
 class _ReplayStream:
-    live, can_wait, piece = False, True, PROMPT_PIECE
+    live, can_wait, piece, sample_bytes = False, True, PROMPT_PIECE, SAMPLE_BYTES
 
     def __init__(self, audio: Audio, fast: bool) -> None:
         self._audio, self._fast = audio, fast

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from realtime.audio.leak import StimulusGate
 from realtime.audio.sources import Stream
 from realtime.sound import Samples, Sound
-from sungrecall.kiosk.host.line import CHUNK_SECONDS, Line, Signal
+from sungrecall.kiosk.host.line import CHUNK_SECONDS, SAMPLE_BYTES, Line, Signal
 
 FULL_SCALE = 2**15
 LONGEST_PIECE = 0.4
@@ -78,7 +78,7 @@ class BrowserSource:
 class _BrowserStream:
     """The audio keeps in its line, so a busy server hears it late and loses none."""
 
-    live, can_wait, piece, channels = True, True, LONGEST_PIECE, 1
+    live, can_wait, piece, sample_bytes, channels = True, True, LONGEST_PIECE, SAMPLE_BYTES, 1
 
     def __init__(self, line: Line, browser: Browser, stimulus: Sound | None) -> None:
         self.rate, self.round_trip, self.device = browser.rate, browser.latency, browser.described()

@@ -62,6 +62,10 @@ class Line:
         self.longest, self._began = seconds + SPARE, time.monotonic() - (time.time() - since if since else 0)
         self._give_up = time.monotonic() + self.longest + PATIENCE
 
+    def let_go(self) -> None:
+        """Hear what has come, and wait for no more."""
+        self._give_up = 0
+
     # For the connection.
 
     def attach(self, wake: Callable[[], object]) -> None:

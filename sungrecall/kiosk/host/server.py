@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,10 +13,12 @@ from fastapi.responses import RedirectResponse, Response
 from realtime.hearing.trackers import DEFAULT_TRACKER
 from sungrecall.kiosk.host.guards import LimitEachAddress, impatient_protocol
 from sungrecall.kiosk.host.limits import LARGEST_BODY, LARGEST_MESSAGE
+from sungrecall.kiosk.host.line import BRIEF
 from sungrecall.kiosk.host.reach import Reach
 from sungrecall.kiosk.host.routes import participant_routes, presence_routes
 from sungrecall.kiosk.host.state import Host
 from sungrecall.kiosk.host.upkeep import keep_up
+from sungrecall.kiosk.microphone_steps import WIND_DOWN_SECONDS
 from sungrecall.kiosk.web.guards import OwnPagesOnly, loopback_origins
 from sungrecall.kiosk.web.server import add_experimenter, add_participant, bare_app, server_config
 from sungrecall.live.listener import warm_up
@@ -63,9 +66,15 @@ def beside(server: uvicorn.Server, listener: socket.socket) -> Iterator[None]:
 
 @contextmanager
 def kept_up(host: Host) -> Iterator[None]:
+    """At its end, takes that have come whole are stored. The rest are left for their pages to send again."""
     stop = threading.Event()
     threading.Thread(target=keep_up, args=(host, stop), name="upkeep", daemon=True).start()
     try:
         yield
     finally:
         stop.set()
+        for line in list(host.lines.values()):
+            line.let_go()
+        deadline = time.monotonic() + WIND_DOWN_SECONDS
+        while host.running_lines() and time.monotonic() < deadline:
+            time.sleep(BRIEF)

@@ -19,6 +19,8 @@ from sungrecall.kiosk.store.migrations import SCHEMA_VERSION, migrate
 APPLICATION_ID = 0x53554E47  # "SUNG"
 ROOM_NEEDED = 500 * 2**20
 """Bytes that must be free for a session to start: over 40 minutes of singing at 48 kHz."""
+WAIT_FOR_LOCK = 300
+"""Seconds. An export's copy of a very large database keeps writers waiting."""
 CAREFUL_WRITING = """
 PRAGMA foreign_keys = ON;
 PRAGMA synchronous = EXTRA;
@@ -60,7 +62,7 @@ class DataFolder:
     def reading(self) -> Iterator[Database]:
         # Connecting would make a missing database anew. A URI could forbid that, but can't name a Windows share.
         self.database.stat()
-        with closing(sqlite3.connect(self.database, timeout=30, isolation_level=None)) as db:
+        with closing(sqlite3.connect(self.database, timeout=WAIT_FOR_LOCK, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
             yield db
 

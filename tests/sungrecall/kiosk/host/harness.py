@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from socket import create_connection
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from websockets.typing import Origin
 from realtime.sound import Samples
 from sungrecall.kiosk.host.limits import Capacity
 from sungrecall.kiosk.host.reach import Reach
-from sungrecall.kiosk.host.server import beside, participant_server
+from sungrecall.kiosk.host.server import beside, kept_up, participant_server
 from sungrecall.kiosk.host.state import Host, open_host
 from sungrecall.kiosk.store.folder import claim_folder
 from sungrecall.kiosk.study.plan import read_plan
@@ -35,7 +36,7 @@ def hosting(study: Path, data: Path, capacity: Capacity, port: int = 0) -> Itera
     with claim_folder(data) as folder, listen(port) as listener:
         settle_passcode(folder, PASSCODE)
         host, port = open_host(folder, read_plan(study), capacity, PlannedTake), listener.getsockname()[1]
-        with beside(participant_server(host, Reach(), port, with_experimenter=True), listener):
+        with kept_up(host), beside(participant_server(host, Reach(), port, with_experimenter=True), listener):
             yield host, port
 
 
@@ -108,7 +109,8 @@ class Visitor(Participant):
     @contextmanager
     def wire(self, opening: Json) -> Iterator[Wire]:
         address, origin = f"ws://{self.address}/api/sound", Origin(f"http://{self.address}")
-        with connect(address, origin=origin, proxy=None, max_queue=None, max_size=None, close_timeout=0.2) as socket:
+        direct = create_connection(("127.0.0.1", self.http.base_url.port))  # so that no client looks for a proxy
+        with connect(address, origin=origin, sock=direct, max_queue=None, max_size=None, close_timeout=0.2) as socket:
             socket.send(json.dumps(opening))
             yield Wire(socket)
 
