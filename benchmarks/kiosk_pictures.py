@@ -1,4 +1,4 @@
-"""Take the synthetic singer through the three shipped studies in Chromium, and remake the docs' pictures of the kiosk.
+"""Take the synthetic singer through three shipped studies in Chromium, and remake the docs' pictures of the kiosk.
 
 The first two takes of each block are sung through the virtual microphone, and the rest are replayed at full speed.
 """
@@ -26,7 +26,7 @@ from sungrecall.kiosk.blocks.base.block import Step
 from sungrecall.kiosk.blocks.base.sung import SungBlock
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store.sessions import all_sessions
-from sungrecall.kiosk.study.plan import BUILT_IN, find_study
+from sungrecall.kiosk.study.plan import find_study
 from sungrecall.live.microphone import Microphone
 from sungrecall.live.replay import Replay
 from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serving, voice
@@ -34,6 +34,7 @@ from tests.sungrecall.kiosk.web.driving import press
 from tests.virtual_microphone import VirtualMicrophone
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
+TOURED = ("example", "battery", "learning")
 SMALL, LARGE = (1024, 768), (1920, 1080)
 IN_THE_DOCS = {
     "example-welcome": ("welcome", 512),
@@ -199,7 +200,7 @@ class Tour:
 
 
 def main(
-    studies: Annotated[list[str] | None, typer.Argument(help="By default, all three.")] = None,
+    studies: Annotated[list[str] | None, typer.Argument(help="By default, example, battery and learning.")] = None,
     every_screen: Annotated[Path | None, typer.Option(help="Also save every screen here, at two sizes.")] = None,
 ) -> None:
     if every_screen:
@@ -212,7 +213,7 @@ def main(
     ):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         performer = Performer(microphone, Path(scratch, "voice.wav"))
-        for study in studies or BUILT_IN:
+        for study in studies or TOURED:
             with serving(find_study(study), Path(scratch, f"{study}-data"), performer) as (kiosk, port):
                 tour = Tour(page, performer, kiosk, port, study, every_screen)
                 tour.visit("P01")

@@ -47,9 +47,9 @@ COLUMNS = {
     "stimulus": "The recording that was played, if one was. `provenance` has its hash, which names it in stimuli/.",
     "hearings": "Times that the melody was played before this attempt; 0 if it was sung from memory.",
     "delay": "Seconds from the end of the last hearing to the signal to sing.",
-    "distractor": "What filled the delay, if anything did.",
+    "distractor": "What filled the delay: none, tones, noise or a recording.",
     "start_note": "Whether the first note was given.",
-    "metronome": "Its beats a minute, if there was one.",
+    "metronome": "Its beats a minute, or 0.",
     "must_match": "intervals, key or key_and_octave; empty if the profile decided.",
 }
 FILES = {"target_file": "The melody before transposition.", "recall_file": "The recording."}
@@ -146,7 +146,7 @@ def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) ->
 
 
 def _presented(conditions: Conditions) -> list[Any]:
-    usual = {"recording": None, "hearings": 1, "delay": 0, "distractor": None, "start_note": False, "metronome": None}
+    usual = {"recording": None, "hearings": 1, "delay": 0, "distractor": "none", "start_note": False, "metronome": 0}
     return [*(conditions.stimulus.get(name, value) for name, value in usual.items()), conditions.must_match]
 
 

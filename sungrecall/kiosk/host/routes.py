@@ -101,6 +101,10 @@ def presence_routes(host: Host) -> APIRouter:
                 progress = [sum(step.done for step in steps), len(steps)]
                 people.append(where | {"progress": progress, "is_singing": session.id in running})
         use = {"seats": host.capacity.seats, "disk_share": host.disk_use.total / host.capacity.disk_bytes}
-        return {"people": people, "waiting": len(host.waiting), **use}
+        return {
+            "people": sorted(people, key=lambda person: str(person["label"]).casefold()),
+            "waiting": len(host.waiting),
+            **use,
+        }
 
     return routes

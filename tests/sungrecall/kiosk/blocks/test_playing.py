@@ -132,7 +132,11 @@ def test_each_melody_of_a_table_has_its_own_settings(lab, tmp_path, saved):
     columns = [
         [row[name] for name in ("hearings", "delay", "distractor", "start_note")] for row in exported(kiosk, tmp_path)
     ]
-    assert columns == [["2", "1.0", "", "false"], ["1", "2.5", "lists/hum.wav", "false"], ["1", "0", "", "true"]]
+    assert columns == [
+        ["2", "1.0", "none", "false"],
+        ["1", "2.5", "lists/hum.wav", "false"],
+        ["1", "0", "none", "true"],
+    ]
 
 
 def test_distracting_tones_differ_between_trials_and_fill_only_the_delay(lab):

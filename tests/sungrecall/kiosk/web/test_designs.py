@@ -100,9 +100,9 @@ def test_the_singing_accuracy_battery(page, short_copy, perform, microphone, tmp
     see(page, "Thank you!")
 
     assert study.exported("trials", "block", "status", "correct_notes", "must_match", "hearings", "metronome") == [
-        ["pitches", "done", "1", "key", "1", ""],
-        ["melodies", "spoiled", "", "key", "1", ""],
-        ["melodies", "done", "0", "key", "1", ""],  # a fourth too high
+        ["pitches", "done", "1", "key", "1", "0"],
+        ["melodies", "spoiled", "", "key", "1", "0"],
+        ["melodies", "done", "0", "key", "1", "0"],  # a fourth too high
         ["slow", "spoiled", "", "", "0", "150.0"],
         ["slow", "done", "2", "", "0", "150.0"],  # in a key of their own, with the last note wrong
     ]
@@ -135,7 +135,7 @@ def test_melody_memory_with_a_filled_delay(page, short_copy, perform, microphone
     see(page, "Thank you!")
 
     assert study.exported("trials", "trial", "status", "correct_notes", "hearings", "delay", "distractor") == [
-        ["1", "done", "3", "2", "1.6", ""],
+        ["1", "done", "3", "2", "1.6", "none"],
         ["2", "spoiled", "", "2", "1.6", "tones"],
         ["2", "done", "2", "2", "1.6", "tones"],
     ]

@@ -39,6 +39,12 @@ export const quietButton = (label, action) => button(label, action, { class: "qu
 
 export const experimenterLink = () => html("a", { class: "corner", href: "/experimenter" }, text("experimenter"));
 
+/** A text with a `{code}`, which is kept on one line and can be copied. */
+export function codeBadge(name, code) {
+  const [before, ...after] = text(name).split("{code}");
+  return html("p", { class: "badge" }, before, html("bdi", { class: "code" }, code), after.join(""));
+}
+
 export const actions = (...buttons) => html("div", { class: "actions" }, buttons);
 
 /** A screen with one action. It resolves to true for that, and false for the `other` way out if there is one. */

@@ -2,7 +2,7 @@
 
 import { html, present } from "../common/dom.js";
 import { guardAgainstPresses } from "./guard.js";
-import { actions, button, quietButton, resumeScreen } from "./screen.js";
+import { actions, button, codeBadge, quietButton, resumeScreen } from "./screen.js";
 import { text } from "./texts.js";
 
 const bar = document.getElementById("turn");
@@ -58,7 +58,7 @@ export const stopped = (signal) => new Promise((resolve) => turn.addEventListene
 function askToStop(participant, code) {
   turn.dispatchEvent(new Event("pause"));
   const consequence = isKept !== undefined && html("p", {}, text(isKept ? "stop_text" : "declined_text"));
-  const wayBack = isKept && code && html("p", { class: "badge" }, text("return_code", { code }));
+  const wayBack = isKept && code && [codeBadge("return_code", code), html("p", {}, text("return_code_text"))];
   const stop = button(text("stop_now"), () => turn.dispatchEvent(new Event("stop")));
   const carryOn = quietButton(text("continue"), closeQuestion);
   question.replaceChildren(...present([whose(participant), html("h2", {}, text("stop_question")), consequence, wayBack, actions(stop, carryOn)]));

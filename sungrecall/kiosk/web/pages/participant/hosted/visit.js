@@ -3,7 +3,7 @@
 import { html } from "../../common/dom.js";
 import { icon } from "../icons.js";
 import { noteActivity, waitAtMost } from "../idle.js";
-import { ask, heading, show, showProgress } from "../screen.js";
+import { ask, codeBadge, heading, show, showProgress } from "../screen.js";
 import { call, request, useSound } from "../server.js";
 import { isReturning } from "../sign-in.js";
 import { askForHelp, needsHelp } from "../steps.js";
@@ -20,7 +20,6 @@ const TURNED_AWAY = ["study_full", "too_many_arrivals"];
 const UNFILLED = /[%{}]/; // as in a link that was copied with its placeholder
 
 const forever = () => new Promise(() => {});
-const codeBadge = (name, code) => html("p", { class: "badge code" }, text(name, { code }));
 
 /** It never resolves in a browser that can't take part. */
 export async function prepare() {
