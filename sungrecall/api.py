@@ -17,7 +17,7 @@ from scoring.measures.matching import NoteScores, note_scores
 from scoring.measures.singing import pitch_errors, singer_measures
 from scoring.notes import Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
-from sungrecall.conditions import Mode, as_played, take_conditions
+from sungrecall.conditions import Mode, MustMatch, as_played, take_conditions
 from sungrecall.formats.targets import read_melody, read_target
 from sungrecall.hear import checked_rate, hear, hear_samples, named_tracker
 from sungrecall.judge import judge
@@ -45,6 +45,7 @@ def score(
     any_sound: bool = False,
     from_note: int | None = None,
     to_note: int | None = None,
+    must_match: MustMatch | None = None,
     **settings: Any,
 ) -> Result:
     """Score a recall against a target.
@@ -52,8 +53,9 @@ def score(
     `target` is a note, MIDI or notation file, a built-in name, inline notes or an (n, 3) matrix of onset, offset and
     MIDI pitch. `recall` is a recording, pitch track or note file, a matrix, or what `transcribe` returned.
 
-    `transpose`, `mode` and `latency` overrule the JSON file beside a saved take. `start` and `end` pick a stretch of
-    the recall, in seconds. `columns` gives the layout of files without a header, and `track` the target's MIDI track.
+    `transpose`, `mode`, `latency` and `must_match` overrule the JSON file beside a saved take. `start` and `end` pick
+    a stretch of the recall, in seconds.
+    `columns` gives the layout of files without a header, and `track` the target's MIDI track.
     `any_sound` keeps every pitched sound, and not only singing. A take that was saved with it needs no telling.
     `from_note` and `to_note` name the target notes that were to be sung, counted from 1.
     Any other keyword changes that setting of the profile, as in `allow_partial=True` or `onset_tolerance=0.1`.
@@ -74,6 +76,7 @@ def score(
         any_sound=any_sound or None,
         from_note=from_note,
         to_note=to_note,
+        must_match=must_match,
     )
     heard = hear(
         recall, tracker=named_tracker(tracker), any_sound=conditions.any_sound, start=start, end=end, columns=columns

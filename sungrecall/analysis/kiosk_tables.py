@@ -1,7 +1,7 @@
 """What an export has beside its trials: people's answers, and the outcomes of adaptive tests."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,27 @@ from sungrecall.formats.tabular.records import plain_name, read_records
 from sungrecall.formats.values import parse_number
 from sungrecall.tables.files import EXPORT_MARKER, unguard
 
+OF_PEOPLE = (
+    ("answers.csv", "question", "answer"),
+    ("scales.csv", "scale", "sum"),
+    ("thresholds.csv", "block", "threshold_cents"),
+)
+
 
 def answers_beside(trials: Path, questions: Collection[str]) -> dict[str, dict[str, str]]:
     """For each of those questions that was asked, each participant's first answer, by their ID as it is written."""
     wanted, answers = set(map(plain_name, questions)), defaultdict[str, dict[str, str]](dict)
-    for cells in _rows(trials, "answers.csv", ["participant", "question", "answer"]) if wanted else ():
-        if plain_name(cells["question"]) in wanted and cells["answer"]:
-            answers[cells["question"]].setdefault(cells["participant"], cells["answer"])
+    for name, participant, value in _about_people(trials) if wanted else ():
+        if plain_name(name) in wanted and value:
+            answers[name].setdefault(participant, value)
     return dict(answers)
+
+
+def _about_people(trials: Path) -> Iterator[tuple[str, str, str]]:
+    """A summed score counts as an answer to its scale's name, and a threshold to its block's."""
+    for table, name, value in OF_PEOPLE:
+        for cells in _rows(trials, table, ["participant", name, value]):
+            yield cells[name], cells["participant"], cells[value]
 
 
 def adaptive_tests_beside(trials: Path | None, people: Collection[str]) -> list[dict[str, Any]]:

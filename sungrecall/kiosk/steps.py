@@ -28,7 +28,7 @@ def session_blocks(db: Database, plan: StudyPlan, session: Session) -> Iterator[
             vocal_range=vocal_range,
             scores=first_attempts(db, session.id, name) if block.reads_scores else {},
             chain_pool=pool,
-            chains=chains_of(db, pool, session.id, name, [each.name for each in melodies]) if pool else Chains(),
+            chains=chains_of(db, pool, session, name, [each.name for each in melodies]) if pool else Chains(),
         )
         yield block, state
 

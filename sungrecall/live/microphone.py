@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from realtime.audio.sound_card import SoundCard
 from realtime.hearing.trackers import DEFAULT_TRACKER
 from realtime.synth.stimuli import Timbre, check_timbre
 from scoring.errors import InputError
+from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.conditions import Mode, MustMatch
 from sungrecall.formats.targets import read_melody
@@ -23,6 +25,7 @@ from sungrecall.hear import named_tracker
 from sungrecall.live.ending import DEFAULT_SILENCE
 from sungrecall.live.events import Event, OnEvent, ignore
 from sungrecall.live.listener import warm_up
+from sungrecall.live.model_key import find_key
 from sungrecall.live.plan import TakeSettings
 from sungrecall.live.presentation import AT_ONCE, BuiltInDistractor, Presentation
 from sungrecall.live.recorded import RecordedSound, read_sound
@@ -166,15 +169,16 @@ class Microphone(SoundCard):
         notes, notation = read_melody(target)
         rules, path = load_profile(profile, **settings), None if save is None else Path(save)
         check_timbre(timbre)
-        if distractor and not delay:
-            raise InputError("A `distractor` needs a `delay` to fill.")
         filling, seed = _distractor(distractor), secrets.randbelow(2**31)
+        if filling and not delay:
+            raise InputError("A `distractor` needs a `delay` to fill.")
+        recorded = None if stimulus is None else _model(stimulus, notes)
         how = TakeSettings(
             mode=mode,
-            transpose=transpose,
+            transpose=transpose or (recorded.transpose if recorded else 0),
             must_match=must_match,
-            stimulus=timbre if stimulus is None else read_sound(Path(stimulus)),
-            presentation=Presentation(hearings, gap, delay, filling, start_note, metronome, seed),
+            stimulus=recorded or timbre,
+            presentation=Presentation(hearings, gap, delay, filling, bool(start_note), metronome or None, seed),
             tracker=named_tracker(tracker),
             any_sound=any_sound,
             silence=silence,
@@ -192,9 +196,20 @@ class Microphone(SoundCard):
         return run
 
 
+def _model(path: str | Path, notes: Notes) -> RecordedSound:
+    if not isinstance(path, str | Path):
+        raise InputError("`stimulus` is the path of one recording.")
+    sound, key = read_sound(Path(path)), find_key(Path(path), notes)
+    if key is None:
+        warnings.warn(f"The target was not recognised in {path}, so that is taken to be in its key.", stacklevel=4)
+    return replace(sound, transpose=key.semitones if key else 0)
+
+
 def _distractor(named: str | Path | None) -> BuiltInDistractor | RecordedSound | None:
-    if named is None or named in get_args(BuiltInDistractor):
-        return cast(BuiltInDistractor | None, named)
-    if not Path(named).is_file():
+    if named is None or named == "none":
+        return None
+    if named in get_args(BuiltInDistractor):
+        return cast(BuiltInDistractor, named)
+    if not isinstance(named, str | Path) or not Path(named).is_file():
         raise InputError(f'A `distractor` is "tones", "noise" or a recording, and there is no file {named}.')
     return read_sound(Path(named))

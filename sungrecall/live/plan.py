@@ -14,7 +14,7 @@ from sungrecall.conditions import Conditions, Mode, MustMatch, as_played, notes_
 from sungrecall.live.ending import DEFAULT_SILENCE
 from sungrecall.live.limits import LONGEST_TAKE, check_take
 from sungrecall.live.presentation import AT_ONCE, Presentation, present
-from sungrecall.live.recorded import LONGEST_STIMULUS, trimmed
+from sungrecall.live.recorded import LONGEST_STIMULUS, RecordedSound, trimmed
 
 SLOWEST_PACE, SPARE_SECONDS = 2.5, 30
 """The default time limit is the target's length times the first, plus the second."""
@@ -125,7 +125,7 @@ def plan_take(written: Notes, conditions: Conditions, settings: TakeSettings, *,
 
 def check_settings(target: Notes, settings: TakeSettings) -> None:
     check_take(target, settings.mode, silence=settings.silence, time_limit=settings.time_limit)
-    if settings.transpose and isinstance(settings.stimulus, Sound):
+    if isinstance(settings.stimulus, RecordedSound) and (settings.transpose or 0) != settings.stimulus.transpose:
         raise InputError("A recorded stimulus can't be transposed. Record it in the new key, with a target to match.")
     if (settings.from_note or settings.to_note) and isinstance(settings.stimulus, Sound):
         raise InputError("A recorded stimulus can't be cut to a range of notes. Record them, with a target to match.")

@@ -89,7 +89,7 @@ def described(how: Presentation, stimulus: Timbre | Sound | None) -> dict[str, s
         found |= {"recording": stimulus.name, "recording_sha256": stimulus.sha256}
     elif isinstance(stimulus, str) and found:
         found["timbre"] = stimulus
-    return found
+    return {name: value.item() if isinstance(value, np.generic) else value for name, value in found.items()}
 
 
 def present(
@@ -100,7 +100,7 @@ def present(
         raise InputError(f"The hearings of one melody can last {LONGEST_STIMULUS // 60} minutes at most.")
     recorded = [each.rate for each in (melody, how.distractor) if isinstance(each, Sound)]
     track = _Track(max(recorded, default=RATE))
-    for hearing in range(1, how.hearings + 1) if melody else ():
+    for hearing in range(1, int(how.hearings) + 1) if melody else ():
         assert melody
         track.wait(how.gap if hearing > 1 else 0)
         track.add(melody, "melody", hearing)

@@ -25,6 +25,8 @@ class RecordedSound(Sound):
     name: str
     sha256: str
     """Of its file."""
+    transpose: float = 0
+    """The semitones by which it is known to lie above its target."""
 
 
 def read_sound(path: Path, name: str | None = None) -> RecordedSound:

@@ -23,6 +23,7 @@ from scoring.profile import Profile
 from sungrecall.conditions import (
     Conditions,
     Mode,
+    MustMatch,
     as_played,
     notes_asked_for,
     rules_for,
@@ -82,13 +83,16 @@ class Take:
         mode: Mode = "recall",
         transpose: float = 0,
         latency: float | None = None,
+        must_match: MustMatch | None = None,
         any_sound: bool = False,
         tracker: str = DEFAULT_TRACKER.name,
         silence: float = DEFAULT_SILENCE,
         **settings: Any,
     ) -> None:
         notes, notation = read_melody(target)
-        conditions = take_conditions(None, mode=mode, transpose=transpose, latency=latency, any_sound=any_sound)
+        conditions = take_conditions(
+            None, mode=mode, transpose=transpose, latency=latency, must_match=must_match, any_sound=any_sound
+        )
         check_take(notes, mode, silence=silence)
         rules, chosen = load_profile(profile, **settings), named_tracker(tracker)
         self._begin(notes, checked_rate(rate), rules, conditions, chosen, silence=silence, notation=notation)

@@ -1,5 +1,7 @@
 """Iterated singing: the notes of a take are the next stimulus, for the same person or for the next one."""
 
+import hashlib
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from scoring.errors import InputError
-from scoring.notes import ONSET, PITCH, Notes
+from scoring.notes import OCTAVE, OFFSET, ONSET, PITCH, Notes
 from sungrecall.kiosk.blocks.base.block import BlockState, Link, Step, Trial, TrialSettings
 from sungrecall.kiosk.blocks.base.sung import SungBlock, outline_settings, shuffled
 from sungrecall.kiosk.melodies.generated import in_even_notes
@@ -21,6 +23,7 @@ UNSURE = {"second_voice", "unsure_of_singing", "time_limit"}
 """The notes of such a take may not be the singer's, or not all of them."""
 FEWEST_NOTES = 2
 DECIMALS = 4
+DIGEST_DIGITS = 16
 
 
 class Chain(MelodySource, SungBlock):
@@ -72,7 +75,8 @@ class Chain(MelodySource, SungBlock):
         by_name = {seed.name: seed for seed in seeds}
         begun = {trial: by_name[chain] for trial, chain in state.chains.own.items()}
         others = [seed for seed in seeds if seed.name not in state.chains.own.values()]
-        others.sort(key=lambda seed: (seed.name in state.chains.held, self._next_link(state, seed)))
+        links = {seed: self._next_link(state, seed) for seed in others}
+        others.sort(key=lambda seed: (_is_in(state, links[seed]), seed.name in state.chains.held, links[seed]))
         return [begun.get(trial) or others[0] for trial in range(1, self._trial_count(seeds) + 1)]
 
     def steps(self, state: BlockState) -> Iterator[Step]:
@@ -86,6 +90,8 @@ class Chain(MelodySource, SungBlock):
         if len(notes) < fewest or UNSURE & set(result.flags) or (self.same_length and len(notes) != len(result.target)):
             return None
         assert trial.link
+        if _is_in(state, trial.link) or _has_octave_slip(result):
+            return None
         seed = next(each for each in state.melodies if each.name == trial.link.chain)
         shift = round(float(notes[:, PITCH].mean() - seed.notes[:, PITCH].mean()))
         melody = Melody(seed.name, notes - np.array([notes[0, ONSET], notes[0, ONSET], shift]), settings=seed.settings)
@@ -102,13 +108,14 @@ class Chain(MelodySource, SungBlock):
         return (self.trials or len(seeds)) * (self.generations if self.passes_to == "same_person" else 1)
 
     def _next_link(self, state: BlockState, seed: Melody) -> Link:
-        """A chain that is complete begins again from its seed, so that latecomers have the same task."""
+        """A complete chain begins again, so that latecomers have the same task. So does one whose seed was edited."""
+        digest = hashlib.sha256(json.dumps(seed.notes.round(DECIMALS).tolist()).encode()).hexdigest()[:DIGEST_DIGITS]
         if seed.name not in state.chains.heads:
-            return Link(1, 1, seed.name)
+            return Link(1, 1, seed.name, digest)
         head, _ = state.chains.heads[seed.name]
-        if head.generation >= self.generations:
-            return Link(head.round + 1, 1, seed.name)
-        return Link(head.round, head.generation + 1, seed.name)
+        if head.generation >= self.generations or head.seed != digest:
+            return Link(head.round + 1, 1, seed.name, digest)
+        return replace(head, generation=head.generation + 1)
 
     def _in_chain(self, state: BlockState, trial: Trial) -> Trial:
         seed, link = trial.melody, self._next_link(state, trial.melody)
@@ -116,3 +123,18 @@ class Chain(MelodySource, SungBlock):
         if link.generation > 1:
             melody = replace(melody, notes=state.chains.heads[seed.name][1], versions=())
         return replace(trial, melody=melody, link=link, must_wait=seed.name in state.chains.held)
+
+
+def _is_in(state: BlockState, link: Link) -> bool:
+    """Whether this person is in that round already, from another session."""
+    return (link.chain, link.round) in state.chains.earlier
+
+
+def _has_octave_slip(result: Result) -> bool:
+    """The score forgave it as a slip of the voice or the tracker, so it must not become the next person's melody."""
+    heard, judged = result.heard.notes, result.placed_tones
+    longest_part = [
+        np.argmax(np.minimum(heard[:, OFFSET], offset) - np.maximum(heard[:, ONSET], onset))
+        for onset, offset, _ in judged
+    ]
+    return bool((np.abs(judged[:, PITCH] - heard[longest_part, PITCH]) > OCTAVE / 2).any())

@@ -51,7 +51,11 @@ COLUMNS = {
     "start_note": "Whether the first note was given.",
     "metronome": "Its beats a minute, or 0.",
     "must_match": "intervals, key or key_and_octave; empty if the profile decided.",
+    "chain": "In iterated singing, the chain's seed. chains.csv has more.",
+    "round": "The chain's round, from 1.",
+    "generation": "The take's place in that round, from 1.",
 }
+PLACE_IN_CHAIN = "SELECT chain, round, generation FROM links WHERE take = ?"
 FILES = {"target_file": "The melody before transposition.", "recall_file": "The recording."}
 
 
@@ -141,6 +145,7 @@ def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) ->
                     is_checked(db, take.id),
                     block.order_given if isinstance(block, SungBlock) else None,
                     *_presented(take.conditions),
+                    *(db.execute(PLACE_IN_CHAIN, [take.id]).fetchone() or [None] * 3),
                 ]
                 yield _ExportedTake(take, session, dict(zip(COLUMNS, values, strict=True)))
 

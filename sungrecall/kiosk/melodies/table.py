@@ -24,6 +24,7 @@ WORDS = ("timbre", "distractor", "must_match")
 BETWEEN_VERSIONS = re.compile(r"\s*[|;]\s*")
 NO_VALUE = ("", "NA")
 """R writes the second."""
+OR_RENAME = ". If that column is only your own note, rename it"
 Rows = list[tuple[int, dict[str, str]]]
 
 
@@ -44,7 +45,7 @@ def read_rows(rows: Rows, home: Path, table: str) -> list[Melody]:
             entry = Entry.model_validate({name: _value(name, row[name]) for name in used if _is_given(name, row[name])})
             melodies.append(read_entry(entry, home, from_home(Path(), table).parent))
         except ValidationError as error:
-            raise InputError(f"{from_home(home, table)}, line {line}: {_explained(error, row)}") from None
+            raise InputError(f"{from_home(home, table)}, line {line}: {_explained(error, row)}{OR_RENAME}") from None
         except InputError as error:
             raise InputError(f"{from_home(home, table)}, line {line}: {error}") from None
     return melodies

@@ -29,6 +29,7 @@ MIGRATIONS: dict[int, list[str]] = {
             take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
             pool TEXT NOT NULL,
             chain TEXT NOT NULL,
+            seed TEXT NOT NULL,
             round INTEGER NOT NULL,
             generation INTEGER NOT NULL,
             held_until REAL NOT NULL,

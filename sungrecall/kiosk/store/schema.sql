@@ -107,6 +107,7 @@ CREATE TABLE links (
     take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
     pool TEXT NOT NULL,        -- JSON: the block, and the condition or the session that shares its chains
     chain TEXT NOT NULL,       -- the name of its seed
+    seed TEXT NOT NULL,        -- a hash of the notes from which its round began
     round INTEGER NOT NULL,
     generation INTEGER NOT NULL,
     held_until REAL NOT NULL,  -- Unix time. While the take is recording, nobody else is given the chain until then

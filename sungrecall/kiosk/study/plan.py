@@ -14,6 +14,7 @@ from sungrecall.formats.notation.written import Notation
 from sungrecall.kiosk.blocks.base.melodies import MelodyBlock
 from sungrecall.kiosk.melodies.entries import from_home
 from sungrecall.kiosk.melodies.melody import Melody
+from sungrecall.kiosk.playing import NO_DISTRACTOR
 from sungrecall.kiosk.study.definition import Study
 from sungrecall.kiosk.study.explanations import explain_setting, explain_syntax
 from sungrecall.kiosk.study.recordings import StudyRecording, find_recordings
@@ -86,6 +87,11 @@ def _warnings(study: Study, melodies: dict[str, list[Melody]], home: Path) -> tu
     found = []
     for number, (name, block) in enumerate(zip(study.block_names, study.blocks, strict=True), 1):
         own = [warning for melody in melodies.get(name, []) for warning in melody.warnings]
+        played = [
+            melody.own(each) for melody in melodies.get(name, []) for each in study.settings_in_each_condition(block)
+        ]
+        if any(each.distractor != NO_DISTRACTOR for each in played) and not any(each.delay for each in played):
+            own.append("distractor: it is never played, as there is no `delay` to fill.")
         found += [f"block {number} ({block.type}), {warning}" for warning in [*block.warnings(home), *own]]
     if unsaid := _feedback_left_unsaid(study):
         found.append(

@@ -180,3 +180,18 @@ def test_silence_at_the_ends_of_a_recording_does_not_lengthen_its_delay(micropho
         result = sungrecall.Microphone().trial(TARGET[:2], stimulus=tmp_path / "model.wav", delay=0.7, time_limit=0.3)
     assert silences(stretches_in(tmp_path / "speaker.wav")) == pytest.approx([0.7], abs=0.02)
     assert result.provenance["conditions"]["stimulus"]["recording"] == "model.wav"
+
+
+def test_a_recording_sets_the_key_and_options_may_come_from_a_data_frame(microphone, tmp_path):
+    in_a = written(tmp_path / "model.wav", voice(TARGET - np.array([0, 0, 3])))
+    row = {
+        "hearings": np.float64(1),
+        "delay": np.int64(0),
+        "start_note": np.False_,
+        "metronome": 0,
+        "distractor": "none",
+    }
+    how = {"stimulus": in_a, "must_match": "key", "silence": 0.4, "save": tmp_path / "take.wav"}
+    result = sungrecall.Microphone().trial(MELODY, **row, **how, on_event=on_sing(lambda: microphone.sing(in_a)))
+    assert (result.correctness, round(result.provenance["conditions"]["transpose"])) == (1, -3)
+    assert sungrecall.score(MELODY, tmp_path / "take.wav").to_dict() == result.to_dict()

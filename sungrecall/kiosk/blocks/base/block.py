@@ -51,6 +51,8 @@ class Link:
     round: int
     generation: int
     chain: str = field(compare=False)
+    seed: str = field(compare=False)
+    """A hash of the notes from which its round began."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Chains:
     """Those in which someone else is singing now."""
     own: dict[int, str] = field(default_factory=dict)
     """By trial: those in which this session has begun a take."""
+    earlier: set[tuple[str, int]] = field(default_factory=set)
+    """Each chain and round that this person entered in another session."""
 
 
 @dataclass(frozen=True)

@@ -99,3 +99,25 @@ def test_one_person_can_sing_every_generation_and_pass_on_only_the_pitches(lab, 
 def test_settings_that_would_spoil_a_chain_are_refused(write_study, setting):
     with pytest.raises(InputError, match=f", {setting.split()[0]}: "):
         read_plan(write_study(f"{ONE}generations = 2\n{setting}"))
+
+
+def test_an_edited_seed_begins_a_new_round(lab, tmp_path):
+    kiosk = lab(f"{ONE}generations = 9")
+    kiosk.perform(kiosk.arrive("pilot"), voice("C4 F4 D4"))
+    kiosk = lab(f"{ONE.replace('C4 E4 D4', 'A4 F4')}generations = 9")
+    kiosk.perform(kiosk.arrive("first"), voice("A4 F4"))
+    assert heard_last(kiosk) == pytest.approx([69, 65], abs=0.1)
+    assert links(kiosk, tmp_path, "round", "generation", "entered") == [("1", "1", "true"), ("2", "1", "true")]
+
+
+def test_nobody_enters_one_round_twice_and_no_forgiven_octave_is_passed_on(lab, tmp_path):
+    kiosk = lab(f'{CHAIN}melodies = ["C4 E4 D4 G4 F4"]\ngenerations = 9')
+    for label, sung in (("ann", "D4"), ("ann", "D4"), ("bob", "D3"), ("cy", "D4")):
+        assert kiosk.perform(kiosk.arrive(label), voice(f"C4 E4 {sung} G4 F4"))["feedback"]["correctness"] == 100
+    assert links(kiosk, tmp_path, "participant", "entered") == [
+        ("ann", "true"),
+        ("ann", "false"),
+        ("bob", "false"),
+        ("cy", "true"),
+    ]
+    assert [row["generation"] for row in table(tmp_path / "out/trials.csv")] == ["1", "2", "2", "2"]

@@ -198,3 +198,28 @@ def test_a_sing_along_takes_no_delay_from_its_study_and_no_notes_that_are_off_it
     assert kiosk.perform(kiosk.arrive("p"), voice(TUNE))["done"]
     with pytest.raises(InputError, match="must be on its recording's clock"):
         read_plan(write_study(f'{along}melodies = [{{ melody = "{TUNE}", stimulus = "models/high.wav" }}]'))
+
+
+@pytest.mark.parametrize(
+    ("asked", "sung"), [("C4:2 G4:2", "C4:2 G3:2"), ("A4:2 D4:2", "A3:2 D4:2"), ("C4 G4 C4 G4", "C4 G3 C4 G3")]
+)
+def test_an_interval_that_is_sung_the_other_way_round_is_no_octave_slip(asked, sung):
+    result = sungrecall.score(asked, sungrecall.transcribe(voice(sung), RATE), must_match="key")
+    assert result.correctness <= 0.5
+    assert (result.contour_accuracy, round(result.interval_error, -2)) == (0, 1200)
+
+
+def test_a_model_that_scoops_or_strays_is_warned_of_and_a_held_note_keeps_its_pitch(write_study, tmp_path):
+    for name, sung in (("scoop", "A3:0.25 B3:3"), ("strays", "C3 E3 A3 E3 C3")):
+        soundfile.write(tmp_path / f"{name}.wav", voice(sung), RATE)
+    entries = [
+        '"scoop.wav"',
+        '{ melody = "C4:3", stimulus = "scoop.wav" }',
+        '{ melody = "C4 E4 G4 E4 C4", stimulus = "strays.wav" }',
+    ]
+    plan = read_plan(write_study(f'{RECALL}distractor = "tones"\nmelodies = [{", ".join(entries)}]'))
+    assert plan.melodies["recall"][1].versions[0].notes[:, 2] == pytest.approx([59], abs=0.1)
+    scoops, strays, idle = plan.warnings
+    assert "Note 1 may be a scoop" in scoops
+    assert "an exact copy of it would score 0.80" in strays
+    assert "no `delay` to fill" in idle

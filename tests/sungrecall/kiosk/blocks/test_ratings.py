@@ -1,6 +1,7 @@
 import pytest
 
 from scoring.errors import InputError
+from sungrecall.analysis.kiosk_tables import answers_beside
 from sungrecall.kiosk.export.folder import export_folder
 from sungrecall.kiosk.study.plan import read_plan
 from tests.studies import table
@@ -52,3 +53,12 @@ def test_one_scale_cannot_be_split_between_blocks(write_study):
     blocks = [f'{ASK}questions = [{{ name = "{name}", text = "?", type = "rating", scale = "s" }}]\n' for name in "ab"]
     with pytest.raises(InputError, match="two scales are called 's'"):
         read_plan(write_study("".join(blocks)))
+
+
+def test_an_analysis_can_take_a_summed_score_as_a_feature(lab, tmp_path):
+    kiosk = lab(SCALES)
+    person = kiosk.arrive("p")
+    for answer in ("6", "2", "3", ""):
+        person.answer(answer)
+    export_folder(kiosk.folder, tmp_path / "out")
+    assert answers_beside(tmp_path / "out/trials.csv", ["Ease", "all", "a"]) == {"a": {"p": "6"}, "ease": {"p": "12"}}
