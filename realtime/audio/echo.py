@@ -85,7 +85,7 @@ def agreement(first: Floats, second: Floats) -> Floats:
     return np.asarray(within_slip.max(axis=-1) / (norms + _TINY))
 
 
-def rough_delay(played: Samples, recorded: Samples) -> float | None:
+def rough_delay(played: Samples, recorded: Samples, least_likeness: float = _LEAST_LIKENESS) -> float | None:
     """The delay in seconds at which the recording most resembles the sound, or None if it never does.
 
     It is less exact than `find_echo` and a singer can fool it, but it finds even a plain tone in a noisy room.
@@ -94,7 +94,7 @@ def rough_delay(played: Samples, recorded: Samples) -> float | None:
     cross = np.fft.rfft(recorded, size, axis=0) * np.fft.rfft(played, size).conj()[:, None]
     correlation = np.abs(np.fft.irfft(cross, size, axis=0)[:DELAYS])
     likeness = correlation / (np.linalg.norm(played) * np.linalg.norm(recorded, axis=0) + _TINY)
-    return int(likeness.max(axis=1).argmax()) / RATE if likeness.max() > _LEAST_LIKENESS else None
+    return int(likeness.max(axis=1).argmax()) / RATE if likeness.max() > least_likeness else None
 
 
 def _transform_size(played: Samples, recorded: Samples) -> int:

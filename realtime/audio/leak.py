@@ -38,6 +38,8 @@ _OVERDUE_RATIO, _OVERDUE_GRACE = 1.05, 5  # a speaker gets this many times the s
 _BETWEEN_LOOKS = 0.1
 _PLAYED_UNCERTAINTY = 0.2  # when the driver was given the last sample is known only to a block or two
 _HEARD_PAST_END = 0.15  # the audio after the end that is needed before its decay is judged
+_AUDIBLE = 1e-3
+_UNLIKE_A_SINGER = 0.45  # real singers who match a short note mostly stay below this likeness, and echoes above it
 _GATE_SPARE, _WATCH_SPARE = 3, 1  # audio that is kept beyond what the longest delay needs
 
 # Finding the quiet after it.
@@ -81,6 +83,7 @@ class StimulusGate:
         self._claimed_delay = claimed_delay
         self._deadline = (_OVERDUE_RATIO * stimulus.duration + _OVERDUE_GRACE) * rate
         self._ending = narrow(stimulus.samples[-round(WINDOW * stimulus.rate) :], stimulus.rate)
+        self._sounding_seconds = len(self._ending) / RATE - int(np.argmax(np.abs(self._ending) > _AUDIBLE)) / RATE
         self._recent = _Recent(round((WINDOW + LONGEST_DELAY + _GATE_SPARE) * rate))
         self._played: int | None = None  # the frame at which the driver was given the last sample
         self._over: int | None = None  # the frame at which that sample reached the microphone
@@ -121,7 +124,10 @@ class StimulusGate:
         first = played - length - round(_PLAYED_UNCERTAINTY * self._rate)
         if self._recent.end - first < LONGEST_DELAY * self._rate:  # a short sound may not have arrived yet
             return None
-        delay = rough_delay(self._ending, narrow(self._recent.since(first), self._rate))
+        recorded = narrow(self._recent.since(first), self._rate)
+        delay = rough_delay(self._ending, recorded)
+        if delay is not None and delay - _PLAYED_UNCERTAINTY - self._claimed_delay > self._sounding_seconds:
+            delay = rough_delay(self._ending, recorded, _UNLIKE_A_SINGER)  # it came after the end, as an answer would
         end = played + round(self._claimed_delay * self._rate)
         if delay is not None:
             end = first + length + round(delay * self._rate)

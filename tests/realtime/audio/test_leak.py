@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import soundfile
+import soxr
 
 from realtime.audio.leak import LeakWatch, StimulusGate
 from realtime.hearing.transcriber import transcribe_blocks
@@ -69,6 +71,22 @@ def test_a_singer_who_comes_straight_in_keeps_the_first_note(leak, wait):
     )
     assert notes[:, 2] == pytest.approx([55, 57], abs=0.3)
     assert start + notes[0, 0] == pytest.approx(first, abs=0.05)
+
+
+@pytest.mark.parametrize("timbre", ["piano", "doo", "tone"])
+def test_a_real_singer_in_headphones_who_matches_a_short_note_at_once_is_not_taken_for_its_echo(shared, timbre):
+    kept = []
+    for labels in sorted((shared / "data/pjs").glob("*.notes.csv"))[:12]:
+        notes = np.loadtxt(labels, delimiter=",", skiprows=1)[:, :3]
+        onset, offset, pitch = notes[np.argmax(notes[:, 1] - notes[:, 0])]
+        song, rate = soundfile.read(str(labels).replace(".notes.csv", ".flac"), dtype="float32")
+        held = soxr.resample(song[round(onset * rate) : round(offset * rate)], rate, RATE)
+        stimulus = render(np.array([[0.3, 0.8, round(pitch)]]), timbre)
+        begins = stimulus.duration + 0.3
+        start, _ = let_through(stimulus, mixed(np.pad(held, (round(begins * RATE), 0)), noise(5, RATE, -70)))
+        kept.append(start <= begins + 0.03)
+    assert len(kept) == 12
+    assert np.mean(kept) > 0.8
 
 
 def leaks(counted, audio):
