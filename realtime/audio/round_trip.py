@@ -25,6 +25,10 @@ STEADY = 0.01
 HOLD_CLOSE = "Hold the headphones against the microphone, turn the volume up, keep the room quiet and try again."
 
 
+class CutOffError(InputError):
+    """The recording failed, whatever the microphone could hear."""
+
+
 @dataclass(frozen=True)
 class RoundTrip:
     """The measured delay from the speaker to the microphone of `device`."""
@@ -52,9 +56,9 @@ def measure_round_trip(source: Source, runs: int = RUNS) -> RoundTrip:
         ):
             audio = list(blocks)
         if stream.fault:
-            raise InputError(f"The sound device failed during the calibration: {stream.fault}.")
+            raise CutOffError(f"The sound device failed during the calibration: {stream.fault}.")
         if stream.dropped or not audio:
-            raise InputError("Audio was lost during the calibration. Close other programs and try again.")
+            raise CutOffError("Audio was lost during the calibration. Close other programs and try again.")
         recorded = narrow(np.concatenate(audio), stream.rate)
         if not recorded.any():
             raise InputError(f"No signal: check the microphone's permission. {HOLD_CLOSE}")

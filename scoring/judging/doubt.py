@@ -23,7 +23,7 @@ _FURTHEST_FRAME = 2.0
 
 _NEAR_AN_OCTAVE = 1.0
 _WRITTEN_LEAP = 9  # a note that falls short of such a leap by an octave was sung so
-_FEWEST_NOTES_FOR_A_SLIP = 4
+_FEWEST_NOTES_FOR_A_SLIP, _FEWEST_NOTES_FOR_MANY = 4, 7
 OCTAVE_SLIP_CERTAINTY = 0.7
 
 _FOR_SOFT_ONSET = 0.13  # seconds, for an onset with no strength at all
@@ -32,7 +32,7 @@ _FOR_SOFT_ONSET = 0.13  # seconds, for an onset with no strength at all
 def octave_slips(errors: Floats, wanted: Floats) -> Floats:
     """The whole octaves to take off each error, in semitones: a creaking voice or a tracker slips by one unawares.
 
-    A slip is an exception within a melody. In an interval, or in half of the notes, it is what was sung.
+    In an interval, or in half of a short pattern, it is what was sung. A longer track can slip for a whole phrase.
 
     >>> octave_slips(np.array([0, -12.2, 0, -12, 0]), wanted=np.array([60, 62, 60, 72, 60])).tolist()
     [0.0, -12.0, 0.0, 0.0, 0.0]
@@ -42,8 +42,8 @@ def octave_slips(errors: Floats, wanted: Floats) -> Floats:
     towards_error = np.sign(octaves) * (np.stack([around[:-2], around[2:]]) - wanted)
     leap_not_sung = towards_error.max(axis=0) >= _WRITTEN_LEAP
     slips = np.where((np.abs(errors - octaves) < _NEAR_AN_OCTAVE) & ~leap_not_sung, octaves + 0.0, 0)
-    is_exception = len(errors) >= _FEWEST_NOTES_FOR_A_SLIP and 2 * np.count_nonzero(slips) < len(errors)
-    return slips if is_exception else np.zeros(len(errors))
+    fewest = _FEWEST_NOTES_FOR_A_SLIP if 2 * np.count_nonzero(slips) < len(errors) else _FEWEST_NOTES_FOR_MANY
+    return slips if len(errors) >= fewest else np.zeros(len(errors))
 
 
 def pitch_doubts(tones: list[Tone], errors: Floats, clues: Clues, key_is_free: bool) -> Floats:

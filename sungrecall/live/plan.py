@@ -1,13 +1,13 @@
 """What a take will play, and how long it may last, settled before anyone sings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from realtime.audio.round_trip import RoundTrip
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
-from realtime.sound import Sound
-from realtime.synth.stimuli import Timbre, count_in, render
+from realtime.sound import Cue, Sound
+from realtime.synth.stimuli import BEATS, Timbre, count_in, render
 from scoring.errors import InputError
 from scoring.notes import Notes
 from sungrecall.conditions import Conditions, Mode, MustMatch, as_played, notes_asked_for
@@ -107,7 +107,9 @@ def plan_take(written: Notes, conditions: Conditions, settings: TakeSettings, *,
     stimulus = settings.stimulus
     if settings.mode == "along":
         counted = count_in(render(target, stimulus) if isinstance(stimulus, str) else stimulus, target)
-        return TakePlan(target, settings, counted.sound, counted.lead_in - skipped, counted.ticks, counted.first_note)
+        beats = (Cue(time, "beat", number) for number, time in enumerate(counted.ticks[:BEATS], 1))
+        cued = replace(counted.sound, cues=(*beats, Cue(counted.first_note, "go")))
+        return TakePlan(target, settings, cued, counted.lead_in - skipped, counted.ticks, counted.first_note)
     if not settings.presentation.hearings:
         stimulus = None
     if isinstance(stimulus, Sound):

@@ -156,7 +156,7 @@ def _opening_events(plan: TakePlan, stream: Stream) -> Iterator[Event]:
 
 def _give_cues(plan: TakePlan, stream: Stream, capture: Capture, on_event: OnEvent) -> None:
     """Send each cue as its sound reaches the speaker. Audio that comes meanwhile is saved, and waits to be heard."""
-    if plan.sound is None or not plan.sound.cues or stream.can_wait:
+    if plan.sound is None or not plan.sound.cues or plan.along or stream.can_wait:  # the take or the page cues those
         return
     while stream.sound_began is None:
         if capture.end.wait(SOUND_POLL):

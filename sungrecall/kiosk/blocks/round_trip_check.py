@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import ClassVar, Literal
 
 from realtime.audio.devices import DeviceError
-from realtime.audio.round_trip import measure_round_trip
+from realtime.audio.round_trip import CutOffError, measure_round_trip
 from realtime.audio.sources import Source
 from scoring.errors import InputError
 from sungrecall.kiosk.blocks.base.block import BlockState, Columns, Json
@@ -28,6 +28,8 @@ class RoundTripCheck(MeasuringBlock):
             return Finding(asdict(measure_round_trip(source, runs=1)))
         except DeviceError:
             raise
+        except CutOffError:
+            return Finding(problem="aborted")
         except InputError:
             return Finding(problem="no_round_trip")
 

@@ -54,6 +54,8 @@ def forget_onlookers(host: Host, db: Database) -> None:
 
 def _identify(host: Host, db: Database, arrival: Arrival, household: str) -> tuple[str, Session | None]:
     """Their ID, and their latest session if they have shown that it is theirs."""
+    if host.allowances.arrivals_an_address.is_spent(household):  # or a right code would still get another reply
+        raise Refusal("too_many_arrivals")
     issuing = host.study.participant_ids == "issued"
     if issuing and arrival.id is None:
         return sessions.issue_id(db), None

@@ -63,7 +63,7 @@ class BrowserSource:
 
     def play(self, sound: Sound, stop: threading.Event) -> None:
         self._begin(sound, sings_from=None)
-        if self._line.next_message() != "played":
+        if self._line.next_message(after=sound.duration) != "played":
             self._line.cues.abandon()
 
     def _begin(self, sound: Sound | None, sings_from: float | None) -> None:

@@ -41,6 +41,9 @@ class Allowance:
         self._full_at: dict[Hashable, float] = {}
         self._prune_at = KEYS_BEFORE_PRUNING
 
+    def is_spent(self, key: Hashable) -> bool:
+        return (self._full_at.get(key, 0) - time.monotonic()) * self._per_second + 1 > self._burst
+
     def take(self, key: Hashable) -> bool:
         """Whether there was one left."""
         with self._lock:

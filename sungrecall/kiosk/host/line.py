@@ -41,11 +41,11 @@ class PageGone(BaseException):
 
 
 class Line:
-    def __init__(self, name: str, rate: int, *, take: int | None = None) -> None:
-        """With a `take`, the page has heard its stimulus already, and will send its audio again."""
+    def __init__(self, name: str, rate: int, *, take: int | None = None, backlog: int = 0) -> None:
+        """With a `take`, the page has heard its stimulus already, and has `backlog` messages to send again."""
         self.name, self.rate, self.take, self.is_resent = name, rate, take, take is not None
         self.cues = Cues(self.tell)
-        self.received = 0
+        self.received, self._backlog, self._last_heard = 0, backlog, time.monotonic()
         self.outcome: Json | None = None
         self.ended: float | None = None
         self._lock = threading.Lock()
@@ -54,17 +54,16 @@ class Line:
         self._wake: Callable[[], object] | None = None
         self._last_phase: Json | None = None
         self._frames = self._odd_messages = 0
-        self._is_ready = take is None
+        self._is_ready, self._is_let_go = take is None, False
         self.expect(LONGEST_CHECK)
 
     def expect(self, seconds: float, *, since: float | None = None) -> None:
         """Audio of this length at most, which began at Unix time `since`, or begins now."""
         self.longest, self._began = seconds + SPARE, time.monotonic() - (time.time() - since if since else 0)
-        self._give_up = time.monotonic() + self.longest + PATIENCE
 
     def let_go(self) -> None:
         """Hear what has come, and wait for no more."""
-        self._give_up = 0
+        self._is_let_go = True
 
     # For the connection.
 
@@ -106,7 +105,7 @@ class Line:
             raise Misbehaving("too many messages")
         if self._frames > self.rate * (AHEAD + CLOCKS_DIFFER * min(time.monotonic() - self._began, self.longest)):
             raise Misbehaving("more audio than there has been time for")
-        self.received += 1
+        self.received, self._last_heard = self.received + 1, time.monotonic()
         if self.ended is None:
             self._inbox.put(message)  # type: ignore[arg-type]  # checked above
 
@@ -125,23 +124,23 @@ class Line:
                     self._wake()
 
     def ask_again(self) -> None:
-        """For a take that is resent: ask for it, and wait until it has begun to come."""
+        """For a take that is resent: ask for it, and wait until there is as much as can have come the first time."""
         with self._lock:
             self._is_ready = True
         self.tell(self._resume())
-        deadline = time.monotonic() + PATIENCE
-        while not self.has_waiting:
-            if self.cues.stop.wait(BRIEF) or time.monotonic() > deadline:
+        while self.received < max(self._backlog, 1):
+            if self.cues.stop.wait(BRIEF) or self._is_let_go or time.monotonic() > self._last_heard + PATIENCE:
                 raise PageGone
 
     @property
     def has_waiting(self) -> bool:
         return not self._inbox.empty()
 
-    def next_message(self) -> bytes | Signal:
-        quiet_until = time.monotonic() + PATIENCE
+    def next_message(self, after: float = 0) -> bytes | Signal:
+        """None is expected for `after` seconds. A slow page is waited for, as long as it keeps sending."""
+        quiet_until = time.monotonic() + after + PATIENCE
         while not self.cues.abandoned:
-            if time.monotonic() > min(quiet_until, self._give_up) and not self.has_waiting:
+            if (self._is_let_go or time.monotonic() > quiet_until) and not self.has_waiting:
                 raise PageGone
             try:
                 return self._inbox.get(timeout=POLL)

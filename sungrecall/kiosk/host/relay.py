@@ -32,6 +32,8 @@ class Opening(BaseModel):
     begun: bool = False
     """Whether the page has begun to play and record, on an earlier connection."""
     take: int | None = Field(default=None, ge=1, lt=2**63)
+    backlog: int = 0
+    """How many messages it has for this step so far."""
 
 
 async def relay(socket: WebSocket, host: Host, signed_in: Callable[[str], Session]) -> None:
@@ -59,9 +61,8 @@ async def _join(socket: WebSocket, host: Host, session: Session, opening: Openin
         return await _conclude(socket, {"done": False, "wait": "busy"})
     if earlier:
         earlier.cues.abandon()
-    line = host.lines[session.id] = Line(
-        opening.line, opening.browser.rate, take=opening.take if opening.begun else None
-    )
+    resent = opening.take if opening.begun else None
+    line = host.lines[session.id] = Line(opening.line, opening.browser.rate, take=resent, backlog=opening.backlog)
     await _follow(socket, line, lambda: sound_steps.start(host, session, opening.key, line, opening.browser))
 
 

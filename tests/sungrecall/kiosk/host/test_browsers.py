@@ -268,3 +268,52 @@ def test_a_newcomer_waits_for_a_seat_and_is_sent_on_at_the_end(browser, hall):
         press(page, "Yes")
         see(page, "Credited")
         assert page.url == "https://example.org/credit?code=4711"
+
+
+SLOW_START = """
+const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function (when) {
+  for (const until = performance.now() + 1000; performance.now() < until; );
+  start.call(this, when);
+};
+"""
+
+
+def test_a_stimulus_that_starts_late_spoils_the_take(singer, hall):
+    site = hall('[[blocks]]\ntype = "recall"\nmelodies = ["C4"]', paced=True)
+    page = singer(voice("C4"))
+    page.add_init_script(SLOW_START)
+    page.goto(f"http://127.0.0.1:{site.port}/?id=p")
+    press(page, "Start")
+    press(page, "Play")
+    expect(page.get_by_text("The recording was cut off")).to_be_visible()
+
+
+def test_the_page_cues_the_singer_by_itself_and_stop_warns_of_an_unsent_take(singer, hall, monkeypatch):
+    monkeypatch.setattr("sungrecall.kiosk.host.line.Line.deliver", lambda *_: None)  # an upload that has stalled
+    site = hall(FROM_MEMORY, paced=True)
+    page = singer(voice("C4"))
+    page.goto(f"http://127.0.0.1:{site.port}/?id=p")
+    press(page, "Start")
+    see(page, "Melody 1 of 1")
+    press(page, "Start")
+    see(page, "Sing now")
+    press(page, "I have finished")
+    press(page, "Stop")
+    expect(page.get_by_text("has not been sent yet")).to_be_visible()
+
+
+def test_an_idle_spell_locks_nobody_out(browser, hall):
+    site = hall(f'completion_code = "C0DE"\n{ASK}')
+    with browser.new_page() as page:
+        page.clock.install()
+        page.goto(f"http://127.0.0.1:{site.port}/")
+        give_id(page, "pupil")
+        for screen, answer in (("Tea?", "Yes"), ("Thank you!", None)):
+            see(page, screen)
+            page.clock.fast_forward(301_000)
+            see(page, "Is this still pupil?")
+            press(page, "Continue")
+            if answer:
+                press(page, answer)
+        expect(page.get_by_text("C0DE")).to_be_visible()

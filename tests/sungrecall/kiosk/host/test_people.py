@@ -1,6 +1,7 @@
 """Many people: who gets in, and that none can reach another's."""
 
 import secrets
+import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,9 +10,11 @@ from websockets.exceptions import ConnectionClosed
 
 from scoring.errors import InputError
 from sungrecall.kiosk.host import upkeep
+from sungrecall.kiosk.host.limits import Capacity
 from sungrecall.kiosk.study.plan import read_plan
+from tests.folders import RELEASED
 from tests.sungrecall.kiosk.harness import voice
-from tests.sungrecall.kiosk.host.harness import Visitor, chunks
+from tests.sungrecall.kiosk.host.harness import Visitor, chunks, hosting
 
 CONSENT = '[[blocks]]\ntype = "consent"\ntitle = "t"\ntext = "t"\n'
 ASK = '[[blocks]]\ntype = "questions"\nquestions = [{ name = "secret", type = "text", text = "?" }]\n'
@@ -162,3 +165,17 @@ def test_someone_who_only_looked_leaves_nothing_and_frees_the_id(hall):
     upkeep.clear_up(site.host)
     with site.host.folder.reading() as db:
         assert [label for (label,) in db.execute("SELECT label FROM participants")] == ["agrees"]
+
+
+def test_a_released_folder_keeps_its_return_codes_recordings_and_chains(tmp_path, exported):
+    shutil.copytree(RELEASED / "folder_v3", tmp_path, dirs_exist_ok=True)
+    with hosting(tmp_path / "study.toml", tmp_path / "data", Capacity(5, 9, 10**9)) as (_, port):
+        person = Visitor(port)
+        person.knock("p1", code="CJAE-JADN-RWDP")
+        assert person.step()["completion_code"] == "DONE"
+    assert exported("trials", "stimulus", "delay", "correctness", "generation") == [
+        ("model.flac", "0.5", "1.0", ""),
+        ("", "0", "0.625", "1"),
+    ]
+    assert exported("chains", "entered") == [("true",)]
+    assert exported("scales", "sum") == [("4",)]

@@ -236,3 +236,41 @@ def test_a_take_whose_worker_dies_is_asked_for_again(command, write_study, expor
         wire.send([*sung, "finished"])
         assert wire.until("outcome")["done"]
     assert exported("trials", "status", "correct_notes") == [("done", "2")]
+
+
+def test_a_resending_that_breaks_off_leaves_what_had_been_saved(hall, monkeypatch):
+    site = hall(FROM_MEMORY)
+    person, sung = site.arrive("p"), chunks(voice(TUNE))[:17]
+    with person.wire(opening := person.opening()) as wire:
+        opening |= {"begun": True, "take": wire.until("begin")["take"], "backlog": len(sung)}
+        wire.send(sung)
+        wait_until(lambda: site.host.lines[1].received == len(sung))
+    monkeypatch.setattr("sungrecall.kiosk.host.line.PATIENCE", 0.3)
+    site = hall(FROM_MEMORY, port=site.port)
+    before = saved(site)
+    with person.wire(opening) as wire:
+        wire.until("resume")
+        wire.send(sung[:2])
+    wait_until(lambda: not site.host.running_lines())
+    assert saved(site) == before
+    assert len(before) > len(b"".join(sung[:12]))
+
+
+def test_a_slow_page_and_a_long_pair_of_tones_are_waited_for(hall, monkeypatch):
+    for name, seconds in (("PATIENCE", 0.5), ("SPARE", 0)):
+        monkeypatch.setattr(f"sungrecall.kiosk.host.line.{name}", seconds)
+    monkeypatch.setattr("sungrecall.kiosk.sung_steps.LONGEST_COUNT", 0)
+    study = f'time_limit = 1\n{FROM_MEMORY.replace(TUNE, "C4")}[[blocks]]\ntype = "discrimination"\ngap = 5'
+    person = hall(study).arrive("p")
+    with person.wire(person.opening()) as wire:
+        wire.until("begin")
+        for chunk in chunks(voice("C4:2"))[:10]:
+            time.sleep(0.2)
+            wire.send([chunk])
+        wire.send(["finished"])
+        assert wire.until("outcome")["done"]
+    with person.wire(person.opening()) as wire:
+        wire.until("begin")
+        time.sleep(1)
+        wire.send(["played"])
+        assert wire.until("outcome")["played"]

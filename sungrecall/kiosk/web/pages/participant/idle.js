@@ -25,7 +25,9 @@ export function waitAtMost(seconds) {
   limit = seconds;
 }
 
-/** Resolves after `seconds` with no touch, key or sound. */
+export const IDLE = Symbol();
+
+/** Resolves to IDLE after `seconds` with no touch, key or sound, or to nothing at a shorter limit. */
 export function idleSpell(signal, seconds) {
   noteActivity();
   limit = Infinity;
@@ -33,7 +35,7 @@ export function idleSpell(signal, seconds) {
   return new Promise((resolve) => {
     const timer = setInterval(() => {
       const idle = (performance.now() - active) / 1000;
-      if (idle > Math.min(seconds, limit)) return resolve();
+      if (idle > Math.min(seconds, limit)) return resolve(limit === Infinity ? IDLE : undefined);
       const warn = limit === Infinity && idle > seconds - Math.min(WARNING_SECONDS, seconds / 2);
       if (warn && !warned) showNotice(text("still_there"), "", button(text("still_here"), closeNotice));
       warned = warn;

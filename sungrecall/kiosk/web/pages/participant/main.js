@@ -1,7 +1,7 @@
 // Welcome, one person's visit, and welcome again. The server alone knows which step is next.
 
 import { html } from "../common/dom.js";
-import { idleSpell } from "./idle.js";
+import { IDLE, idleSpell } from "./idle.js";
 import "./keys.js";
 import { ask, closeNotice, experimenterLink, showProgress } from "./screen.js";
 import { call, request, SignedOut } from "./server.js";
@@ -65,9 +65,10 @@ for (;;) {
   const isNew = !token.get() && (await welcome());
   const over = new AbortController();
   const endings = [visit(over.signal, isNew), idleSpell(over.signal, kiosk.idle_seconds), stopped(over.signal)];
-  await Promise.race(endings).catch((error) => {
+  const ending = await Promise.race(endings).catch((error) => {
     if (!(error instanceof SignedOut)) console.error(error);
   });
   over.abort();
+  if (ending === IDLE && token.get() && (await hosted?.comesBack())) continue;
   clearAway();
 }

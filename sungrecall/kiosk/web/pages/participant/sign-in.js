@@ -27,7 +27,7 @@ export async function signIn(signal, kiosk, isNew) {
   return true;
 }
 
-export const isReturning = (id) =>
+const isReturning = (id) =>
   ask("returning", {
     title: text("returning", { id }),
     body: text("returning_text"),

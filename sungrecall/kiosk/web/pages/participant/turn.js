@@ -9,6 +9,7 @@ const bar = document.getElementById("turn");
 const question = document.getElementById("stop");
 
 let isKept; // whether stopping would keep anything of this visit, if that is known
+let isUnsent = false; // whether a finished take is still only in this browser
 
 /** Sends "pause" when Stop is pressed, and "stop" when that is confirmed. */
 export const turn = new EventTarget();
@@ -30,6 +31,10 @@ export function showTurn({ participant, is_kept, type, return_code }) {
 /** What the microphone gives is stored before the server next describes a step. */
 export function noteRecording() {
   isKept = true;
+}
+
+export function noteUnsent(value) {
+  isUnsent = value;
 }
 
 export function hideTurn() {
@@ -58,10 +63,11 @@ export const stopped = (signal) => new Promise((resolve) => turn.addEventListene
 function askToStop(participant, code) {
   turn.dispatchEvent(new Event("pause"));
   const consequence = isKept !== undefined && html("p", {}, text(isKept ? "stop_text" : "declined_text"));
+  const loss = isUnsent && html("p", { class: "error" }, text("unsent"));
   const wayBack = isKept && code && [codeBadge("return_code", code), html("p", {}, text("return_code_text"))];
   const stop = button(text("stop_now"), () => turn.dispatchEvent(new Event("stop")));
   const carryOn = quietButton(text("continue"), closeQuestion);
-  question.replaceChildren(...present([whose(participant), html("h2", {}, text("stop_question")), consequence, wayBack, actions(stop, carryOn)]));
+  question.replaceChildren(...present([whose(participant), html("h2", {}, text("stop_question")), consequence, loss, wayBack, actions(stop, carryOn)]));
   question.showModal();
   guardAgainstPresses();
 }

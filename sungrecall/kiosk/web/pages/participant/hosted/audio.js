@@ -6,7 +6,7 @@ import { text } from "../texts.js";
 const RAW = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
 const PROBLEMS = { NotAllowedError: "microphone_refused", SecurityError: "microphone_refused", NotFoundError: "microphone_missing" };
 const FULL_SCALE = 2 ** 15;
-const START_SECONDS = 0.15; // time for an order to reach the audio thread
+const START_SECONDS = 0.25; // time for an order to reach the audio thread
 const ASKING_MS = 700;
 const RESUMING_MS = 3000;
 const LOST_SECONDS = 0.05; // of audio that the browser owns up to having dropped
@@ -80,17 +80,29 @@ export async function openAudio(listens) {
   };
 }
 
+/** From 16 bits. It can take a tablet a second, so the clock is read only afterwards, and in a later task. */
+export async function prepared(sound, rate) {
+  const whole = new Int16Array(sound);
+  const buffer = new AudioBuffer({ length: whole.length, sampleRate: rate });
+  const samples = buffer.getChannelData(0);
+  for (let index = 0; index < whole.length; index++) samples[index] = whole[index] / FULL_SCALE;
+  await new Promise((resolve) => setTimeout(resolve));
+  return buffer;
+}
+
 /**
- * Plays 16-bit `sound`, if there is one, and if it `listens` records from that sound's first sample.
+ * Plays `buffer`, if there is one, and if it `listens` records from that sound's first sample.
  * `on` has `samples`, `signal` and `played`. It gives `stop`, which resolves once the last samples have been handed
  * over, and `at`, which calls something when that second of the sound is heard.
  */
-export function playAndRecord(sound, rate, listens, on) {
-  const from = Math.ceil((context.currentTime + START_SECONDS) * context.sampleRate);
-  const starts = performance.now() + 1000 * (START_SECONDS + (context.outputLatency ?? 0));
+export function playAndRecord(buffer, listens, on) {
+  const lead = START_SECONDS + 2 * (context.baseLatency ?? 0);
+  const from = Math.ceil((context.currentTime + lead) * context.sampleRate);
+  const starts = performance.now() + 1000 * (lead + (context.outputLatency ?? 0));
   const over = new AbortController();
-  const player = sound && play(sound, rate, from / context.sampleRate, on.played);
-  const recording = listens && record(from, on, over.signal);
+  const player = buffer && play(buffer, from / context.sampleRate, on.played);
+  // The recorder gets its order last. So if that is in time, the sound was too; and if not, their clocks may differ.
+  const recording = listens && record(from, { ...on, late: () => buffer && on.signal("lost") }, over.signal);
   context.addEventListener("statechange", () => on.signal("lost"), { signal: over.signal });
   return {
     at: (seconds, act) => setTimeout(() => over.signal.aborted || act(), starts + 1000 * seconds - performance.now()),
@@ -103,10 +115,7 @@ export function playAndRecord(sound, rate, listens, on) {
   };
 }
 
-function play(sound, rate, when, onended) {
-  const whole = new Int16Array(sound);
-  const buffer = new AudioBuffer({ length: whole.length, sampleRate: rate });
-  buffer.copyToChannel(Float32Array.from(whole, (sample) => sample / FULL_SCALE), 0);
+function play(buffer, when, onended) {
   const player = Object.assign(new AudioBufferSourceNode(context, { buffer }), { onended });
   player.connect(context.destination);
   player.start(when);
@@ -123,6 +132,7 @@ function record(from, on, signal) {
     recorder.port.onmessage = ({ data }) => {
       if (data.name !== name) return;
       if (data.samples.length) on.samples(data.samples);
+      if (data.is_late) on.late();
       if (data.is_last) resolve();
       if (dropped() > droppedBefore + LOST_SECONDS) {
         droppedBefore = dropped();

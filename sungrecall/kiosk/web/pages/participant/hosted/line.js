@@ -8,6 +8,7 @@ const REFUSED = 1008;
 const RETRY_MS = 500;
 const SILENT_MS = 10_000; // the server sends something every second
 const SOUND_MS = 60_000; // but a long stimulus may take a while to come
+const BEHIND_BYTES = 200_000; // about two seconds of audio
 
 export class Line {
   #opening;
@@ -45,12 +46,14 @@ export class Line {
   #connect() {
     const socket = (this.#socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/sound`));
     socket.binaryType = "arraybuffer";
-    socket.onopen = () => socket.send(JSON.stringify(this.#opening));
+    socket.onopen = () => socket.send(JSON.stringify({ ...this.#opening, backlog: this.#log.length }));
     socket.onclose = ({ code }) => this.#lost(code);
     socket.onmessage = ({ data }) => {
       if (data instanceof ArrayBuffer) this.#sound = data;
       else JSON.parse(data).forEach((event) => this.#hear(event));
-      if (!this.#isClosed) this.#watch(this.#opening.begun ? SILENT_MS : SOUND_MS);
+      if (this.#isClosed) return;
+      this.#watch(this.#opening.begun ? SILENT_MS : SOUND_MS);
+      if (this.#opening.begun) this.#on.connection(socket.bufferedAmount < BEHIND_BYTES);
     };
     this.#watch(SILENT_MS);
   }
@@ -60,7 +63,6 @@ export class Line {
     else if (event.event === "resume") {
       this.#sent = event.received;
       this.#flush();
-      this.#on.connection(true);
     } else if (event.event === "begin") {
       Object.assign(this.#opening, { begun: true, take: event.take });
       this.#on.begin(event, this.#sound);

@@ -5,7 +5,7 @@ const QUANTUM = 128;
 const FULL_SCALE = 2 ** 15;
 
 class Recorder extends AudioWorkletProcessor {
-  #run = null; // { name, next }: the frame that is due
+  #run = null; // { name, from, started }
   #chunk = new Int16Array(CHUNK);
   #filled = 0;
 
@@ -13,7 +13,7 @@ class Recorder extends AudioWorkletProcessor {
     super();
     this.port.onmessage = ({ data }) => {
       if (this.#run) this.#post({ is_last: true });
-      this.#run = data && { name: data.name, next: data.from };
+      this.#run = data;
     };
   }
 
@@ -24,17 +24,15 @@ class Recorder extends AudioWorkletProcessor {
 
   #add(sample) {
     this.#chunk[this.#filled++] = Math.max(Math.min(Math.round(sample * FULL_SCALE), FULL_SCALE - 1), -FULL_SCALE);
-    this.#run.next++;
     if (this.#filled === CHUNK) this.#post();
   }
 
   process([[samples = new Float32Array(QUANTUM)]]) {
     if (!this.#run) return true;
     if (this.#run.started) for (const sample of samples) this.#add(sample);
-    else if (currentFrame + samples.length > this.#run.next) {
-      // If the order came late, silence stands for the start, so that the sound and the recording keep one clock.
-      while (this.#run.next < currentFrame) this.#add(0);
-      for (const sample of samples.subarray(this.#run.next - currentFrame)) this.#add(sample);
+    else if (currentFrame + samples.length > this.#run.from) {
+      if (this.#run.from < currentFrame) this.#post({ is_late: true });
+      for (const sample of samples.subarray(Math.max(this.#run.from - currentFrame, 0))) this.#add(sample);
       this.#run.started = true;
     }
     return true;

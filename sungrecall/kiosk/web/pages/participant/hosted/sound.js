@@ -2,8 +2,8 @@
 
 import { ask } from "../screen.js";
 import { text } from "../texts.js";
-import { turn } from "../turn.js";
-import { NoMicrophone, openAudio, playAndRecord } from "./audio.js";
+import { noteUnsent, turn } from "../turn.js";
+import { NoMicrophone, openAudio, playAndRecord, prepared } from "./audio.js";
 import { Line } from "./line.js";
 
 const OWN_CUE_SECONDS = 1; // after the stimulus, for when the server's cue to sing does not come
@@ -42,12 +42,10 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
   return new Promise((resolve, reject) => {
     let audio = null;
     let isEnding = false;
-    let isConnected = true;
-    let phase = null;
+    let hasOwnSignal = false; // a count or a tick says when to sing, so the server's word would only be early or late
     const tell = (event) => {
-      if (over.aborted) return;
-      if (event.event === "phase") phase = event.phase;
-      if (!isEnding || event.event !== "phase" || event.phase === "done") onEvent(event);
+      const isStale = isEnding && ["phase", "cue"].includes(event.event) && event.phase !== "done";
+      if (!over.aborted && !isStale) onEvent(event);
     };
 
     /** Only a take that was finished needs its last samples. After any other ending, the audio may have stopped. */
@@ -55,15 +53,19 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
       if (isEnding) return;
       isEnding = true;
       const stopped = audio?.stop();
+      noteUnsent(why === "finished");
       if (listens) tell({ event: "phase", phase: "done" });
       if (why === "finished") await Promise.race([stopped, new Promise((wake) => setTimeout(wake, 1000))]);
       audio = null;
       line.send(why);
     }
 
-    function begin({ rate, cues, sings_from, longest, take }, sound) {
+    async function begin({ rate, cues, sings_from, longest, take }, sound) {
+      hasOwnSignal = cues.some(({ part }) => part === "go");
+      if (take && sings_from) tell({ event: "phase", phase: "listen" });
+      const buffer = sound && (await prepared(sound, rate));
       if (isEnding) return;
-      audio = playAndRecord(sound, rate, listens, {
+      audio = playAndRecord(buffer, listens, {
         samples(samples) {
           if (!audio) return;
           line.send(samples);
@@ -73,22 +75,25 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
         played: () => listens || end("played"),
       });
       for (const cue of cues) audio.at(cue.time, () => tell({ event: "cue", ...cue }));
-      if (take) audio.at(sings_from + OWN_CUE_SECONDS, () => [null, "listen"].includes(phase) && (sings_from || !isConnected) && tell({ event: "phase", phase: "sing" }));
+      if (take && !hasOwnSignal) audio.at(sings_from + OWN_CUE_SECONDS, () => tell({ event: "phase", phase: "sing" }));
       audio.at(longest, () => end("finished"));
       if (document.hidden) end("hidden");
     }
 
     const line = new Line(key, browser, {
       begin,
-      event: (event) => (event.phase === "listen" && phase === "sing") || tell(event),
-      connection(is_up) {
-        isConnected = is_up;
-        if (listens) tell({ event: "connection", is_up });
+      event(event) {
+        const isCuedHere = event.phase === "listen" || (hasOwnSignal && ["count_in", "sing"].includes(event.phase));
+        if (event.phase === "done") end("finished"); // so that it ends there again, if it has to be sent again
+        else if (!isCuedHere) tell(event);
       },
+      connection: (is_up) => listens && tell({ event: "connection", is_up }),
       outcome: resolve,
     });
     over.addEventListener("abort", () => {
       if (!isEnding) audio?.stop();
+      isEnding = true;
+      noteUnsent(false);
       line.close();
     });
     signal.addEventListener("abort", () => reject(signal.reason), { signal: over });

@@ -3,13 +3,12 @@
 import { html } from "../../common/dom.js";
 import { icon } from "../icons.js";
 import { noteActivity, waitAtMost } from "../idle.js";
-import { ask, codeBadge, heading, show, showProgress } from "../screen.js";
+import { ask, closeNotice, codeBadge, heading, show, showProgress } from "../screen.js";
 import { call, request, useSound } from "../server.js";
-import { isReturning } from "../sign-in.js";
 import { askForHelp, needsHelp } from "../steps.js";
 import { text } from "../texts.js";
 import { token } from "../token.js";
-import { showTurn } from "../turn.js";
+import { hideTurn, showTurn } from "../turn.js";
 import { askTyped } from "../typing.js";
 import { closeAudio, randomName } from "./audio.js";
 import { inBrowser } from "./sound.js";
@@ -18,6 +17,8 @@ const REPORT_MS = 20_000;
 const REDIRECT_MS = 2000;
 const TURNED_AWAY = ["study_full", "too_many_arrivals"];
 const UNFILLED = /[%{}]/; // as in a link that was copied with its placeholder
+
+let isAway = false;
 
 const forever = () => new Promise(() => {});
 
@@ -30,7 +31,7 @@ export async function prepare() {
     await forever();
   }
   useSound(inBrowser);
-  setInterval(() => token.get() && request("PUT", "seat").catch(() => {}), REPORT_MS);
+  setInterval(() => token.get() && !isAway && request("PUT", "seat").catch(() => {}), REPORT_MS);
 }
 
 export const leave = closeAudio;
@@ -47,7 +48,21 @@ const folded = (id) => id.normalize("NFKC").toLowerCase().split(/\s+/).join(" ")
 export async function isTheirs(signal, kiosk) {
   const { id, was_away } = await call(signal, "GET", "seat");
   const linked = idInLink(kiosk);
-  return linked ? folded(linked) === folded(id) : !was_away || isReturning(id);
+  return linked ? folded(linked) === folded(id) : !was_away || isStill(id);
+}
+
+const isStill = (id) => ask("returning", { title: text("away", { id }), body: text("away_text"), action: text("continue"), other: text("back") });
+
+/** After an idle spell the seat is given up, but not the token: without it they would need their return code. */
+export async function comesBack() {
+  closeAudio();
+  closeNotice();
+  hideTurn();
+  isAway = true;
+  const seat = await call(new AbortController().signal, "GET", "seat").catch(() => null);
+  const isBack = Boolean(seat?.id) && (await isStill(seat.id));
+  isAway = false;
+  return isBack;
 }
 
 async function arrive(signal, who) {
@@ -94,7 +109,7 @@ export async function signIn(signal, kiosk, isNew) {
   return true;
 }
 
-/** Null if the usual last screen will do. One with a code stays until it is dismissed. */
+/** Null if the usual last screen will do. One with a code does not go by itself. */
 export function goodbye(step) {
   closeAudio();
   return step.completion_code || step.redirect || step.will_return ? lastScreen(step) : null;
