@@ -44,6 +44,8 @@ FLAGS = {
         "The overall score was calibrated on melodies of a very different length, so treat it as a rough guide."
     ),
 }
+WORTH_A_LISTEN = ("doubtful_notes", "unsure_of_singing", "second_voice", "time_limit")
+"""Cautions after which the scores may not be of what was sung."""
 
 
 def explain(flag: str) -> str:

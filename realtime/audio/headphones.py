@@ -18,8 +18,8 @@ LATEST_ECHO = 1.0
 
 def check_headphones(
     source: Source, stop: threading.Event
-) -> Literal["unheard", "heard", "hidden", "silent", "failed"]:
-    """`hidden` is for a source that processes its audio, and so may have taken the ticks out."""
+) -> Literal["unheard", "heard", "cannot_tell", "silent", "failed"]:
+    """`cannot_tell` is for a source that processes its audio, and so may have taken the ticks out."""
     samples = np.zeros(round((TICKS[-1] + 2 * TICK) * RATE), np.float32)
     for seed, time in enumerate(TICKS):
         burst = tick(RATE, seed)
@@ -36,4 +36,4 @@ def check_headphones(
     if not any_signal:
         return "silent"
     watch.flush()
-    return "heard" if watch.found else "hidden" if "browser_processing" in stream.flags else "unheard"
+    return "heard" if watch.found else "cannot_tell" if "browser_processing" in stream.flags else "unheard"

@@ -9,9 +9,9 @@ from sungrecall.analysis.model.censoring import CEILING, FLOOR, sides
 from sungrecall.analysis.model.sample import MELODY, PARTICIPANT, PLURALS
 from sungrecall.analysis.model.study_model import StudyModel
 from sungrecall.analysis.table import Trial
+from sungrecall.flags import WORTH_A_LISTEN
 from sungrecall.tables.ids import lookalike_ids
 
-WORTH_A_LISTEN = ("doubtful_notes", "unsure_of_singing", "second_voice", "time_limit")
 FEW_LEVELS = {PARTICIPANT: 20, MELODY: 8}
 """Our choice: with fewer, a standard deviation is commonly out by a third for people, and by half for melodies."""
 LOW_RELIABILITY = 0.5

@@ -75,17 +75,19 @@ def host(
         bound = listener.getsockname()[1]
         hearing = running.enter_context(hearing_in_processes(min(usable_cores(), math.ceil(seats / SEATS_A_WORKER))))
         hosted = open_host(folder, plan, Capacity(seats, max_visits, round(max_gb * 10**9)), hearing)
-        origin = inside = reach.origin or f"http://127.0.0.1:{bound}"
+        origin = experimenter_origin = reach.origin or f"http://127.0.0.1:{bound}"
         public = participant_server(hosted, reach, bound, with_experimenter=open_experimenter or not reach.origin)
         if reach.origin:
-            wanted = port and port + 1 if experimenter_port is None else experimenter_port
+            next_port = port + 1 if port else 0
+            wanted = next_port if experimenter_port is None else experimenter_port
             private = running.enter_context(server.listen(wanted, option="--experimenter-port"))
-            inside = f"http://127.0.0.1:{private.getsockname()[1]}"
+            experimenter_origin = f"http://127.0.0.1:{private.getsockname()[1]}"
             running.enter_context(beside(experimenter_server(hosted, origin, private.getsockname()[1]), private))
         lines = [
             plan.study.title,
             f"  Participants:  {origin}/" + (f" (listening on {reach.listen} port {bound})" if reach.origin else ""),
-            f"  Experimenter:  {inside}/experimenter" + (f" and {origin}/experimenter" if open_experimenter else ""),
+            f"  Experimenter:  {experimenter_origin}/experimenter"
+            + (f" and {origin}/experimenter" if open_experimenter else ""),
             f"  Passcode:      {passcode_line(settle_passcode(folder, passcode))}",
             f"  Data:          {folder.path.resolve()}",
             *plan.warnings,

@@ -14,8 +14,8 @@ from sungrecall.kiosk.blocks.base.microphone import (
     MeasuringBlock,
     hearings_of,
 )
-from sungrecall.kiosk.cues import Cues
 from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.step_control import StepControl
 from sungrecall.kiosk.store.sessions import Session, add_fault, save_response
 from sungrecall.kiosk.store.sign_ins import stay_signed_in
 from sungrecall.kiosk.sung_steps import BegunTake, begin_take, recover_takes, sing
@@ -26,13 +26,13 @@ WIND_DOWN_SECONDS = 10
 """How long to wait for a take whose page has just been closed."""
 
 
-def use_microphone(kiosk: Kiosk, session: Session, key: str, cues: Cues) -> Json:
+def use_microphone(kiosk: Kiosk, session: Session, key: str, control: StepControl) -> Json:
     """Run the step named `key` on the kiosk's own devices."""
 
     def run() -> Json:
         assert kiosk.source
         recover_takes(kiosk)
-        return run_step(kiosk, session, key, kiosk.source, cues)
+        return run_step(kiosk, session, key, kiosk.source, control)
 
     return in_turn(kiosk, session, key, run)
 
@@ -59,13 +59,13 @@ def run_step(
     session: Session,
     key: str,
     source: Source,
-    cues: Cues,
+    control: StepControl,
     on_take: Callable[[BegunTake], None] | None = None,
 ) -> Json:
     """If it is the session's next. Its next view tells of any fault. `on_take` is told before a take plays."""
     with kiosk.folder.reading() as db:
         step = kiosk.next_step(db, session)
-    if not step or step.key != key or cues.abandoned:
+    if not step or step.key != key or control.abandoned:
         return {}
     try:
         if step.trial:
@@ -74,16 +74,16 @@ def run_step(
                 return take
             if on_take:
                 on_take(take)
-            return sing(kiosk, session, take, source, cues)
+            return sing(kiosk, session, take, source, control)
         if isinstance(step.block, ListeningBlock):
-            return _play(kiosk, session, step, step.block, source, cues)
+            return _play(kiosk, session, step, step.block, source, control)
         if not isinstance(step.block, MeasuringBlock):
             return {}
-        finding = step.block.measure(source, cues.show, cues.stop)
+        finding = step.block.measure(source, control.show, control.stop)
     except DeviceError as error:
         log.error("%s", error)
         finding = Finding(problem="no_device")
-    if cues.abandoned:  # nothing was recorded, so the step is simply still to do
+    if control.abandoned:  # nothing was recorded, so the step is simply still to do
         return {"done": False}
     with kiosk.folder.writing() as db:
         if finding.problem:
@@ -95,12 +95,14 @@ def run_step(
     return {"done": not finding.problem}
 
 
-def _play(kiosk: Kiosk, session: Session, step: Step, block: ListeningBlock, source: Source, cues: Cues) -> Json:
+def _play(
+    kiosk: Kiosk, session: Session, step: Step, block: ListeningBlock, source: Source, control: StepControl
+) -> Json:
     """The hearing is counted first, so that a kill can't hide one."""
     with kiosk.folder.writing() as db:
         save_response(
             db, session.id, step.state.name, HEARINGS_PREFIX + step.item, hearings_of(step.state, step.item) + 1
         )
-    cues.show(PhaseBegan(0.0, "listen"))
-    source.play(block.sound(step), cues.stop)
-    return {"done": False, "played": not cues.abandoned}
+    control.show(PhaseBegan(0.0, "listen"))
+    source.play(block.sound(step), control.stop)
+    return {"done": False, "played": not control.abandoned}

@@ -1,10 +1,11 @@
 """How a melody is given. A study, a condition, a block and a single melody may each say, and the last of these wins."""
 
 from pathlib import PurePosixPath
-from typing import Annotated, Literal, get_args
+from typing import Annotated, cast, get_args
 
 from pydantic import AfterValidator, Field
 
+from realtime.synth.stimuli import Timbre
 from sungrecall.conditions import MustMatch
 from sungrecall.formats.recalls import AUDIO_SUFFIXES
 from sungrecall.kiosk.setting_types import TomlTable
@@ -44,7 +45,7 @@ RecordingName = Annotated[str, AfterValidator(_recording)]
 
 
 class Playing(TomlTable):
-    timbre: Literal["piano", "doo", "tone"] = "piano"
+    timbre: Timbre = "piano"
     time_limit: float | None = Field(default=None, ge=1, le=300)
     hearings: int = Field(default=AT_ONCE.hearings, ge=0, le=presentation.MOST_HEARINGS)
     gap: float = Field(default=AT_ONCE.gap, ge=0, le=presentation.LONGEST_GAP)
@@ -62,7 +63,7 @@ class Playing(TomlTable):
 
     def presentation(self, recorded_distractor: RecordedSound | None = None, seed: int = 0) -> Presentation:
         """It raises `InputError` if the settings don't go together."""
-        built_in: dict[str, BuiltInDistractor] = {"tones": "tones", "noise": "noise"}
-        distractor = recorded_distractor or built_in.get(self.distractor)
+        is_built_in = self.distractor in get_args(BuiltInDistractor)
+        distractor = cast(BuiltInDistractor, self.distractor) if is_built_in else recorded_distractor
         metronome = self.metronome or None
         return Presentation(self.hearings, self.gap, self.delay, distractor, self.start_note, metronome, seed)

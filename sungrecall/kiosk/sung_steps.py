@@ -15,23 +15,22 @@ from sungrecall.hear import hear
 from sungrecall.judge import judge
 from sungrecall.kiosk.blocks.base.block import Json, Step
 from sungrecall.kiosk.blocks.base.sung import Staging, SungBlock, seeded_bytes, trial_item
-from sungrecall.kiosk.cues import Cues
 from sungrecall.kiosk.feedback import feedback_view
 from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.step_control import StepControl
 from sungrecall.kiosk.store import chains, takes
 from sungrecall.kiosk.store.folder import Database
 from sungrecall.kiosk.store.sessions import Session, get_session, latest_round_trip
 from sungrecall.kiosk.store.sign_ins import stay_signed_in
 from sungrecall.kiosk.store.takes import StoredTake
 from sungrecall.live.plan import TakeSettings, usual_time_limit
+from sungrecall.live.presentation import LONGEST_COUNT
 from sungrecall.live.recorded import RecordedSound, read_sound
 from sungrecall.live.run import run_take, starting_conditions
 from sungrecall.live.saving import write_conditions
 from sungrecall.result import Result
 
 SEED_BYTES = 4
-LONGEST_COUNT = 12
-"""Seconds of a starting note and the slowest count."""
 _read_copy = lru_cache(maxsize=16)(read_sound)  # a copy is named after its content, so it never changes
 
 
@@ -84,12 +83,12 @@ def resume_take(kiosk: Kiosk, session: Session, stored: StoredTake) -> BegunTake
         )
 
 
-def sing(kiosk: Kiosk, session: Session, take: BegunTake, source: Source, cues: Cues) -> Json:
+def sing(kiosk: Kiosk, session: Session, take: BegunTake, source: Source, control: StepControl) -> Json:
     """Play, record and judge. The outcome is returned once all is on the disk."""
     folder, profile, settings = kiosk.folder, kiosk.plans[session.study].profile, take.staged.settings
     audio = folder.audio(session.participant, take.id)
     audio.parent.mkdir(parents=True, exist_ok=True)
-    cues.live = settings.feedback == "live"
+    control.live = settings.feedback == "live"
     try:
         result = run_take(
             take.staged.notes,
@@ -97,8 +96,8 @@ def sing(kiosk: Kiosk, session: Session, take: BegunTake, source: Source, cues: 
             source,
             take.how,
             save=audio,
-            on_event=cues.show,
-            stop=cues.stop,
+            on_event=control.show,
+            stop=control.stop,
             new_take=kiosk.new_take,
         )
     except DeviceError:
@@ -106,7 +105,7 @@ def sing(kiosk: Kiosk, session: Session, take: BegunTake, source: Source, cues: 
         with folder.writing() as db:
             db.execute("DELETE FROM takes WHERE id = ?", [take.id])
         raise
-    if cues.abandoned:
+    if control.abandoned:
         result = judge(take.staged.notes, result.heard, profile, _mark_aborted(audio, result.conditions))
 
     sync_folders(audio.parent, audio.parent.parent, folder.path)

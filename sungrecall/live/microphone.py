@@ -29,7 +29,7 @@ from sungrecall.live.model_key import find_key
 from sungrecall.live.plan import TakeSettings
 from sungrecall.live.presentation import AT_ONCE, BuiltInDistractor, Presentation
 from sungrecall.live.recorded import RecordedSound, read_sound
-from sungrecall.live.room_check import RoomCheck, check_room
+from sungrecall.live.room_check import MIN_SNR, RoomCheck, check_room
 from sungrecall.live.run import check_before_singing, run_take
 from sungrecall.live.vocal_range import VocalRange, find_range
 from sungrecall.profiles import load_profile
@@ -107,7 +107,7 @@ class Microphone(SoundCard):
     def trial(
         self, target: Target, profile: str | Path | Profile = "standard", *, on_event: OnEvent = ignore, **options: Any
     ) -> Result:
-        """Play the target, listen until the singer has finished, and judge. docs/python.md lists the `options`."""
+        """Play the target, listen until the singer has finished, and judge. docs/experiments.md lists the `options`."""
         run = self._prepared(target, profile, **options)
         with self._alone():
             return run(on_event, threading.Event())
@@ -119,7 +119,7 @@ class Microphone(SoundCard):
         self._background = BackgroundTrial(run, self._in_use.release)
         return self._background
 
-    def check_room(self, *, min_snr: float = 14, on_event: OnEvent = ignore) -> RoomCheck:
+    def check_room(self, *, min_snr: float = MIN_SNR, on_event: OnEvent = ignore) -> RoomCheck:
         """Two seconds of quiet and then a held note, as `sungrecall check` asks for."""
         with self._alone():
             return check_room(self, min_snr=min_snr, on_event=on_event)

@@ -30,6 +30,8 @@ TONE_EVERY, TONE_SECONDS = 0.3, 0.2
 TONE_REACH = 3
 """Semitones by which distracting tones go beyond the melody's lowest and highest note."""
 START_NOTE_SECONDS, AFTER_START_NOTE = 1.0, 0.5
+LONGEST_COUNT = START_NOTE_SECONDS + 2 * AFTER_START_NOTE + BEATS * 60 / SLOWEST_BPM
+"""With a starting note before it."""
 GO_SECONDS = 0.05
 """The length of the tick that ends a delay. It has no pitch, so it adds no interference of its own."""
 COUNT_SEED = 10_000

@@ -27,6 +27,8 @@ ECHO_FRAMES = 6
 """Frames on either side of the note that are not counted as the room."""
 WITHIN_6_DB = 4
 """As a ratio of powers."""
+MIN_SNR = 14
+"""In dB."""
 FULL_SCALE = 0.99
 FAINT_DB = -50.0
 CLIPPED = 0.001
@@ -59,7 +61,7 @@ class RoomCheck:
 
 
 def check_room(
-    source: Source, *, min_snr: float = 14, on_event: OnEvent = ignore, stop: threading.Event | None = None
+    source: Source, *, min_snr: float = MIN_SNR, on_event: OnEvent = ignore, stop: threading.Event | None = None
 ) -> RoomCheck:
     warm_up(DEFAULT_TRACKER)
     with source.open() as stream:

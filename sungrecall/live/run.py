@@ -6,7 +6,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+
+from numpy.typing import ArrayLike
 
 from realtime.audio.capture import Capture
 from realtime.audio.sources import Source, Stream
@@ -25,12 +27,30 @@ from sungrecall.live.saving import begin_saving, check_free, with_record, write_
 from sungrecall.live.take import PlannedTake
 from sungrecall.result import Result
 
-NewTake = Callable[..., PlannedTake]
 DEFAULTS = TakeSettings()
 FALLEN_BEHIND = 1.5
 """Seconds of audio waiting to be heard, from which the singer would notice the display's lag."""
 SOUND_POLL = 0.01
 """Seconds between looks at whether the sound has begun."""
+
+
+class FedTake(Protocol):
+    """What is needed here of a `PlannedTake`. A host keeps its takes in other processes."""
+
+    is_over: bool
+
+    @property
+    def seconds(self) -> float: ...
+    @property
+    def conditions(self) -> Conditions: ...
+    def feed(self, samples: ArrayLike, *, at: float | None = None) -> list[Event]: ...
+    def finish(self, on_event: OnEvent = ignore) -> Result: ...
+    def add_flags(self, flags: Iterable[str]) -> None: ...
+    def warn(self, flag: str, message: str | None = None) -> None: ...
+    def new_events(self) -> list[Event]: ...
+
+
+NewTake = Callable[..., FedTake]
 
 
 class UnsavedTakeError(OSError):
@@ -156,7 +176,10 @@ def _opening_events(plan: TakePlan, stream: Stream) -> Iterator[Event]:
 
 def _give_cues(plan: TakePlan, stream: Stream, capture: Capture, on_event: OnEvent) -> None:
     """Send each cue as its sound reaches the speaker. Audio that comes meanwhile is saved, and waits to be heard."""
-    if plan.sound is None or not plan.sound.cues or plan.along or stream.can_wait:  # the take or the page cues those
+    is_played_here = not stream.can_wait  # a page gives its own cues
+    if (
+        plan.sound is None or not plan.sound.cues or plan.along or not is_played_here
+    ):  # a sing-along's count is the take's
         return
     while stream.sound_began is None:
         if capture.end.wait(SOUND_POLL):
@@ -168,7 +191,7 @@ def _give_cues(plan: TakePlan, stream: Stream, capture: Capture, on_event: OnEve
         on_event(CueReached(0.0, cue.part, cue.number, monotonic=due))
 
 
-def _follow(take: PlannedTake, blocks: Iterator[Samples], stream: Stream, capture: Capture, on_event: OnEvent) -> bool:
+def _follow(take: FedTake, blocks: Iterator[Samples], stream: Stream, capture: Capture, on_event: OnEvent) -> bool:
     """Feed the take until the audio ends. Return whether hearing it ever fell behind the singer."""
     working_seconds, fell_behind = 0.0, False
     for block in blocks:

@@ -138,7 +138,7 @@ class Take:
             clues_since=self._listener.transcriber.clues_since,
         )
         self._leak = LeakWatch(ticks, rate) if ticks else None
-        self._cues = deque(_cues(ticks if self._along else (), first_note, latency))
+        self._phases = deque(_phases(ticks if self._along else (), first_note, latency))
         self._deadline = self._deadline_after(None)
         self._other_sounds = OtherSounds(silence)
         if self._along and not clock_known:
@@ -155,7 +155,7 @@ class Take:
         `at` is the time of the last of them by `time.perf_counter`. With it, events give the times of their audio.
         """
         for piece, heard in self._listener.listen(self._checked(samples)):
-            self._give_cues()
+            self._announce_phases()
             self._judge(heard)
             if self._attended:
                 self._watch(piece, heard)
@@ -213,9 +213,11 @@ class Take:
         self._latest_time = max(self._latest_time, self._began + event.heard)
         return replace(event, monotonic=self._latest_time)
 
-    def _give_cues(self) -> None:
-        while self._cues and self.seconds >= self._cues[0].heard:
-            self._events.append(replace(self._cues.popleft(), heard=self._listener.now, monotonic=time.perf_counter()))
+    def _announce_phases(self) -> None:
+        while self._phases and self.seconds >= self._phases[0].heard:
+            self._events.append(
+                replace(self._phases.popleft(), heard=self._listener.now, monotonic=time.perf_counter())
+            )
             self._report_score()
 
     def _judge(self, heard: Heard) -> None:
@@ -310,7 +312,7 @@ class PlannedTake(Take):
         return self._new_events()
 
 
-def _cues(ticks: Sequence[float], first_note: float, latency: float) -> list[PhaseBegan]:
+def _phases(ticks: Sequence[float], first_note: float, latency: float) -> list[PhaseBegan]:
     """Each with the time at which it is due. What the speaker plays reaches the singer, and the recording, late."""
     if not ticks:
         return [PhaseBegan(first_note, "sing")]

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from realtime.audio.leak import LEAD_SILENCE
 from realtime.sound import Sound
-from realtime.synth.stimuli import render
+from realtime.synth.stimuli import Timbre, render
 from scoring.notes import CENTS_PER_SEMITONE, hz_to_midi
 from sungrecall.kiosk.blocks.base.block import BlockState, Columns, Json, NotAnAnswer, Step, TrialSettings
 from sungrecall.kiosk.blocks.base.microphone import ListeningBlock, hearings_of
@@ -23,7 +23,7 @@ DECIMALS = 2
 class Discrimination(ListeningBlock):
     type: Literal["discrimination"]
     hz: float = Field(default=500, ge=80, le=4000)
-    timbre: Literal["piano", "doo", "tone"] = "tone"
+    timbre: Timbre = "tone"
     seconds: float = Field(default=0.5, ge=0.1, le=3)
     gap: float = Field(default=0.5, ge=0, le=30)
     start_cents: float = Field(default=200.0, ge=SMALLEST, le=LARGEST)

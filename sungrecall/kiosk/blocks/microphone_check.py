@@ -10,12 +10,12 @@ from realtime.audio.sources import Source
 from sungrecall.kiosk.blocks.base.block import BlockState, Columns, Json
 from sungrecall.kiosk.blocks.base.microphone import Finding, MeasuringBlock
 from sungrecall.live.events import OnEvent
-from sungrecall.live.room_check import check_room
+from sungrecall.live.room_check import MIN_SNR, check_room
 
 
 class MicrophoneCheck(MeasuringBlock):
     type: Literal["microphone_check"]
-    min_snr: float = Field(default=14, ge=0, le=60)
+    min_snr: float = Field(default=MIN_SNR, ge=0, le=60)
 
     page = "microphone-check"
     session_columns: ClassVar[Columns] = {

@@ -17,28 +17,28 @@ from sungrecall.kiosk.texts import Refusal
 log = logging.getLogger("sungrecall.kiosk")
 
 
-class Arrival(BaseModel):
+class Knock(BaseModel):
     id: str | None = Field(default=None, max_length=1000)
     code: str = Field(default="", max_length=100)
     ticket: str = Field(default_factory=secrets.token_urlsafe, min_length=32, max_length=100)
     """Made up by the page. It holds a place in the queue, and lets a request be repeated if its reply is lost."""
 
 
-def receive(host: Host, arrival: Arrival, household: str) -> Json:
+def receive(host: Host, arrival: Knock, household: str) -> Json:
     """A token, or a place in the queue. One transaction does it all, so people who come together are told apart."""
     with host.folder.writing() as db:
         session = visits.unanswered_arrival(db, arrival.ticket)
         if session is None:
             label, last = _identify(host, db, arrival, household)
-            is_back = last and (not last.finished or not host.study.expects_session(last.condition, last.number + 1))
-            if not is_back:
+            resumed = _session_to_resume(host, last)
+            if resumed is None:
                 _check_room(host, db)
-            others = set(visits.taking_part(db)) - {last and last.id}
-            needs_seat = not (is_back and last and last.finished)
-            if needs_seat and (place := host.waiting.wait(arrival.ticket, host.capacity.seats - len(others))):
-                return {"waiting": place}
+            if resumed is None or not resumed.finished:
+                seated = [each for each in visits.taking_part(db) if resumed is None or each != resumed.id]
+                if place := host.waiting.wait(arrival.ticket, host.capacity.seats - len(seated)):
+                    return {"waiting": place}
             _spend_arrival(host, household)
-            session = last if is_back and last else _open_session(host, db, label)
+            session = resumed or _open_session(host, db, label)
         token = visits.sign_in(db, session, arrival.ticket)
         return {
             "token": token,
@@ -52,7 +52,7 @@ def forget_onlookers(host: Host, db: Database) -> None:
     consent.forget_onlookers(db, host.plans, visits.seen_within(db, host.study.idle_seconds + GRACE_SECONDS))
 
 
-def _identify(host: Host, db: Database, arrival: Arrival, household: str) -> tuple[str, Session | None]:
+def _identify(host: Host, db: Database, arrival: Knock, household: str) -> tuple[str, Session | None]:
     """Their ID, and their latest session if they have shown that it is theirs."""
     if host.allowances.arrivals_an_address.is_spent(household):  # or a right code would still get another reply
         raise Refusal("too_many_arrivals")
@@ -71,6 +71,13 @@ def _identify(host: Host, db: Database, arrival: Arrival, household: str) -> tup
         _spend_arrival(host, household)
         raise Refusal("id_unknown" if not last else "code_wrong" if arrival.code else "code_needed")
     return label, None
+
+
+def _session_to_resume(host: Host, last: Session | None) -> Session | None:
+    """Someone who has had all their sessions gets the last again, for its completion code."""
+    if last is None or (last.finished and host.study.expects_session(last.condition, last.number + 1)):
+        return None
+    return last
 
 
 def _spend_arrival(host: Host, household: str) -> None:

@@ -15,7 +15,7 @@ from sungrecall.kiosk.host.line import CHUNK_SECONDS, SAMPLE_BYTES, Line, Signal
 
 FULL_SCALE = 2**15
 LONGEST_PIECE = 0.4
-"""Seconds that are heard at once when nobody watches the verdicts, or to catch up. It takes half the time."""
+"""Seconds heard at once when nobody watches, or to catch up. That costs half as much as a chunk at a time."""
 FAULTS = {"hidden": "the page was hidden", "lost": "the browser lost its microphone"}
 
 
@@ -64,7 +64,7 @@ class BrowserSource:
     def play(self, sound: Sound, stop: threading.Event) -> None:
         self._begin(sound, sings_from=None)
         if self._line.next_message(after=sound.duration) != "played":
-            self._line.cues.abandon()
+            self._line.control.abandon()
 
     def _begin(self, sound: Sound | None, sings_from: float | None) -> None:
         """The page records from the sound's first sample, on the same clock."""
@@ -94,19 +94,22 @@ class _BrowserStream:
 
     def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
         gathered: list[Samples] = []
-        least = 0.0  # the first block brings the cue to sing, so it never waits
+        is_first = True  # that block brings the cue to sing, so it never waits
         while not (over() or self.fault or self._is_finished):
             message = self._line.next_message()
             if isinstance(message, bytes):
                 gathered += self._past_the_gate(message)
-            seconds = sum(map(len, gathered)) / self.rate
-            wanted = LONGEST_PIECE if least and self._line.has_waiting else least
-            if gathered and (isinstance(message, str) or seconds > wanted - CHUNK_SECONDS / 2):
+            if gathered and (is_first or isinstance(message, str) or self._is_enough(gathered)):
                 yield np.concatenate(gathered)
-                gathered, is_watched = [], self._line.cues.live or self._line.take is None
-                least = CHUNK_SECONDS if is_watched else LONGEST_PIECE
+                gathered, is_first = [], False
             if isinstance(message, str) and not over():
                 self._follow(message)
+
+    def _is_enough(self, gathered: list[Samples]) -> bool:
+        is_watched = self._line.control.live or self._line.take is None  # a check always is
+        if is_watched and not self._line.has_waiting:
+            return True
+        return sum(map(len, gathered)) / self.rate > LONGEST_PIECE - CHUNK_SECONDS / 2
 
     def _past_the_gate(self, message: bytes) -> list[Samples]:
         block = (np.frombuffer(message, "<i2") / np.float32(FULL_SCALE))[:, None]
@@ -128,5 +131,5 @@ class _BrowserStream:
         elif signal == "finished" and is_singing:
             self._is_finished = True
         else:
-            self._line.cues.abandon()
+            self._line.control.abandon()
             self._is_finished = True

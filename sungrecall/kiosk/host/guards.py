@@ -11,7 +11,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from sungrecall.kiosk.host.limits import CONNECTIONS_AN_ADDRESS, SECONDS_TO_ASK, Allowance
+from sungrecall.kiosk.host.allowance import Allowance
+from sungrecall.kiosk.host.limits import CONNECTIONS_AN_ADDRESS, SECONDS_TO_ASK
 from sungrecall.kiosk.web.guards import refuse
 
 HOUSEHOLD_BITS = 64

@@ -4,61 +4,86 @@ import itertools
 import threading
 import weakref
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from operator import methodcaller
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from realtime.hearing.trackers import DEFAULT_TRACKER
-from sungrecall.conditions import Conditions
+from scoring.notes import Notes
+from scoring.profile import Profile
+from sungrecall.conditions import Conditions, with_flags
 from sungrecall.kiosk.host.line import PageGone
 from sungrecall.live.events import Event, OnEvent, ignore
 from sungrecall.live.listener import warm_up
+from sungrecall.live.run import NewTake
 from sungrecall.live.take import PlannedTake
 from sungrecall.result import Result
 from sungrecall.workers import start_worker
 
-Request = tuple[list[int], int, str, tuple[Any, ...], dict[str, Any]]
-"""The takes to forget, and then a take's number, a method and its arguments."""
-
-_takes: dict[int, PlannedTake] = {}  # in a worker
+Job = Callable[[], Any]
+Action = Callable[[PlannedTake], Any]
 
 
-def _work(request: Request) -> Any:
-    """The method's result or its error, with the take's events and state."""
-    forgotten, number, method, arguments, options = request
-    for each in forgotten:
-        _takes.pop(each, None)
-    if method == "warm_up":
-        return warm_up(DEFAULT_TRACKER)
-    if method == "begin":
-        _takes[number], method, arguments, options = PlannedTake(*arguments, **options), "new_events", (), {}
-    if number not in _takes:  # this worker has replaced the one that had it
-        return PageGone()
-    take, events = _takes[number], list[Event]()
+class Reply(NamedTuple):
+    """What an action on a take returned, and how it left the take."""
+
+    value: Any
+    events: list[Event]
+    is_over: bool
+    seconds: float
+
+
+# In a worker.
+
+_takes: dict[int, PlannedTake] = {}
+
+
+def _work(request: tuple[list[int], Job]) -> Any:
+    """Forget those takes, and give what the job returns or raises."""
+    finished, job = request
+    for number in finished:
+        _takes.pop(number, None)
     try:
-        answer = take.finish(events.append) if method == "finish" else getattr(take, method)(*arguments, **options)
-    except Exception as error:
+        return job()
+    except (Exception, PageGone) as error:
         return error
-    events += answer if isinstance(answer, list) else take.new_events()
-    return answer if method == "finish" else None, events, take.is_over, take.seconds
+
+
+def _begin(number: int, new_take: Callable[[], PlannedTake]) -> None:
+    _takes[number] = new_take()
+
+
+def _act(number: int, action: Action) -> Reply:
+    if number not in _takes:  # this worker has replaced the one that had it
+        raise PageGone
+    take = _takes[number]
+    return Reply(action(take), take.new_events(), take.is_over, take.seconds)
+
+
+def _finish(take: PlannedTake) -> tuple[Result, list[Event]]:
+    closing: list[Event] = []
+    return take.finish(closing.append), closing
+
+
+# In the server.
 
 
 class Worker:
     def __init__(self) -> None:
-        self.takes = weakref.WeakSet["FarTake"]()
-        self.forgotten = deque[int]()
+        self.takes = weakref.WeakSet["TakeInWorker"]()
+        self.to_forget = deque[int]()
         self._lock = threading.Lock()
         self._pipe, self._process = start_worker(_work)
 
-    def ask(self, number: int, method: str, *arguments: Any, **options: Any) -> Any:
+    def run(self, job: Job) -> Any:
         """If the process has died it is replaced, and the pages that it was hearing send their takes again."""
         with self._lock:
             try:
-                self._pipe.send(
-                    ([self.forgotten.pop() for _ in range(len(self.forgotten))], number, method, arguments, options)
-                )
+                self._pipe.send(([self.to_forget.pop() for _ in range(len(self.to_forget))], job))
                 answer = self._pipe.recv()
             except (EOFError, OSError):
                 self.stop()
@@ -73,68 +98,60 @@ class Worker:
         self._process.join()
 
 
-class FarTake(PlannedTake):
-    """Stands for a take that is in a worker."""
+class TakeInWorker:
+    """Does for a `PlannedTake` that is in a worker."""
 
     _numbers = itertools.count()
 
-    def __init__(self, worker: Worker, *arguments: Any, **plan: Any) -> None:
-        self._worker, self._number, self._events, self._seconds = worker, next(self._numbers), [], 0.0
-        self._conditions: Conditions = arguments[-1]
-        worker.takes.add(self)
-        weakref.finalize(self, worker.forgotten.append, self._number)
-        self._ask("begin", *arguments, **plan)
-
-    @property
-    def seconds(self) -> float:
-        return self._seconds
+    def __init__(
+        self, workers: list[Worker], target: Notes, rate: int, profile: Profile, conditions: Conditions, **plan: Any
+    ) -> None:
+        self.conditions, self.is_over, self.seconds = conditions, False, 0.0
+        self._worker, self._number = min(workers, key=lambda worker: len(worker.takes)), next(self._numbers)
+        self._events: list[Event] = []
+        self._worker.takes.add(self)
+        weakref.finalize(self, self._worker.to_forget.append, self._number)
+        self._worker.run(partial(_begin, self._number, partial(PlannedTake, target, rate, profile, conditions, **plan)))
 
     def feed(self, samples: ArrayLike, *, at: float | None = None) -> list[Event]:
-        self._ask("feed", samples, at=at)
-        return self.new_events()
+        events: list[Event] = self._do(methodcaller("feed", samples, at=at))
+        return events
 
     def finish(self, on_event: OnEvent = ignore) -> Result:
-        result: Result = self._ask("finish")
-        self._conditions = result.conditions
-        for event in self.new_events():
+        finished: tuple[Result, list[Event]] = self._do(_finish)
+        result, closing = finished
+        self.conditions = result.conditions
+        for event in [*self.new_events(), *closing]:
             on_event(event)
         return result
 
     def add_flags(self, flags: Iterable[str]) -> None:
         if flags := list(flags):
-            super().add_flags(flags)
-            self._ask("add_flags", flags)
+            self.conditions = with_flags(self.conditions, flags)
+            self._do(methodcaller("add_flags", flags))
 
     def warn(self, flag: str, message: str | None = None) -> None:
-        self._ask("warn", flag, message)
+        self._do(methodcaller("warn", flag, message))
 
     def new_events(self) -> list[Event]:
         events, self._events = self._events, []
         return events
 
-    def _ask(self, method: str, *arguments: Any, **options: Any) -> Any:
-        answer, events, self.is_over, self._seconds = self._worker.ask(self._number, method, *arguments, **options)
-        self._events += events
-        return answer
-
-
-class Hearing:
-    """Call it as `PlannedTake`. The worker that has the fewest takes gets the new one."""
-
-    def __init__(self, workers: list[Worker]) -> None:
-        self._workers = workers
-
-    def __call__(self, *arguments: Any, **plan: Any) -> PlannedTake:
-        return FarTake(min(self._workers, key=lambda worker: len(worker.takes)), *arguments, **plan)
+    def _do(self, action: Action) -> Any:
+        reply: Reply = self._worker.run(partial(_act, self._number, action))
+        self.is_over, self.seconds = reply.is_over, reply.seconds
+        self._events += reply.events
+        return reply.value
 
 
 @contextmanager
-def hearing_in_processes(count: int) -> Iterator[Hearing]:
+def hearing_in_processes(count: int) -> Iterator[NewTake]:
+    """Each new take goes to the worker that has the fewest."""
     workers = [Worker() for _ in range(count)]
     try:
         for worker in workers:
-            worker.ask(0, "warm_up")
-        yield Hearing(workers)
+            worker.run(partial(warm_up, DEFAULT_TRACKER))
+        yield partial(TakeInWorker, workers)
     finally:
         for worker in workers:
             worker.stop()

@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Literal, get_args
 
 from sungrecall.kiosk.blocks.base.block import Json
-from sungrecall.kiosk.cues import Cues
+from sungrecall.kiosk.step_control import StepControl
 
 Signal = Literal["finished", "played", "hidden", "lost", "dropout", "abandon"]
 """What a page says between its blocks of audio. `lost` is its microphone."""
@@ -30,6 +30,7 @@ SPARE = 10.0
 MOST_ODD_MESSAGES = 20
 """Signals and short blocks."""
 POLL, BRIEF = 0.25, 0.01
+"""Between looks at whether to give up, and at something that is about to happen."""
 
 
 class Misbehaving(Exception):
@@ -44,7 +45,7 @@ class Line:
     def __init__(self, name: str, rate: int, *, take: int | None = None, backlog: int = 0) -> None:
         """With a `take`, the page has heard its stimulus already, and has `backlog` messages to send again."""
         self.name, self.rate, self.take, self.is_resent = name, rate, take, take is not None
-        self.cues = Cues(self.tell)
+        self.control = StepControl(self.tell)
         self.received, self._backlog, self._last_heard = 0, backlog, time.monotonic()
         self.outcome: Json | None = None
         self.ended: float | None = None
@@ -55,11 +56,17 @@ class Line:
         self._last_phase: Json | None = None
         self._frames = self._odd_messages = 0
         self._is_ready, self._is_let_go = take is None, False
+        self._has_come_whole = False
         self.expect(LONGEST_CHECK)
 
     def expect(self, seconds: float, *, since: float | None = None) -> None:
         """Audio of this length at most, which began at Unix time `since`, or begins now."""
         self.longest, self._began = seconds + SPARE, time.monotonic() - (time.time() - since if since else 0)
+
+    def abandon(self) -> None:
+        """The page has moved on. A take that has come whole is still heard out, however far behind the server is."""
+        if not self._has_come_whole:
+            self.control.abandon()
 
     def let_go(self) -> None:
         """Hear what has come, and wait for no more."""
@@ -106,6 +113,7 @@ class Line:
         if self._frames > self.rate * (AHEAD + CLOCKS_DIFFER * min(time.monotonic() - self._began, self.longest)):
             raise Misbehaving("more audio than there has been time for")
         self.received, self._last_heard = self.received + 1, time.monotonic()
+        self._has_come_whole |= message == "finished"
         if self.ended is None:
             self._inbox.put(message)  # type: ignore[arg-type]  # checked above
 
@@ -129,7 +137,7 @@ class Line:
             self._is_ready = True
         self.tell(self._resume())
         while self.received < max(self._backlog, 1):
-            if self.cues.stop.wait(BRIEF) or self._is_let_go or time.monotonic() > self._last_heard + PATIENCE:
+            if self.control.stop.wait(BRIEF) or self._is_let_go or time.monotonic() > self._last_heard + PATIENCE:
                 raise PageGone
 
     @property
@@ -139,7 +147,7 @@ class Line:
     def next_message(self, after: float = 0) -> bytes | Signal:
         """None is expected for `after` seconds. A slow page is waited for, as long as it keeps sending."""
         quiet_until = time.monotonic() + after + PATIENCE
-        while not self.cues.abandoned:
+        while not self.control.abandoned:
             if (self._is_let_go or time.monotonic() > quiet_until) and not self.has_waiting:
                 raise PageGone
             try:

@@ -23,7 +23,7 @@ SECONDS_TO_READ = 60
 """For which a page may leave what it is sent unread."""
 
 
-class Opening(BaseModel):
+class LineRequest(BaseModel):
     token: str
     key: str
     line: str = Field(max_length=100)
@@ -40,7 +40,7 @@ async def relay(socket: WebSocket, host: Host, signed_in: Callable[[str], Sessio
     await socket.accept()
     with suppress(WebSocketDisconnect, RuntimeError):  # the second is Starlette's word for a socket that has closed
         try:
-            opening = Opening.model_validate_json(await asyncio.wait_for(socket.receive_text(), SECONDS_TO_ASK))
+            opening = LineRequest.model_validate_json(await asyncio.wait_for(socket.receive_text(), SECONDS_TO_ASK))
             session = await asyncio.to_thread(signed_in, opening.token)
         except (TimeoutError, KeyError, ValidationError):
             await socket.close(REFUSED)
@@ -50,7 +50,7 @@ async def relay(socket: WebSocket, host: Host, signed_in: Callable[[str], Sessio
             await _join(socket, host, session, opening)
 
 
-async def _join(socket: WebSocket, host: Host, session: Session, opening: Opening) -> None:
+async def _join(socket: WebSocket, host: Host, session: Session, opening: LineRequest) -> None:
     earlier = host.lines.get(session.id)
     is_theirs = opening.begun and earlier and earlier.name == opening.line
     if earlier and is_theirs and (earlier.ended is None or earlier.outcome is not None):
@@ -60,7 +60,7 @@ async def _join(socket: WebSocket, host: Host, session: Session, opening: Openin
     if not opening.begun and len(host.running_lines() - {session.id}) >= host.capacity.seats:
         return await _conclude(socket, {"done": False, "wait": "busy"})
     if earlier:
-        earlier.cues.abandon()
+        earlier.abandon()
     resent = opening.take if opening.begun else None
     line = host.lines[session.id] = Line(opening.line, opening.browser.rate, take=resent, backlog=opening.backlog)
     await _follow(socket, line, lambda: sound_steps.start(host, session, opening.key, line, opening.browser))
@@ -91,7 +91,7 @@ async def _follow(socket: WebSocket, line: Line, once_attached: Callable[[], Non
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), HEARTBEAT_SECONDS)
         if listener.done() and isinstance(fault := listener.exception(), Misbehaving):
-            line.cues.abandon()
+            line.abandon()
             await socket.close(REFUSED, str(fault))
     except TimeoutError:
         pass

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, HTTPException, Request, WebSocket
 
 from sungrecall.kiosk.blocks.base.block import Json
-from sungrecall.kiosk.host.arrivals import Arrival, forget_onlookers, receive
+from sungrecall.kiosk.host.arrivals import Knock, forget_onlookers, receive
 from sungrecall.kiosk.host.relay import relay
 from sungrecall.kiosk.host.state import Host
 from sungrecall.kiosk.store import visits
@@ -38,7 +38,7 @@ def participant_routes(host: Host) -> APIRouter:
         return kiosk_view(host) | {"hosted": True, "id_parameter": host.study.id_parameter}
 
     @routes.post("/sessions")
-    def arrive(arrival: Arrival, request: Request) -> Json:
+    def arrive(arrival: Knock, request: Request) -> Json:
         return receive(host, arrival, request.scope["household"])
 
     @routes.get("/seat")
@@ -66,7 +66,7 @@ def participant_routes(host: Host) -> APIRouter:
     @routes.post("/step")
     def answer(given: Answer, session: SignedIn) -> Json:
         if line := host.lines.get(session.id):
-            line.cues.abandon()  # the page has moved on, and declining must not wait for a take
+            line.abandon()  # or declining would wait for it
         return answer_step(host, session, given)
 
     @routes.websocket("/sound")

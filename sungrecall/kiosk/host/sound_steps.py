@@ -49,7 +49,7 @@ def _begin(host: Host, session: Session, key: str, line: Line, source: BrowserSo
         line.take = take.id
         line.expect(take.longest)
 
-    return run_step(host, session, key, source, line.cues, on_take=expect)
+    return run_step(host, session, key, source, line.control, on_take=expect)
 
 
 def _resend(host: Host, session: Session, line: Line, source: BrowserSource) -> Json:
@@ -65,7 +65,7 @@ def _resend(host: Host, session: Session, line: Line, source: BrowserSource) -> 
     line.expect(take.longest, since=datetime.fromisoformat(stored.started).timestamp())
     line.ask_again()
     host.folder.delete_audio(session.participant, stored.id)
-    return sing(host, session, take, source, line.cues)
+    return sing(host, session, take, source, line.control)
 
 
 def _own_take(host: Host, session: Session, number: int | None) -> StoredTake | None:

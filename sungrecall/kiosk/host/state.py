@@ -46,10 +46,11 @@ class Host(Kiosk):
     """The latest of each session."""
     resendings: dict[int, int] = field(default_factory=dict)
     """By take."""
+    _lock: threading.Lock = field(default_factory=threading.Lock)
     _microphones: WeakValueDictionary[int, threading.Lock] = field(default_factory=WeakValueDictionary)
 
     def microphone_of(self, participant: int) -> threading.Lock:
-        with self.microphone:
+        with self._lock:
             return self._microphones.setdefault(participant, threading.Lock())
 
     def running_lines(self) -> set[int]:

@@ -1,4 +1,4 @@
-"""Sessions that still wait for consent. They hold no place in a condition, and are neither counted nor exported."""
+"""Sessions that still wait for consent. They are neither counted nor exported, and keep no place once left."""
 
 import json
 from collections import Counter

@@ -1,13 +1,14 @@
 """The experimenter's work list: which takes need a look, and which have been checked."""
 
+from sungrecall.flags import WORTH_A_LISTEN
 from sungrecall.kiosk.store.folder import Database, now
 
-WORTH_HEARING = ("doubtful_notes", "unsure_of_singing", "second_voice", "no_singing", "time_limit")
+ON_WORK_LIST = (*WORTH_A_LISTEN, "no_singing")
 """Other flags, such as an uncalibrated delay or a word that was left out, are so common that they would bury these."""
 
 
 def _worth_hearing(flags: str) -> str:
-    return " OR ".join(f"instr({flags}, '{flag}')" for flag in WORTH_HEARING)
+    return " OR ".join(f"instr({flags}, '{flag}')" for flag in ON_WORK_LIST)
 
 
 # Conditions on a row of `takes`. A correction can take a flag away, as when it adds notes where no singing was found,

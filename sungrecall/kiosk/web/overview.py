@@ -8,7 +8,7 @@ from sungrecall.flags import FLAGS, explain
 from sungrecall.kiosk.state import Kiosk
 from sungrecall.kiosk.store.consent import awaits_consent, is_only_looking
 from sungrecall.kiosk.store.folder import Database
-from sungrecall.kiosk.store.review import FLAGGED, NEEDS_A_LOOK, WORTH_HEARING, is_checked
+from sungrecall.kiosk.store.review import FLAGGED, NEEDS_A_LOOK, ON_WORK_LIST, is_checked
 from sungrecall.kiosk.store.sessions import Session, all_sessions
 from sungrecall.kiosk.store.takes import headline, stored_result
 from sungrecall.report.summary import shown_correctness, shown_overall
@@ -85,7 +85,7 @@ def review_state(db: Database, take: int) -> dict[str, Any]:
     """Whether it has been checked, and the flags that put it on the work list but that a correction took away."""
     version, flags = db.execute("SELECT version, flags FROM takes WHERE id = ?", [take]).fetchone()
     as_heard = stored_result(db, take, 0)["flags"] if version else []
-    lost = [flag for flag in as_heard if flag in WORTH_HEARING and flag not in flags.split()]
+    lost = [flag for flag in as_heard if flag in ON_WORK_LIST and flag not in flags.split()]
     return {"checked": is_checked(db, take), "former_flags": described(lost)}
 
 

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Depends, Header, HTTPException, WebSocket, WebSoc
 from pydantic import BaseModel, ValidationError
 
 from sungrecall.kiosk.blocks.base.block import Declined, Json, NotAnAnswer
-from sungrecall.kiosk.cues import Cues
 from sungrecall.kiosk.microphone_steps import use_microphone
 from sungrecall.kiosk.state import Kiosk
+from sungrecall.kiosk.step_control import StepControl
 from sungrecall.kiosk.steps import step_to_go_back_to
 from sungrecall.kiosk.store import consent, sessions, sign_ins
 from sungrecall.kiosk.store.sessions import Session
@@ -111,14 +111,14 @@ async def _relay(socket: WebSocket, kiosk: Kiosk, session: Session, key: str) ->
     """Run the step in a thread and pass on its events. If the page goes away, the microphone is switched off."""
     loop = asyncio.get_running_loop()
     events = asyncio.Queue[Json | None]()
-    cues = Cues(lambda event: loop.call_soon_threadsafe(events.put_nowait, event))
+    control = StepControl(lambda event: loop.call_soon_threadsafe(events.put_nowait, event))
 
     async def watch() -> None:
         while (await socket.receive())["type"] == "websocket.receive":
-            cues.finish_singing()
-        cues.abandon()
+            control.finish_singing()
+        control.abandon()
 
-    work = asyncio.create_task(asyncio.to_thread(use_microphone, kiosk, session, key, cues))
+    work = asyncio.create_task(asyncio.to_thread(use_microphone, kiosk, session, key, control))
     work.add_done_callback(lambda _: events.put_nowait(None))
     watcher = asyncio.create_task(watch())
     try:
@@ -128,6 +128,6 @@ async def _relay(socket: WebSocket, kiosk: Kiosk, session: Session, key: str) ->
             await socket.send_json({"event": "outcome", **await work})
             await socket.close()
     finally:
-        cues.abandon()
+        control.abandon()
         watcher.cancel()
         await work

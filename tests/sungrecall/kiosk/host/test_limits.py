@@ -17,8 +17,8 @@ from websockets.sync.client import connect
 
 from scoring.errors import InputError
 from sungrecall.cli.main import app
+from sungrecall.kiosk.host.allowance import Allowance
 from sungrecall.kiosk.host.guards import household
-from sungrecall.kiosk.host.limits import Allowance
 from tests.sungrecall.kiosk.harness import PASSCODE, voice
 from tests.sungrecall.kiosk.host.harness import Visitor, chunks, port_in, quiet
 

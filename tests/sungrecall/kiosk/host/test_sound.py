@@ -1,6 +1,7 @@
 """Takes that come over a WebSocket, and what becomes of them when the line breaks."""
 
 import json
+import threading
 import time
 from datetime import timedelta
 
@@ -14,6 +15,7 @@ from websockets.exceptions import ConnectionClosed
 import sungrecall
 from realtime.synth.stimuli import count_in
 from sungrecall.kiosk.host import upkeep
+from sungrecall.live.take import PlannedTake
 from tests.rooms import through_room
 from tests.sungrecall.kiosk.harness import RATE, voice
 from tests.sungrecall.kiosk.host.harness import Visitor, chunks, port_in, quiet
@@ -274,3 +276,19 @@ def test_a_slow_page_and_a_long_pair_of_tones_are_waited_for(hall, monkeypatch):
         time.sleep(1)
         wire.send(["played"])
         assert wire.until("outcome")["played"]
+
+
+def test_a_reload_does_not_spoil_a_whole_take_that_a_busy_server_has_yet_to_hear(hall, exported, monkeypatch):
+    feed, has_time = PlannedTake.feed, threading.Event()
+    monkeypatch.setattr(PlannedTake, "feed", lambda *given, **named: has_time.wait(20) and feed(*given, **named))
+    site = hall(FROM_MEMORY)
+    person, sent = site.arrive("p"), [*chunks(voice(TUNE)), "finished"]
+    with person.wire(person.opening()) as wire:
+        wire.until("begin")
+        wire.send(sent)
+        wait_until(lambda: site.host.lines[1].received == len(sent))
+    with person.wire(person.opening()) as wire:
+        wire.until("resume")
+        has_time.set()
+        assert wire.until("outcome", "begin") == {"event": "outcome"}
+    assert exported("trials", "status", "correctness") == [("done", "1.0")]

@@ -22,7 +22,7 @@ export async function takingPartNow(signal) {
     section.replaceChildren(
       ...present([
         html("h2", {}, `Now: ${people.length} of ${seats} seats${waiting ? `, and ${waiting} waiting` : ""}`),
-        disk_share > NEARLY_FULL && html("p", { class: "warning" }, `Recordings take ${Math.round(100 * disk_share)}% of --max-gb. From 90%, nobody new is let in.`),
+        disk_share > NEARLY_FULL && html("p", { class: "warning" }, `Recordings take ${Math.round(100 * disk_share)}% of --max-gb. Nobody new is let in when that is nearly reached.`),
         table(["ID", "Condition", "Block", "Progress", "Doing"], people.map(row), "Nobody is taking part now."),
       ]),
     );

@@ -25,7 +25,7 @@ function withdraw(person) {
   const dialog = openDialog(
     "ask",
     html("h2", {}, `Delete ${person.label}?`),
-    html("p", {}, "All their answers, scores and recordings go, and can’t be brought back. Exports and copies made earlier are not touched."),
+    html("p", {}, "All their answers, scores and recordings go, and can’t be brought back. Exports and copies made earlier are not touched, nor are notes that they passed on in a chain and that someone has heard."),
     html("label", {}, "Type the ID to confirm", html("input", { oninput, autocomplete: "off" })),
     html("div", { class: "row" }, button("Cancel", () => dialog.close()), confirm),
   );

@@ -5,7 +5,7 @@ import { text } from "../texts.js";
 
 const RAW = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
 const PROBLEMS = { NotAllowedError: "microphone_refused", SecurityError: "microphone_refused", NotFoundError: "microphone_missing" };
-const FULL_SCALE = 2 ** 15;
+export const FULL_SCALE = 2 ** 15;
 const START_SECONDS = 0.25; // time for an order to reach the audio thread
 const ASKING_MS = 700;
 const RESUMING_MS = 3000;

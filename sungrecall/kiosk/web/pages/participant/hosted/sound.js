@@ -3,11 +3,11 @@
 import { ask } from "../screen.js";
 import { text } from "../texts.js";
 import { noteUnsent, turn } from "../turn.js";
-import { NoMicrophone, openAudio, playAndRecord, prepared } from "./audio.js";
+import { FULL_SCALE, NoMicrophone, openAudio, playAndRecord, prepared } from "./audio.js";
 import { Line } from "./line.js";
 
 const OWN_CUE_SECONDS = 1; // after the stimulus, for when the server's cue to sing does not come
-const FULL_SCALE = 2 ** 15;
+const LAST_SAMPLES_MS = 1000; // they come at once, unless the audio has stopped
 
 function levelOf(samples) {
   const power = samples.reduce((sum, sample) => sum + (sample / FULL_SCALE) ** 2, 0) / samples.length;
@@ -55,7 +55,7 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
       const stopped = audio?.stop();
       noteUnsent(why === "finished");
       if (listens) tell({ event: "phase", phase: "done" });
-      if (why === "finished") await Promise.race([stopped, new Promise((wake) => setTimeout(wake, 1000))]);
+      if (why === "finished") await Promise.race([stopped, new Promise((wake) => setTimeout(wake, LAST_SAMPLES_MS))]);
       audio = null;
       line.send(why);
     }

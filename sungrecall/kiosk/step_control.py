@@ -1,4 +1,4 @@
-"""The line between a step that is running and the page that shows it."""
+"""What a page has of a step that is running: its events, and ways to end it."""
 
 import threading
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from sungrecall.kiosk.blocks.base.block import Json
 from sungrecall.live.events import CueReached, Event, LevelMeasured, PhaseBegan
 
 
-class Cues:
+class StepControl:
     def __init__(self, send: Callable[[Json], object]) -> None:
         self.send = send
         self._phase = ""
