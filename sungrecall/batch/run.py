@@ -152,7 +152,7 @@ class _Batch:
     def _due(self) -> dict[int, Job]:
         """Rows without a result come first, since whether they fail decides the links of the others."""
         sound = self._sound_jobs()
-        self.pages = plan_pages(sound, self.manifest) if self.options.reports else {}
+        self.pages = plan_pages(sound, self.manifest)  # even with no reports asked for, to tell which old ones are true
         unscored = {row: job for row, job in sound.items() if not self.store.has_result(job.result_key)}
         if unscored or not self.options.reports:
             return unscored

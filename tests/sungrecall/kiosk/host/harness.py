@@ -110,7 +110,7 @@ class Visitor(Participant):
     def wire(self, opening: Json) -> Iterator[Wire]:
         address, origin = f"ws://{self.address}/api/sound", Origin(f"http://{self.address}")
         direct = create_connection(("127.0.0.1", self.http.base_url.port))  # so that no client looks for a proxy
-        with connect(address, origin=origin, sock=direct, max_queue=None, max_size=None, close_timeout=0.2) as socket:
+        with connect(address, origin=origin, sock=direct, max_queue=2**20, max_size=None, close_timeout=0.2) as socket:
             socket.send(json.dumps(opening))
             yield Wire(socket)
 
