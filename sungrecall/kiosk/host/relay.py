@@ -86,8 +86,13 @@ async def _follow(socket: WebSocket, line: Line, once_attached: Callable[[], Non
             woken.clear()
             has_ended = line.ended is not None
             await asyncio.wait_for(_send(socket, line), SECONDS_TO_READ)
-            if has_ended:
-                return await (socket.close(TRY_AGAIN) if line.outcome is None else _conclude(socket, line.outcome))
+            if has_ended and line.outcome is None:
+                return await socket.close(TRY_AGAIN)
+            if has_ended and line.outcome is not None:
+                await socket.send_json([{"event": "outcome", **line.outcome}])
+                # Let the page close: closing on audio that is on its way could reset the line, outcome and all.
+                await asyncio.wait([listener], timeout=SECONDS_TO_ASK)
+                return None
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), HEARTBEAT_SECONDS)
         if listener.done() and isinstance(fault := listener.exception(), Misbehaving):
