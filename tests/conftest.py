@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from hypothesis import settings
 
 import realtime  # noqa: F401 (turns onnxruntime's telemetry off, before a test can import it)
 
-# Idle BLAS threads spin, on the core that the other test worker needs.
+# Idle BLAS threads spin, on the core that another test worker needs.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+REAL_TIME_FIXTURES, PRIORITY = {"microphone", "singer", "fake_driver"}, 10
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -40,6 +43,19 @@ def pytest_runtest_protocol(item):
             return (yield)
         finally:
             fcntl.flock(running, fcntl.LOCK_UN)  # a forked child may have it open still
+
+
+@pytest.fixture(autouse=True)
+def first_call_on_the_cores(request):
+    """For a test that plays in real time, and the processes that it starts, where the system allows it."""
+    is_raised = False
+    if REAL_TIME_FIXTURES & set(request.fixturenames):
+        with suppress(PermissionError, AttributeError):  # Windows has no `nice`
+            os.nice(-PRIORITY)
+            is_raised = True
+    yield
+    if is_raised:
+        os.nice(PRIORITY)
 
 
 def pytest_runtest_setup(item):

@@ -12,13 +12,11 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from realtime.hearing.trackers import DEFAULT_TRACKER
 from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.conditions import Conditions, with_flags
 from sungrecall.kiosk.host.line import PageGone
 from sungrecall.live.events import Event, OnEvent, ignore
-from sungrecall.live.listener import warm_up
 from sungrecall.live.run import NewTake
 from sungrecall.live.take import PlannedTake
 from sungrecall.result import Result
@@ -149,8 +147,6 @@ def hearing_in_processes(count: int) -> Iterator[NewTake]:
     """Each new take goes to the worker that has the fewest."""
     workers = [Worker() for _ in range(count)]
     try:
-        for worker in workers:
-            worker.run(partial(warm_up, DEFAULT_TRACKER))
         yield partial(TakeInWorker, workers)
     finally:
         for worker in workers:

@@ -27,7 +27,7 @@ WRITERS = {
 ROOM = {"transcribe": 2000, "score": 20_000, "batch": 65_000, "export": 10_000, "refit": 300, "live": 60_000}
 ROOM["analyse"] = 5000
 """Bytes that a file may have: enough for some of the command's work, and not for all."""
-WRITE_ONLY_THEIR_OWN = {"kiosk", "demo", "calibrate"}
+WRITE_ONLY_THEIR_OWN = {"kiosk", "host", "demo", "calibrate"}
 WRITE_NOTHING = {"devices", "check", "range"}
 
 
@@ -87,9 +87,10 @@ def test_nothing_is_lost_or_half_written(name, inputs, tmp_path):
     assert all(not again.files[file].endswith(b"# checked") for file in changed)
 
 
-def test_a_kiosk_on_a_full_disk_leaves_no_half_database(tmp_path):
+@pytest.mark.parametrize("command", [["kiosk", "--no-browser"], ["host"]])
+def test_a_study_on_a_full_disk_leaves_no_half_database(tmp_path, command):
     mine = {"study.new": b"mine", "notes.txt": b"mine"}
-    done = run("kiosk", "--data", fill(tmp_path, mine), "--port", 0, "--no-browser", room=5000)
+    done = run(*command, "--data", fill(tmp_path, mine), "--port", 0, room=5000)
     assert (done.returncode, done.stderr) == (2, f"Error: {tmp_path / 'study.sqlite'}: File too large.\n")
     assert {name: content for name, content in contents(tmp_path).items() if name != "kiosk.lock"} == mine
 

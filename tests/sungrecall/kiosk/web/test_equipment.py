@@ -107,7 +107,7 @@ def test_neither_stopping_nor_a_full_disk_uses_up_the_attempt(page, microphone, 
     resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (1, roomy[1]))  # from now on, the system refuses every write
     sing("C4 G4")
     see(page, "Please fetch the experimenter")
-    expect(page.get_by_text("could not save")).to_be_visible()
+    expect(page.get_by_text("could not be saved")).to_be_visible()
     expect(button(page, "Stop")).to_be_visible()
     assert any("The session has stopped, because writing to" in line for line in server.stderr)
 
