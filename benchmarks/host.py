@@ -93,6 +93,7 @@ async def sing(person: Visitor, sung: list[bytes], delays: Delays) -> None:
                 elif event["event"] == "outcome":
                     delays.spoiled += not event.get("done")
                     delays.scores.append(now - await sending)
+                    return
 
 
 async def take_part(person: Visitor, songs: list[list[bytes]], wait: float, delays: Delays) -> None:
@@ -174,7 +175,7 @@ def main() -> None:
         "40:live",
         "20:after",
         "60:after",
-        "90:after",
+        "75:after",
     ]
     sung = recalls()
     for each in parser.parse_args().runs or usual:

@@ -45,11 +45,20 @@ def pytest_runtest_protocol(item):
             fcntl.flock(running, fcntl.LOCK_UN)  # a forked child may have it open still
 
 
+def is_real_time(item):
+    return bool(REAL_TIME_FIXTURES & set(getattr(item, "fixturenames", ())))
+
+
+def pytest_collection_modifyitems(items):
+    """So that one worker does the waiting from the start while the others compute, and no long test is left to last."""
+    items.sort(key=lambda item: (not item.get_closest_marker("alone"), not is_real_time(item)))
+
+
 @pytest.fixture(autouse=True)
 def first_call_on_the_cores(request):
     """For a test that plays in real time, and the processes that it starts, where the system allows it."""
     is_raised = False
-    if REAL_TIME_FIXTURES & set(request.fixturenames):
+    if is_real_time(request.node):
         with suppress(PermissionError, AttributeError):  # Windows has no `nice`
             os.nice(-PRIORITY)
             is_raised = True

@@ -92,7 +92,7 @@ async def _follow(socket: WebSocket, line: Line, once_attached: Callable[[], Non
                 await socket.send_json([{"event": "outcome", **line.outcome}])
                 # Let the page close: closing on audio that is on its way could reset the line, outcome and all.
                 await asyncio.wait([listener], timeout=SECONDS_TO_ASK)
-                return None
+                return await socket.close()
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), HEARTBEAT_SECONDS)
         if listener.done() and isinstance(fault := listener.exception(), Misbehaving):
