@@ -39,10 +39,14 @@ def _load(path: Path) -> dict[str, Table]:
         return {name: stored[name].astype(np.float32) for name in stored.files}
 
 
-@cache
 def weights_id() -> str:
     """A hash of all the weights, for a result's provenance."""
-    return hashlib.sha256(b"".join((FOLDER / f"{name}.npz").read_bytes() for name in NAMES)).hexdigest()[:12]
+    return _digest(FOLDER)
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(b"".join((folder / f"{name}.npz").read_bytes() for name in NAMES)).hexdigest()[:12]
 
 
 def softmax(scores: Table) -> Table:
