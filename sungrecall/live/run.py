@@ -176,10 +176,8 @@ def _opening_events(plan: TakePlan, stream: Stream) -> Iterator[Event]:
 
 def _give_cues(plan: TakePlan, stream: Stream, capture: Capture, on_event: OnEvent) -> None:
     """Send each cue as its sound reaches the speaker. Audio that comes meanwhile is saved, and waits to be heard."""
-    is_played_here = not stream.can_wait  # a page gives its own cues
-    if (
-        plan.sound is None or not plan.sound.cues or plan.along or not is_played_here
-    ):  # a sing-along's count is the take's
+    is_cued_elsewhere = plan.along or stream.can_wait  # the take counts a sing-along in, and a page gives its own cues
+    if plan.sound is None or not plan.sound.cues or is_cued_elsewhere:
         return
     while stream.sound_began is None:
         if capture.end.wait(SOUND_POLL):

@@ -40,12 +40,7 @@ def receive(host: Host, arrival: Knock, household: str) -> Json:
             _spend_arrival(host, household)
             session = resumed or _open_session(host, db, label)
         token = visits.sign_in(db, session, arrival.ticket)
-        return {
-            "token": token,
-            "id": session.label,
-            "code": visits.return_code(db, session.participant),
-            "will_return": host.study.expects_session(session.condition, session.number + 1),
-        }
+        return {"token": token, "id": session.label, "code": visits.return_code(db, session.participant)}
 
 
 def forget_onlookers(host: Host, db: Database) -> None:

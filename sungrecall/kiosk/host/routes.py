@@ -12,10 +12,8 @@ from sungrecall.kiosk.host.state import Host
 from sungrecall.kiosk.store import visits
 from sungrecall.kiosk.store.sessions import Session, get_session
 from sungrecall.kiosk.store.sign_ins import stay_signed_in
-from sungrecall.kiosk.web.participant_routes import Answer, answer_step, bearer
+from sungrecall.kiosk.web.participant_routes import Answer, Token, answer_step
 from sungrecall.kiosk.web.views import kiosk_view, step_view
-
-Token = Annotated[str, Depends(bearer)]
 
 
 def participant_routes(host: Host) -> APIRouter:

@@ -87,9 +87,8 @@ def _warnings(study: Study, melodies: dict[str, list[Melody]], home: Path) -> tu
     found = []
     for number, (name, block) in enumerate(zip(study.block_names, study.blocks, strict=True), 1):
         own = [warning for melody in melodies.get(name, []) for warning in melody.warnings]
-        played = [
-            melody.own(each) for melody in melodies.get(name, []) for each in study.settings_in_each_condition(block)
-        ]
+        settings = study.settings_in_each_condition(block)
+        played = [melody.own(each) for melody in melodies.get(name, []) for each in settings]
         if any(each.distractor != NO_DISTRACTOR for each in played) and not any(each.delay for each in played):
             own.append("distractor: it is never played, as there is no `delay` to fill.")
         found += [f"block {number} ({block.type}), {warning}" for warning in [*block.warnings(home), *own]]

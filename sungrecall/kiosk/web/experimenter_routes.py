@@ -28,13 +28,12 @@ from sungrecall.kiosk.store.visits import give_return_code, return_code
 from sungrecall.kiosk.web.deliveries import FramedPages, zipped
 from sungrecall.kiosk.web.guards import EXPERIMENTER_PREFIX
 from sungrecall.kiosk.web.overview import described, participant_list, review_state, shown, shown_verdicts, take_list
-from sungrecall.kiosk.web.participant_routes import bearer
+from sungrecall.kiosk.web.participant_routes import Token
 from sungrecall.kiosk.web.passcode import Door
 from sungrecall.report.page import report_html
 from sungrecall.report.summary import summarise
 from sungrecall.result import Result
 
-Token = Annotated[str, Depends(bearer)]
 RowNumber = Annotated[int, InPath(ge=1, lt=2**63)]
 FIRST_RELEASE = (
     "Version 0.1 scored this take, and stored no correctness. The one above is counted from its verdicts, "

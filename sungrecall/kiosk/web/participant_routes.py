@@ -34,11 +34,14 @@ def bearer(authorization: Annotated[str, Header()] = "") -> str:
     return authorization.removeprefix("Bearer ")
 
 
+Token = Annotated[str, Depends(bearer)]
+
+
 def participant_routes(kiosk: Kiosk) -> APIRouter:
     routes = APIRouter(prefix="/api")
     folder = kiosk.folder
 
-    def signed_in(token: Annotated[str, Depends(bearer)]) -> Session:
+    def signed_in(token: Token) -> Session:
         with folder.reading() as db:
             if session := sign_ins.signed_in(db, token, kiosk.study.idle_seconds):
                 return session
@@ -60,7 +63,7 @@ def participant_routes(kiosk: Kiosk) -> APIRouter:
             sign_ins.stay_signed_in(db, session)
 
     @routes.delete("/seat")
-    def leave(token: Annotated[str, Depends(bearer)]) -> None:
+    def leave(token: Token) -> None:
         with folder.writing() as db:
             sign_ins.sign_out(db, token)
             consent.forget_onlookers(db, kiosk.plans, sign_ins.seated(db))
