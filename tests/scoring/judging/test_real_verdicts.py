@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.jury import against_other_tunes, faults_named, passes_with_planted_errors, perfect_takes
 from benchmarks.unseen import held_out_weights
-from benchmarks.verdicts import verdict_scores
+from benchmarks.verdicts import partial_recalls, split_half_reliability, verdict_scores
 from scoring.judging.jury_fitting import agreement, held_out_scores
 from sungrecall.batch.jobs import Options
 from sungrecall.batch.manifest import read_manifest
@@ -32,3 +32,8 @@ def test_the_scores_agree_with_a_jury(shared):
     assert np.mean([take.result.correctness for take in perfect]) >= 0.9
     assert np.mean([faults_named(take.result) for take in perfect]) <= 1
     assert np.median([result.correctness for result in against_other_tunes(perfect)]) <= 0.25
+
+
+def test_partial_recalls_tell_amateurs_apart(shared):
+    singers = partial_recalls(shared / "data/qbsh").values()
+    assert split_half_reliability([[result.correctness for result in clips] for clips in singers]) >= 0.85
