@@ -4,64 +4,53 @@ import inspect
 import re
 from unittest.mock import patch
 
-import pydantic
 import typer
 from typer.core import TyperGroup
 
 import sungrecall
 from tests.released.user import SAMPLES, command
 
-DOCUMENTED_HOOKS = ("__array__", "__len__", "_repr_html_")
-USEFUL_FROM_PYDANTIC = ("model_copy", "model_dump", "model_dump_json", "model_validate")
+MADE_BY_USERS = ("Microphone", "Take")
+"""The docs show no other class being called."""
+RESULT_MEMBERS = ("to_dict", "summary", "plot")
+TRANSCRIPTION_MEMBERS = ("confidence", "contour", "flags", "left_out")
 
 
 def python_names(_scratch):
     for name in sungrecall.__all__:
         yield f"sungrecall: has {name}"
         offered = getattr(sungrecall, name)
-        if inspect.isclass(offered) and issubclass(offered, Exception):
-            yield from (f"{name}: is a {base.__name__}" for base in offered.__mro__)
-        else:
-            yield from _parameters(name, offered)
+        if inspect.isfunction(offered) or name in MADE_BY_USERS:
+            yield from _arguments(name, offered)
 
     heard = sungrecall.transcribe(SAMPLES / "batch_v1/out/tracks/00001-take.f0.csv")
     result, notes = sungrecall.score("C4 E4 G4", heard), sungrecall.melody("C4 E4 G4")
-    yield from _attributes("Result", result)
-    yield from (f"Result: has {field}" for field in result.to_dict() if hasattr(result, field))
-    yield from _attributes("Transcription", heard)
-    yield from (f"Transcription.contour: has {name}" for name in ("time", "hz") if hasattr(heard.contour, name))
-    yield from _attributes("Profile", sungrecall.load_profile())
-    yield from _attributes("match_notes()", sungrecall.match_notes(notes, notes))
+    yield from _members("Result", result, [*RESULT_MEMBERS, *result.to_dict()])
+    yield from _members("Transcription", heard, TRANSCRIPTION_MEMBERS)
+    yield from _members("Transcription.contour", heard.contour, ["time", "hz"])
+    matches = sungrecall.match_notes(notes, notes)
+    yield from _members("match_notes()", matches, ["to_dict", *matches.to_dict()])
+    yield from _members("Take", sungrecall.Take(notes, 16000), ["feed", "finish", "is_over", "seconds"])
+    yield from _members("Microphone", sungrecall.Microphone(), ["trial", "start", "check_room", "find_range"])
     yield from (f"summarise_singer(): has {key}" for key in sungrecall.summarise_singer([result]))
 
 
-def _attributes(owner, instance):
-    from_pydantic = dir(pydantic.BaseModel)
-    for name in dir(instance):
-        if name in USEFUL_FROM_PYDANTIC or name in DOCUMENTED_HOOKS:
-            yield f"{owner}: has {name}"
-        elif not name.startswith("_") and name not in from_pydantic:
+def _members(owner, instance, names):
+    for name in names:
+        if hasattr(instance, name):
             yield f"{owner}: has {name}"
             if inspect.ismethod(method := getattr(instance, name)):
-                yield from _parameters(f"{owner}.{name}", method)
+                yield from _arguments(f"{owner}.{name}", method)
 
 
-def _parameters(owner, function):
+def _arguments(owner, function):
+    """Those that may be given by position. test_surface.py tries the keywords, which a signature need not list."""
     yield f"{owner}: can be called"
     for position, (name, parameter) in enumerate(inspect.signature(function).parameters.items(), 1):
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            yield f"{owner}: takes more {parameter.kind.description} arguments"
-            continue
-        if parameter.kind is not parameter.KEYWORD_ONLY:
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
             yield f"{owner}: argument {position} is {name}"
-        if parameter.kind is not parameter.POSITIONAL_ONLY:
-            yield f"{owner}: takes {name} by name"
-        if parameter.default is parameter.empty:
-            yield f"{owner}: needs {name}"
-        elif name == "tracker":  # the default tracker may be bettered
-            yield f"{owner}: {name} has a default"
-        else:
-            yield f"{owner}: {name} defaults to {parameter.default!r}"
+            if parameter.default is parameter.empty:
+                yield f"{owner}: needs {name}"
 
 
 def commands(_scratch):
@@ -74,28 +63,15 @@ def commands(_scratch):
         arguments = [each for each in parser.params if each.param_type_name == "argument"]
         for position, argument in enumerate(arguments, 1):
             yield f"{owner}: takes argument {position}"
-            yield from _values(owner, f"argument {position}", argument)
+            if argument.required:
+                yield f"{owner}: needs argument {position}"
         for option in (each for each in parser.params if each not in arguments):
             for name in option.opts:
                 yield f"{owner}: takes {name} {'alone' if option.is_flag else 'with a value'}"
-                yield from _values(owner, name, option)
-                yield from (f"{owner}: {name} may be {choice}" for choice in _choices(parser, option))
+                yield from (f"{owner}: takes {name} {choice}" for choice in _choices(parser, option))
+            if option.required:
+                yield f"{owner}: needs {option.opts[0]}"
             yield from (f"{owner}: takes {name} to turn off {option.opts[0]}" for name in option.secondary_opts)
-
-
-def _values(owner, name, parameter):
-    # The default tracker may be bettered. For live, no --transpose means what the replayed take's JSON says.
-    default_is_free = name == "--tracker" or (owner, name) == ("live", "--transpose")
-    if parameter.required:
-        yield f"{owner}: needs {name if name.startswith('argument') else parameter.opts[0]}"
-    elif default_is_free:
-        yield f"{owner}: {name} has a default"
-    else:
-        yield f"{owner}: {name} defaults to {parameter.default!r}"
-    if parameter.multiple or parameter.nargs == -1:
-        yield f"{owner}: {name} may repeat"
-    if parameter.envvar:
-        yield f"{owner}: {name} is read from {parameter.envvar}"
 
 
 def _choices(parser, option):

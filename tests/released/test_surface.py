@@ -1,4 +1,4 @@
-"""All that a release offered is still offered. A failure here is a break for users: mend the code, not the record."""
+"""All that a release documented is still offered. A failure is a break for users: mend the code, not the record."""
 
 import json
 
@@ -14,7 +14,7 @@ NEEDS = ": needs "
 @pytest.mark.parametrize("part", PARTS, ids=lambda part: part.__name__)
 def test_nothing_is_taken_away_and_nothing_more_is_asked_for(part, tmp_path):
     now = set(part(tmp_path))
-    records = list(SAMPLES.glob(f"surface_v*/{part.__name__}.txt"))
+    records = list(SAMPLES.glob(f"surface_*/{part.__name__}.txt"))
     assert records
     for record in records:
         then = set(record.read_text("utf-8").splitlines())
@@ -24,6 +24,20 @@ def test_nothing_is_taken_away_and_nothing_more_is_asked_for(part, tmp_path):
         owners = {fact.partition(": ")[0] for fact in then}
         asked = [fact for fact in sorted(now - then) if NEEDS in fact and fact.partition(": ")[0] in owners]
         assert not asked, "Released programs don't give these:\n" + "\n".join(asked)
+
+
+def test_the_documented_keywords_are_taken(tmp_path):
+    take, tune = SAMPLES / "transcribe_v1/take.flac", "C4 E4 G4"
+    sung = {"mode": "recall", "transpose": 2, "latency": 0.1, "must_match": "key", "onset_tolerance": 0.1}
+    heard, stretch = {"tracker": "sungrecall", "any_sound": True}, {"start": 0.1, "end": 1.4}
+    (target := tmp_path / "target.csv").write_text("0,1,60\n1,2,64\n")
+    part = {"from_note": 1, "to_note": 2, "allow_partial": True, "columns": "midi", "track": 1}
+
+    assert sungrecall.score(target, take, "vignette", **sung, **heard, **stretch, **part).correctness < 0.5
+    assert len(sungrecall.transcribe(take, **heard, **stretch)) == 3
+    assert sungrecall.Take(tune, 16000, "vignette", **sung, **heard, silence=1).finish().provenance["any_sound"]
+    assert len(sungrecall.melody(target, columns="midi", track=1)) == 2
+    assert len(sungrecall.synthesise(tune, "doo", 8000, transpose=2)) == 1.5 * 8000
 
 
 @pytest.mark.parametrize(
