@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from benchmarks.simulated_studies import TRIAL_SD, Groups, HandOut, adaptive_errors, experiment, factor, study
 from scoring.notes import Floats
-from sungrecall.analysis.model.adaptive import Bank, Calibration
+from sungrecall.analysis.model.adaptive import Bank, ItemParameters
 from sungrecall.analysis.model.censoring import sides
 from sungrecall.analysis.model.comparisons import compare
 from sungrecall.analysis.model.estimates import Estimates
@@ -105,7 +105,7 @@ def _calibrate(chance: np.random.Generator, scores: Floats) -> Bank:
     melody = np.argsort(chance.random(scores.shape), axis=1)[:, :each].ravel()
     model = fit_study(Sample(scores[person, melody], factor(person), factor(melody), bounded=True))
     rows = zip(model.difficulties.values, model.difficulties.errors, strict=True)
-    return Bank([Calibration(value, error, model.trial_spread, *model.population) for value, error in rows])
+    return Bank([ItemParameters(value, error, model.trial_spread, *model.population) for value, error in rows])
 
 
 if __name__ == "__main__":

@@ -16,11 +16,11 @@ import soundfile
 from playwright.sync_api import sync_playwright
 from websockets.sync.client import connect
 
-from sungrecall.kiosk.export.folder import export_folder
-from sungrecall.kiosk.host.limits import Capacity
+from sungrecall.server.host.limits import Capacity
+from sungrecall.study.export.folder import export_folder
 from tests.speaker import silences, stretches_in
-from tests.sungrecall.kiosk.harness import RATE, voice
-from tests.sungrecall.kiosk.host.harness import hosting
+from tests.sungrecall.server.harness import RATE, voice
+from tests.sungrecall.server.host.harness import hosting
 from tests.virtual_microphone import VirtualMicrophone
 
 MELODY, SUNG = "C4 E4 D4 G4", "C3 E3 F3 G3"

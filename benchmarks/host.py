@@ -24,8 +24,8 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin
 
 from benchmarks.retrieval import QBSH
-from tests.sungrecall.kiosk.harness import PASSCODE, Json
-from tests.sungrecall.kiosk.host.harness import Visitor, chunks, port_in, start_command
+from tests.sungrecall.server.harness import PASSCODE, Json
+from tests.sungrecall.server.host.harness import Visitor, chunks, port_in, start_command
 
 RATE = 48_000
 CHUNK_SECONDS = 0.1
@@ -140,7 +140,7 @@ def run(count: int, feedback: str, spread: float, is_late: bool, sung: dict[str,
                     fill(data / "study.sqlite")
                 people, process = [Visitor(port_in(said)) for _ in range(count)], psutil.Process(server.pid)
                 for number, person in enumerate(people):
-                    person.knock(f"p{number}")
+                    person.sign_in(f"p{number}")
                 size_before = (data / "study.sqlite").stat().st_size
                 family = [process, *process.children()]
                 before = sum(sum(each.cpu_times()[:2]) for each in family)

@@ -13,10 +13,10 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.kiosk_pictures import AMATEUR, IMAGES
 from realtime.synth.singer import sing
 from sungrecall.formats.targets import read_target
-from sungrecall.kiosk.host.limits import Capacity
-from tests.sungrecall.kiosk.harness import RATE
-from tests.sungrecall.kiosk.host.harness import Visitor, hosting, quiet
-from tests.sungrecall.kiosk.web.driving import press, see, sign_in
+from sungrecall.server.host.limits import Capacity
+from tests.sungrecall.server.harness import RATE
+from tests.sungrecall.server.host.harness import Visitor, hosting, quiet
+from tests.sungrecall.server.kiosk.driving import press, see, sign_in
 
 STUDY = """title = "Sing it back"
 feedback = "live"
@@ -49,7 +49,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=fake)
         with hosting(scratch / "study.toml", scratch / "class-data", Capacity(30, 100, 10**9)) as (_, port):
             for label in ("P02", "P03"):
-                Visitor(port).knock(label)
+                Visitor(port).sign_in(label)
             phone = browser.new_page(permissions=["microphone"], viewport={"width": 390, "height": 664}, is_mobile=True)
             phone.goto(f"http://127.0.0.1:{port}/?id=P01")
             for button in ("Start", "Continue", "Play"):

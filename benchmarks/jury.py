@@ -14,8 +14,8 @@ from scoring.notes import Floats
 from sungrecall.batch.jobs import Options
 from sungrecall.batch.manifest import read_manifest
 from sungrecall.batch.refit import GradedTake, planted_fails, read_takes
-from sungrecall.judge import judge
-from sungrecall.result import Result
+from sungrecall.trial.judge import judge
+from sungrecall.trial.result import Result
 
 MAST = Path(__file__).resolve().parents[2] / "shared/data/mast/manifest.csv"
 TOP_GRADE = 4

@@ -24,11 +24,11 @@ from playwright.sync_api import Page, sync_playwright
 
 from realtime.audio.sources import Source, Stream
 from realtime.sound import Sound
-from sungrecall.kiosk.store.folder import open_folder
 from sungrecall.live.microphone import Microphone
 from sungrecall.live.replay import Replay
-from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serve_until_told, voice
-from tests.sungrecall.kiosk.web.driving import key
+from sungrecall.study.store.folder import open_folder
+from tests.sungrecall.server.harness import PASSCODE, RATE, Participant, serve_until_told, voice
+from tests.sungrecall.server.kiosk.driving import key
 from tests.virtual_microphone import VirtualMicrophone
 
 TAKES_EACH = 50

@@ -22,15 +22,15 @@ from playwright.sync_api import Page, sync_playwright
 from realtime.audio.sources import Stream
 from realtime.sound import Sound
 from realtime.synth.singer import Voice, sing
-from sungrecall.kiosk.blocks.base.block import Step
-from sungrecall.kiosk.blocks.base.sung import SungBlock
-from sungrecall.kiosk.state import Kiosk
-from sungrecall.kiosk.store.sessions import all_sessions
-from sungrecall.kiosk.study.plan import find_study
 from sungrecall.live.microphone import Microphone
 from sungrecall.live.replay import Replay
-from tests.sungrecall.kiosk.harness import PASSCODE, RATE, Participant, serving, voice
-from tests.sungrecall.kiosk.web.driving import press
+from sungrecall.study.blocks.base.block import Step
+from sungrecall.study.blocks.base.sung import SungBlock
+from sungrecall.study.file.plan import find_study
+from sungrecall.study.running import RunningStudy
+from sungrecall.study.store.sessions import all_sessions
+from tests.sungrecall.server.harness import PASSCODE, RATE, Participant, serving, voice
+from tests.sungrecall.server.kiosk.driving import press
 from tests.virtual_microphone import VirtualMicrophone
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -69,7 +69,7 @@ class Performer:
 class Tour:
     page: Page
     performer: Performer
-    kiosk: Kiosk
+    kiosk: RunningStudy
     port: int
     study: str
     every_screen: Path | None

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from sungrecall.live.events import Event
     from sungrecall.live.microphone import Microphone
     from sungrecall.live.take import Take
-    from sungrecall.profiles import load_profile
     from sungrecall.report.sheet import engrave
-    from sungrecall.result import Result
+    from sungrecall.trial.profiles import load_profile
+    from sungrecall.trial.result import Result
 
 __version__ = "0.1.0"
 __all__ = [
@@ -50,10 +50,10 @@ _HOMES = {
     "Microphone": "sungrecall.live.microphone",
     "Take": "sungrecall.live.take",
     "Profile": "scoring.profile",
-    "Result": "sungrecall.result",
+    "Result": "sungrecall.trial.result",
     "Transcription": "realtime.hearing.transcription",
     "engrave": "sungrecall.report.sheet",
-    "load_profile": "sungrecall.profiles",
+    "load_profile": "sungrecall.trial.profiles",
     **dict.fromkeys(("Analysis", "analyse"), "sungrecall.analysis.analysis"),
     **dict.fromkeys(
         ("change_rhythm", "inversion", "retrograde", "retrograde_inversion", "transpose"), "scoring.operations"

@@ -17,13 +17,13 @@ from scoring.measures.matching import NoteScores, note_scores
 from scoring.measures.singing import pitch_errors, singer_measures
 from scoring.notes import Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
-from sungrecall.conditions import Mode, MustMatch, as_played, take_conditions
 from sungrecall.formats.targets import read_melody, read_target
-from sungrecall.hear import checked_rate, hear, hear_samples, named_tracker
-from sungrecall.judge import judge
 from sungrecall.live.recorded import LONGEST_STIMULUS
-from sungrecall.profiles import load_profile
-from sungrecall.result import Result
+from sungrecall.trial.conditions import Mode, MustMatch, as_played, take_conditions
+from sungrecall.trial.hear import checked_rate, hear, hear_samples, named_tracker
+from sungrecall.trial.judge import judge
+from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.result import Result
 
 NotesOrFile = str | Path | ArrayLike
 TrackerName = str | TrackerChoice

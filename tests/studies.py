@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import sungrecall
 from realtime.synth.singer import sing
 from sungrecall.cli.main import app
-from sungrecall.fields import FIELDS
+from sungrecall.trial.fields import FIELDS
 
 
 def sung(melody="five-note", shift=0.0):

@@ -11,7 +11,7 @@ import pytest
 
 from realtime.audio.capture import WavWriter
 from realtime.disk import write_whole
-from sungrecall.kiosk.store.folder import claim_folder, open_folder
+from sungrecall.study.store.folder import claim_folder, open_folder
 from tests.folders import STORED_DATA, run
 
 F_FULLFSYNC = 51

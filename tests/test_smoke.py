@@ -25,8 +25,8 @@ from realtime.synth.singer import sing
 from sungrecall.cli.main import app
 from tests.scoring.melodies import PITCHES, SECONDS, line, with_wrong
 from tests.sungrecall.formats.recordings.encoding import CASES
-from tests.sungrecall.kiosk.harness import Participant
-from tests.sungrecall.kiosk.host.harness import Visitor, port_in, quiet, start_command
+from tests.sungrecall.server.harness import Participant
+from tests.sungrecall.server.host.harness import Visitor, port_in, quiet, start_command
 
 TESTS = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "sungrecall"]

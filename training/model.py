@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from realtime.hearing.network import Design
+from realtime.hearing.network import Architecture
 
 _DROPOUT = 0.1
 _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and slower than single precision
@@ -17,7 +17,7 @@ _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulate
 class Model(nn.Module):  # type: ignore[misc]
     """With batch normalisation and dropout, which `save` folds away."""
 
-    def __init__(self, design: Design, inputs: int, channels: int, outputs: int) -> None:
+    def __init__(self, design: Architecture, inputs: int, channels: int, outputs: int) -> None:
         super().__init__()
         self.design = design
         self.first = nn.Linear(inputs, channels)

@@ -10,7 +10,7 @@ import numpy as np
 from realtime.hearing import boundaries
 from realtime.hearing.features import AudioFeatures
 from realtime.hearing.frames import FRAME_SECONDS, HOP
-from realtime.hearing.network import Design, Network
+from realtime.hearing.network import Architecture, Network
 from realtime.hearing.pitch import PitchTracker
 from realtime.hearing.spectra import WINDOW, Analyser
 from realtime.hearing.weights import sigmoid
@@ -22,13 +22,13 @@ from training.recordings import read_audio
 _SPEEDS = (0.84, 0.92, 1, 1.09, 1.19)
 
 
-def teacher_design(scratch: Path) -> Design:
+def teacher_design(scratch: Path) -> Architecture:
     """The notes network with every layer centred. Its weights are kept in `scratch`."""
     early, later = (
         tuple((dilation, 1) for dilation, _ in layers)
         for layers in (boundaries.DESIGN.early_layers, boundaries.DESIGN.later_layers)
     )
-    return Design(str(scratch / "teacher"), early, later)
+    return Architecture(str(scratch / "teacher"), early, later)
 
 
 def label(scratch: Path, path: Path) -> None:
@@ -55,7 +55,7 @@ def label(scratch: Path, path: Path) -> None:
     np.save(scratch / f"{path.stem}.notes.npy", np.array(notes).reshape(-1, 3))
 
 
-def _curves(audio: Samples, design: Design) -> Floats:
+def _curves(audio: Samples, design: Architecture) -> Floats:
     """Each frame's onset, sounding and pitch."""
     spectra = Analyser().push(np.pad(audio, (WINDOW // 2, WINDOW // 2 + design.lookahead * HOP)))
     pitches = PitchTracker().push(spectra)

@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from realtime.hearing.boundaries import DESIGN
 from realtime.hearing.features import CHANGE, CLARITY, SHAPE, WIDTH
 from realtime.hearing.frames import Table
-from realtime.hearing.network import Design
+from realtime.hearing.network import Architecture
 from realtime.hearing.spectra import BANDS
 from training import model
 from training.examples import Rows, Target
@@ -21,7 +21,7 @@ _FROM_THE_START = 0.1  # the share of stretches that begin as a take does
 _IMPORTANCE = torch.tensor([3.0, 1.0, 0.7, 1.0])  # onset, sounding, voiced and offset; the last only teaches
 
 
-def fit(scenes: list[Rows], steps: int, out: Path, design: Design = DESIGN) -> None:
+def fit(scenes: list[Rows], steps: int, out: Path, design: Architecture = DESIGN) -> None:
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     labelled = [rows for rows in scenes if np.isfinite(rows[::20, WIDTH + Target.ONSET]).any()]

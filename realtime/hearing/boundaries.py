@@ -4,9 +4,9 @@ import copy
 from dataclasses import dataclass, replace
 
 from realtime.hearing.frames import FRAME_SECONDS
-from realtime.hearing.network import Design
+from realtime.hearing.network import Architecture
 
-DESIGN = Design(
+DESIGN = Architecture(
     "notes",
     early_layers=((1, 1), (2, 1), (4, 0), (8, 0), (2, 1), (16, 0), (1, 0)),
     later_layers=((2, 1), (4, 1), (8, 0), (1, 0)),

@@ -15,7 +15,7 @@ Layer = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     """A network's shape. Its width is in its weights."""
 
     name: str
@@ -44,7 +44,7 @@ class Design:
 class Network:
     """Before the first step, every layer takes its input to have been zeros, as it does in training."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Architecture) -> None:
         self._design, self._weights = design, Weights(design.name)
         channels = self._weights.width("in")
         self._past = [np.zeros((2 * dilation, channels), np.float32) for dilation, _ in design.layers]

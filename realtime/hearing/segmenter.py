@@ -1,4 +1,4 @@
-"""Cuts a stream of frames into notes, and gives each a pitch and a confidence. `sieve.py` numbers them."""
+"""Cuts a stream of frames into notes, and gives each a pitch and a confidence. `singing_filter.py` numbers them."""
 
 import numpy as np
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from realtime.hearing.features import WIDTH
 from realtime.hearing.frames import FRAME_SECONDS, FrameLog, Overlap, Table
-from realtime.hearing.network import Design, Network
+from realtime.hearing.network import Architecture, Network
 from realtime.hearing.transcription import OtherSound
 from realtime.hearing.weights import sigmoid, softmax
 from scoring.notes import Floats
@@ -13,7 +13,9 @@ OTHER_SOUNDS: tuple[OtherSound, ...] = ("speech", "instrument", "noise")
 SOUNDS = ("singing", *OTHER_SOUNDS)
 STEP = 4
 """Frames in each step of this network, which needs length more than detail."""
-DESIGN = Design("singing", ((1, 1), (1, 1), (2, 0), (4, 0), (8, 0), (16, 0), (2, 0)), ((2, 2), (8, 2), (4, 1), (1, 0)))
+DESIGN = Architecture(
+    "singing", ((1, 1), (1, 1), (2, 0), (4, 0), (8, 0), (16, 0), (2, 0)), ((2, 2), (8, 2), (4, 1), (1, 0))
+)
 """Its outputs are a score for each of `SOUNDS`, and one for a second voice."""
 CLOSING_FRAMES = STEP * (DESIGN.lookahead + 1)
 
@@ -23,7 +25,7 @@ SINGING_FROM = 0.45
 _LAST_STEPS = 3  # of a note, which the early answer is read from, as by then it has heard the whole note
 
 
-class Ear:
+class SingingDetector:
     """Keeps the network's answers for every step of a take. Times are in seconds."""
 
     def __init__(self) -> None:

@@ -1,9 +1,9 @@
 """Sound in, notes out: the one engine behind files and microphones.
 
-    audio ─ VoiceInput ─ Analyser ─ PitchTracker ─ AudioFeatures ─┬─ Segmenter ─ Sieve ─ sung notes
-                                                                  └─ Ear ─────────┘
+    audio ─ VoiceInput ─ Analyser ─ PitchTracker ─ AudioFeatures ─┬─ Segmenter ─ SingingFilter ─ sung notes
+                                                                  └─ SingingDetector ─┘
 
-The segmenter cuts any pitched sound into notes, and the sieve keeps those that the ear takes for singing.
+The segmenter cuts any pitched sound into notes, and the filter keeps those that the detector takes for singing.
 docs/transcription.md has the method and its accuracy.
 """
 
@@ -20,8 +20,8 @@ from realtime.hearing.frames import FRAME_SECONDS, HOP, Overlap, frame_times
 from realtime.hearing.pitch import Pitches, PitchTracker
 from realtime.hearing.regrid import regrid
 from realtime.hearing.segmenter import Segmenter
-from realtime.hearing.sieve import Sieve
-from realtime.hearing.singing import Ear
+from realtime.hearing.singing import SingingDetector
+from realtime.hearing.singing_filter import SingingFilter
 from realtime.hearing.spectra import WINDOW, Analyser
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice, load_tracker
 from realtime.hearing.trackers.stream import TrackerStream
@@ -71,8 +71,8 @@ class Transcriber:
         other = load_tracker(tracker)
         self._other_tracker = other and TrackerStream(other, live)
         self._segmenter = Segmenter(other_tracker=other is not None)
-        self._ear = None if any_sound else Ear()
-        self._sieve = Sieve(self._ear)
+        self._detector = None if any_sound else SingingDetector()
+        self._filter = SingingFilter(self._detector)
         self._frames = 0
 
     def push(self, block: Samples) -> Heard:
@@ -88,8 +88,8 @@ class Transcriber:
         if self._other_tracker:
             self._segmenter.push_tracked(self._other_tracker.flush())
         self._segmenter.close()
-        if self._ear:
-            self._ear.close()
+        if self._detector:
+            self._detector.close()
         return self._report(pitches, np.inf)
 
     def clues_since(self, seconds: float) -> Clues:
@@ -100,14 +100,14 @@ class Transcriber:
         """The whole take, after `flush`."""
         seconds = self._input.seconds
         time = frame_times(math.ceil(seconds / FRAME_SECONDS))
-        heard = _gathered(self._sieve.notes, self._contour(time), _evidence(self._segmenter, time), seconds)
+        heard = _gathered(self._filter.notes, self._contour(time), _evidence(self._segmenter, time), seconds)
         tracker = self._choice.name + (f"-{self._choice.crepe_size}" if self._choice.name == "crepe" else "")
-        made = {"tracker": tracker, "sample_rate": self._input.rate} | ({} if self._ear else {"any_sound": True})
+        made = {"tracker": tracker, "sample_rate": self._input.rate} | ({} if self._detector else {"any_sound": True})
         return replace(
             heard,
-            flags=(*self._audio_flags(), *self._sieve.flags(), *heard.flags),
+            flags=(*self._audio_flags(), *self._filter.flags(), *heard.flags),
             provenance=made | heard.provenance,
-            left_out=tuple(self._sieve.left_out),
+            left_out=tuple(self._filter.left_out),
         )
 
     def _hear(self, voice: Samples) -> list[tuple[float, float]]:
@@ -122,8 +122,8 @@ class Transcriber:
         pitches = self._tracker.push(spectra)
         features = self._features.push(spectra, pitches)
         self._segmenter.push(features, pitches.pitch, pitches.confidence)
-        if self._ear:
-            self._ear.push(features)
+        if self._detector:
+            self._detector.push(features)
         first, self._frames = self._frames, self._frames + len(features)
         return self._first_estimates(pitches, first) if self._live else []
 
@@ -133,8 +133,8 @@ class Transcriber:
         return [(time, value) for time, value in timed if time < self._input.seconds]
 
     def _report(self, pitches: list[tuple[float, float]], quiet_until: float) -> Heard:
-        final, left_out = self._sieve.settle(self._segmenter.ended(self._input.seconds), quiet_until)
-        provisional, withdrawn = self._sieve.guess(self._segmenter.unfinished()) if self._live else ([], [])
+        final, left_out = self._filter.settle(self._segmenter.ended(self._input.seconds), quiet_until)
+        provisional, withdrawn = self._filter.guess(self._segmenter.unfinished()) if self._live else ([], [])
         return Heard(pitches, final + provisional, withdrawn, left_out)
 
     def _contour(self, time: Floats) -> Contour:
@@ -143,18 +143,18 @@ class Transcriber:
         if not self._other_tracker and len(time):
             pitch, voicing = mended(pitch, voicing), self._segmenter.curves.rows[: len(time), 2]
         voiced = voicing >= VOICED
-        onsets = [note.onset for note in self._sieve.notes]
-        for stretch in self._sieve.left_out:
+        onsets = [note.onset for note in self._filter.notes]
+        for stretch in self._filter.left_out:
             following = np.searchsorted(onsets, stretch.end)
-            after = self._sieve.notes[following - 1].offset if following else 0
+            after = self._filter.notes[following - 1].offset if following else 0
             before = onsets[following] if following < len(onsets) else np.inf
             edges = max(stretch.start - _LEFT_OUT_MARGIN, after), min(stretch.end + _LEFT_OUT_MARGIN, before)
             voiced[slice(*np.searchsorted(time, edges))] = False
         return Contour(time, midi_to_hz(pitch) * voiced)
 
     def _audio_flags(self) -> list[str]:
-        pitched_seconds = sum(note.offset - note.onset for note in self._sieve.notes)
-        pitched_seconds += sum(stretch.end - stretch.start for stretch in self._sieve.left_out)
+        pitched_seconds = sum(note.offset - note.onset for note in self._filter.notes)
+        pitched_seconds += sum(stretch.end - stretch.start for stretch in self._filter.left_out)
         raised = {
             "no_signal": self._input.silent,
             "clipping": self._input.clipped_seconds > _HEAVY_CLIPPING * max(pitched_seconds, _LEAST_PITCHED_SECONDS),

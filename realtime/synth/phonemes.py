@@ -79,7 +79,7 @@ HUM_BREAK = replace(HUM, voice_db=-22, noise_db=-38, seconds=0.06, transition=0.
 
 
 @dataclass(frozen=True)
-class Syllable:
+class SungSyllable:
     """What one note is sung on. The note starts with the vowel, after the `lead`."""
 
     lead: tuple[Phoneme, ...]
@@ -103,21 +103,21 @@ _GLIDE_CHANCE = 0.2
 _CODA_CHANCE = 0.25
 
 
-def spell(syllables: str, previous: Syllable | None, rng: np.random.Generator) -> Syllable:
+def spell(syllables: str, previous: SungSyllable | None, rng: np.random.Generator) -> SungSyllable:
     """The next syllable: "hum", "lyrics" for random words, or one spelt out, such as "da", "doo" or "a"."""
     if syllables == "hum":
-        return Syllable((), HUM)
+        return SungSyllable((), HUM)
     if syllables == "lyrics":
         return _random_syllable(previous, rng)
     *lead, vowel = list(_SPELLINGS.get(syllables, syllables))
-    return Syllable(tuple(CONSONANTS[letter] for letter in lead), VOWELS[vowel])
+    return SungSyllable(tuple(CONSONANTS[letter] for letter in lead), VOWELS[vowel])
 
 
-def _random_syllable(previous: Syllable | None, rng: np.random.Generator) -> Syllable:
+def _random_syllable(previous: SungSyllable | None, rng: np.random.Generator) -> SungSyllable:
     if previous and not previous.coda and rng.random() < _MELISMA_CHANCE:
-        return Syllable((), previous.glide or previous.vowel)  # a melisma
+        return SungSyllable((), previous.glide or previous.vowel)  # a melisma
     lead = "" if rng.random() < _NO_LEAD_CHANCE else rng.choice(_LEADS)
-    return Syllable(
+    return SungSyllable(
         lead=tuple(CONSONANTS[letter] for letter in lead),
         vowel=VOWELS[rng.choice(list(VOWELS))],
         glide=VOWELS[rng.choice(list(_GLIDES))] if rng.random() < _GLIDE_CHANCE else None,

@@ -14,7 +14,16 @@ import soxr
 from numpy.typing import ArrayLike
 
 from realtime.sound import Samples
-from realtime.synth.phonemes import CONSONANTS, HUM, HUM_BREAK, NEUTRAL_NOISE_HZ, NO_NOISE_DB, Phoneme, Syllable, spell
+from realtime.synth.phonemes import (
+    CONSONANTS,
+    HUM,
+    HUM_BREAK,
+    NEUTRAL_NOISE_HZ,
+    NO_NOISE_DB,
+    Phoneme,
+    SungSyllable,
+    spell,
+)
 from realtime.synth.vocal_tract import CONTROL_HOP, RATE, Gestures, voice_gestures
 from scoring.notes import Contour, Floats, Notes, midi_to_hz
 
@@ -197,7 +206,7 @@ def _smooth(values: Floats, seconds: float) -> Floats:
 
 def _articulate(sung: Notes, voice: Voice, rng: np.random.Generator) -> list[_Segment]:
     """Lay the consonants and vowels out in time, shortening the notes in `sung` to make room."""
-    syllables: list[Syllable] = []
+    syllables: list[SungSyllable] = []
     leads: list[list[_Segment]] = []
     for index, (onset, _, pitch) in enumerate(sung):
         syllable = spell(voice.syllables, syllables[-1] if syllables else None, rng)
@@ -229,7 +238,7 @@ def _articulate(sung: Notes, voice: Voice, rng: np.random.Generator) -> list[_Se
     return segments
 
 
-def _vowel_and_coda(note: Floats, syllable: Syllable, voice: Voice, rng: np.random.Generator) -> list[_Segment]:
+def _vowel_and_coda(note: Floats, syllable: SungSyllable, voice: Voice, rng: np.random.Generator) -> list[_Segment]:
     """The sounds from a note's onset to its offset. If the coda has no clear pitch, `note` is cut short before it."""
     onset, offset, _ = note
     level = _NOTE_LEVEL_DEVIATION_DB * voice.looseness * rng.normal()

@@ -8,9 +8,9 @@ import numpy as np
 from sungrecall.analysis.model.censoring import CEILING, FLOOR, sides
 from sungrecall.analysis.model.sample import MELODY, PARTICIPANT, PLURALS
 from sungrecall.analysis.model.study_model import StudyModel
-from sungrecall.analysis.table import Trial
-from sungrecall.flags import WORTH_A_LISTEN
+from sungrecall.analysis.table import Observation
 from sungrecall.tables.ids import lookalike_ids
+from sungrecall.trial.flags import WORTH_A_LISTEN
 
 FEW_LEVELS = {PARTICIPANT: 20, MELODY: 8}
 """Our choice: with fewer, a standard deviation is commonly out by a third for people, and by half for melodies."""
@@ -21,7 +21,7 @@ MANY_AT_A_BOUND = 0.15
 MOST_AT_A_BOUND = 0.6
 
 
-def about_trials(trials: list[Trial]) -> Iterator[str]:
+def about_trials(trials: list[Observation]) -> Iterator[str]:
     yield from (f"The {text}" for text in lookalike_ids(trial.participant for trial in trials))
     yield from (f"The {text}" for text in lookalike_ids((trial.condition for trial in trials), "conditions"))
     scorings = {trial.scoring for trial in trials if trial.scoring}

@@ -13,7 +13,7 @@ import numpy as np
 from scoring.errors import InputError
 from scoring.measures.singing import Errors, error_summary, errors_of_notes, interval_compression
 from scoring.notes import PITCH, Measures, Notes, as_notes
-from sungrecall.analysis.table import MAX_BYTES, Scoring, Trial, number_in
+from sungrecall.analysis.table import MAX_BYTES, Observation, Scoring, number_in
 from sungrecall.formats.tabular.records import read_records
 from sungrecall.tables.target_verdicts import TABLE
 
@@ -54,7 +54,7 @@ class NoteSummary:
     """Why there are none."""
 
 
-def summarise_notes(trials_path: Path | None, trials: list[Trial]) -> NoteSummary:
+def summarise_notes(trials_path: Path | None, trials: list[Observation]) -> NoteSummary:
     path = trials_path and trials_path.with_name(f"{TABLE}.csv")
     if not path or not path.is_file():
         return NoteSummary(absence=f"They need the {TABLE}.csv that `batch` and `export` write beside the trials.")
@@ -64,7 +64,7 @@ def summarise_notes(trials_path: Path | None, trials: list[Trial]) -> NoteSummar
         return NoteSummary(absence=str(error))
 
 
-def _summarise(path: Path, trials: list[Trial]) -> NoteSummary:
+def _summarise(path: Path, trials: list[Observation]) -> NoteSummary:
     other_run = InputError(f"{path.name} is not of the same run as the trials, or one of the two was sorted or cut.")
     waiting = {trial.row: trial for trial in trials}
     if len(waiting) < len(trials):
@@ -115,7 +115,7 @@ def _as_written(target: TargetCells, scoring: Scoring) -> SungMelody:
     return SungMelody(asked, first, [])
 
 
-def _count(melodies: dict[str, SungMelody], trial: Trial, sung: SungMelody, verdicts: list[str]) -> None:
+def _count(melodies: dict[str, SungMelody], trial: Observation, sung: SungMelody, verdicts: list[str]) -> None:
     if trial.item not in melodies:
         melodies[trial.item] = replace(sung, outcomes=[Counter() for _ in sung.notes])
     melody = melodies[trial.item]

@@ -14,10 +14,10 @@ from sungrecall.analysis.model.assignment import linked_groups
 from sungrecall.analysis.model.censoring import CEILING, FLOOR, sides
 from sungrecall.analysis.model.enough import FEWEST_PEOPLE
 from sungrecall.analysis.model.sample import ATTEMPT, CONDITION, IN_TIME, KIND, VISIT, Factor, Sample
-from sungrecall.analysis.table import Table, Trial
-from sungrecall.flags import technical_faults
+from sungrecall.analysis.table import Observation, Table
 from sungrecall.formats.quoting import excerpt
 from sungrecall.messages import first_few
+from sungrecall.trial.flags import technical_faults
 
 PRACTICE, USUAL_KIND = "practice", "recall"
 WILD = 1
@@ -25,14 +25,14 @@ WILD = 1
 MAIN_GROUP = 0.8
 """The share of the trials that must be linked by common melodies, for the rest to be left out as strays."""
 BLOCKS_NAMED = 12
-Rule = tuple[str, Callable[[Trial], bool]]
+Rule = tuple[str, Callable[[Observation], bool]]
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    kept: list[Trial]
+    kept: list[Observation]
     """In order of time, where the table gives it."""
-    sung: list[Trial]
+    sung: list[Observation]
     """Those, and the ones that are sound but don't suit the model. They still show a person's progress."""
     left_out: dict[str, int]
     """By reason, which follows a count as in "3 with no singing". A trial has only the first reason that applies."""
@@ -53,7 +53,7 @@ def select(table: Table, choices: Choices) -> Selection:
     blocks = {name.casefold() for name in choices.blocks}
     _check_blocks(choices.blocks, kept)
 
-    def is_chosen(trial: Trial) -> bool:
+    def is_chosen(trial: Observation) -> bool:
         return trial.block.casefold() in blocks or trial.kind in blocks
 
     leave_out(
@@ -102,7 +102,7 @@ def without_stuck_levels(selection: Selection, sample: Sample) -> Selection:
     )
 
 
-def as_sample(table: Table, trials: list[Trial], choices: Choices) -> tuple[Sample, list[str]]:
+def as_sample(table: Table, trials: list[Observation], choices: Choices) -> tuple[Sample, list[str]]:
     """With cautions on what could not go into it."""
     scores = np.array([trial.score for trial in trials], dtype=float)
     people = Factor.of(trial.participant for trial in trials)
@@ -148,16 +148,16 @@ def _about_scores_outside(outside: Floats, scores: Floats) -> str:
     return f"Some scores, such as {furthest:g}, lie outside 0 to 1, so no floor or ceiling is allowed for."
 
 
-def _is_sung(trial: Trial) -> bool:
+def _is_sung(trial: Observation) -> bool:
     return trial.score is not None and bool(trial.participant) and "no_singing" not in trial.flags
 
 
-def _in_order(trials: list[Trial]) -> list[Trial]:
+def _in_order(trials: list[Observation]) -> list[Observation]:
     has_times = all(trial.started for trial in trials)
     return sorted(trials, key=lambda trial: trial.started.timestamp() if has_times and trial.started else 0)
 
 
-def _check_blocks(wanted: tuple[str, ...], trials: list[Trial]) -> None:
+def _check_blocks(wanted: tuple[str, ...], trials: list[Observation]) -> None:
     present = sorted({name for trial in trials for name in (trial.block, trial.kind)} - {""})
     for name in wanted:
         if name.casefold() not in map(str.casefold, present):
@@ -169,7 +169,7 @@ def _of_kind(kind: str) -> Rule:
     return f"of another kind ({kind or 'unknown'})", lambda trial: trial.kind == kind
 
 
-def _missing_values(table: Table, trials: list[Trial]) -> Iterator[Rule]:
+def _missing_values(table: Table, trials: list[Observation]) -> Iterator[Rule]:
     """A column that is empty throughout is taken as absent, unless it is the measure or a feature."""
     yield f"with no {table.columns.measure}", lambda trial: trial.score is None
     yield "with no participant", lambda trial: not trial.participant
@@ -184,7 +184,7 @@ def _missing_values(table: Table, trials: list[Trial]) -> Iterator[Rule]:
         yield "with no session", lambda trial: not trial.visit
 
 
-def _strays(trials: list[Trial]) -> set[str]:
+def _strays(trials: list[Observation]) -> set[str]:
     """The few people whose melodies nobody in the main body of the study sang."""
     people = Factor.of(trial.participant for trial in trials)
     groups = linked_groups(people, Factor.of(trial.item for trial in trials))

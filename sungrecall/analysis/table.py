@@ -52,7 +52,7 @@ class Scoring:
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class Observation:
     """A text is empty, and anything else None, where the table doesn't say."""
 
     row: str
@@ -85,7 +85,7 @@ class Table:
     name: str
     path: Path | None
     columns: Columns
-    trials: list[Trial]
+    trials: list[Observation]
     cautions: list[str]
 
 
@@ -169,7 +169,7 @@ def _table(records: Records, choices: Choices, source: str) -> Table:
     return Table(source, None, columns, trials, cautions)
 
 
-def _trial(cells: Mapping[str, str], columns: Columns) -> Trial:
+def _trial(cells: Mapping[str, str], columns: Columns) -> Observation:
     def label(column: str | None) -> str:
         return label_in(cells.get(column, "")) if column else ""
 
@@ -182,7 +182,7 @@ def _trial(cells: Mapping[str, str], columns: Columns) -> Trial:
     scoring = _scoring(cells.get(columns.others.get("provenance", ""), ""))
     mode = scoring.mode if scoring else other("mode").lower()
     kind = other("block_type").lower() or ("practice" if other("block").lower().startswith("practice") else "")
-    return Trial(
+    return Observation(
         row=other("row"),
         participant=label(columns.participant),
         item=label(columns.item),
@@ -236,7 +236,7 @@ def _scoring(provenance: str) -> Scoring | None:
 _shared_scoring = lru_cache(maxsize=1024)(Scoring)
 
 
-def _tell_namesakes_apart(trials: list[Trial]) -> Iterator[str]:
+def _tell_namesakes_apart(trials: list[Observation]) -> Iterator[str]:
     """Renames, in place, each further melody that goes by one name, and says so."""
     forms: dict[str, dict[object, int]] = defaultdict(dict)
     for place, trial in enumerate(trials):

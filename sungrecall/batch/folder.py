@@ -9,12 +9,12 @@ from pathlib import Path
 from scoring.errors import InputError
 from sungrecall.batch.lessons import with_saved_records
 from sungrecall.batch.manifest import FILES, Manifest, ManifestRow
-from sungrecall.conditions import conditions_path
 from sungrecall.formats.kinds import is_recording
 from sungrecall.formats.recalls import ANALYSIS_SUFFIXES, MIDI_SUFFIXES, TABLE_SUFFIXES, TARGET_SUFFIXES
 from sungrecall.formats.tabular.note_tables import has_note_header
 from sungrecall.messages import first_few
 from sungrecall.output import is_folder_aside
+from sungrecall.trial.conditions import conditions_path
 
 Words = tuple[str, ...]
 TABLES_OF_A_STUDY = (

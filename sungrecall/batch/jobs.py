@@ -17,15 +17,15 @@ from scoring.notes import Notes
 from scoring.profile import Profile
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.batch.program import program_digest
-from sungrecall.conditions import ABOUT_THE_TAKE, Conditions, notes_asked_for, take_conditions
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.notation.written import Melody, Notation
 from sungrecall.formats.tabular.columns import given_layout
 from sungrecall.formats.targets import names_file, read_melody
 from sungrecall.formats.values import parse_flag, parse_number, parse_seconds
-from sungrecall.hear import hear
-from sungrecall.profiles import BUILT_IN, load_profile
+from sungrecall.trial.conditions import ABOUT_THE_TAKE, Conditions, notes_asked_for, take_conditions
+from sungrecall.trial.hear import hear
+from sungrecall.trial.profiles import BUILT_IN, load_profile
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import numpy as np
 
 from scoring.errors import InputError
 from sungrecall.batch.manifest import Manifest, ManifestRow
-from sungrecall.conditions import Conditions, conditions_path, take_conditions
-from sungrecall.flags import technical_faults
 from sungrecall.formats.targets import read_target
+from sungrecall.trial.conditions import Conditions, conditions_path, take_conditions
+from sungrecall.trial.flags import technical_faults
 
 COLUMNS = {
     "participant": "The singer that the take was saved with.",

@@ -14,12 +14,14 @@ Stage = Literal["hearing", "scoring", "reporting"]
 FIRST_USED_IN: dict[str, Stage | None] = {
     "realtime/": "hearing",
     "scoring/notes.py": "hearing",
-    "sungrecall/hear.py": "hearing",
+    "sungrecall/trial/hear.py": "hearing",
+    "sungrecall/trial/trial.py": "hearing",
     "sungrecall/formats/": "hearing",
     "sungrecall/report/": "reporting",
     "sungrecall/analysis/": None,
     "sungrecall/cli/": None,
-    "sungrecall/kiosk/": None,
+    "sungrecall/study/": None,
+    "sungrecall/server/": None,
     "sungrecall/live/": None,
     "sungrecall/output/": None,
 }

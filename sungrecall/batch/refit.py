@@ -15,10 +15,10 @@ from scoring.judging.jury_fitting import LEAST_OF_EACH, Agreement, Graded, agree
 from scoring.judging.mistakes import measure_mistakes
 from sungrecall.batch.jobs import Options, plan
 from sungrecall.batch.manifest import Manifest, ManifestRow
-from sungrecall.flags import technical_faults
 from sungrecall.formats.values import parse_number
-from sungrecall.judge import clues_in, judge
-from sungrecall.result import Result
+from sungrecall.trial.flags import technical_faults
+from sungrecall.trial.judge import clues_in, judge
+from sungrecall.trial.result import Result
 
 PASSES, FAILS = ("pass", "passed", "true", "yes", "1"), ("fail", "failed", "false", "no", "0")
 PLANTED_SHARES = (1 / 6, 1 / 6, 1 / 4, 1 / 4)

@@ -13,11 +13,11 @@ from sungrecall.batch.pages import INDEX, REPORTS, Page, plan_pages, report_name
 from sungrecall.batch.processes import run_in_processes
 from sungrecall.batch.store import UNKNOWN, Store, open_store
 from sungrecall.batch.work import Outcome, Task, crashed, work
-from sungrecall.conditions import as_played
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, contour_file
 from sungrecall.output import PRIVATE, Output, begins_like
 from sungrecall.tables.files import EXPORT_MARKER, require_parquet
 from sungrecall.tables.trials import Tally, TrialRow, is_our_table, table_names, write_tables
+from sungrecall.trial.conditions import as_played
 from sungrecall.workers import usable_cores
 
 TRACKS = "tracks"

@@ -8,10 +8,10 @@ from realtime.hearing.trackers import TrackerChoice, load_tracker
 from scoring.errors import InputError
 from sungrecall.batch.processes import run_in_processes
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, NOTE_FORMATS, contour_file, note_file
-from sungrecall.hear import hear
 from sungrecall.messages import explain_failure
 from sungrecall.output import Output, begins_like
 from sungrecall.report.left_out import explain_heard
+from sungrecall.trial.hear import hear
 from sungrecall.workers import usable_cores
 
 _FILES_WORTH_A_PROCESS = 8

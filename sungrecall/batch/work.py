@@ -7,7 +7,7 @@ from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job
 from sungrecall.batch.pages import Page
-from sungrecall.judge import judge
+from sungrecall.trial.judge import judge
 
 
 @dataclass(frozen=True)

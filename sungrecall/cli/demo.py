@@ -26,7 +26,7 @@ def demo(
     from sungrecall.formats.targets import read_target
     from sungrecall.live.plan import TakeSettings
     from sungrecall.live.replay import Replay
-    from sungrecall.profiles import load_profile
+    from sungrecall.trial.profiles import load_profile
 
     target = read_target(MELODY)
     sung = target * [0.95, 0.95, 1] + [0.6, 0.6, 0]

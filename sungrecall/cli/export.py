@@ -14,8 +14,8 @@ def export(
     audio: Annotated[bool, typer.Option(help="Copy the recordings, with a manifest for `batch`.")] = True,
 ) -> None:
     """Write a kiosk's data as tables, with its recordings."""
-    from sungrecall.kiosk.export.folder import export_folder
-    from sungrecall.kiosk.store.folder import open_folder
+    from sungrecall.study.export.folder import export_folder
+    from sungrecall.study.store.folder import open_folder
 
     tally = export_folder(open_folder(data), out, audio=audio)
     spoiled = tally.failed + tally.flagged

@@ -50,19 +50,19 @@ def host(
     max_gb: Annotated[float, typer.Option(min=0.001, max=1e6, help="Of recordings.", rich_help_panel=LIMITS)] = 100,
 ) -> None:
     """Serve a study to many browsers at once, each with its own microphone."""
-    from sungrecall.kiosk.host.hearing import hearing_in_processes
-    from sungrecall.kiosk.host.limits import Capacity
-    from sungrecall.kiosk.host.reach import check_password, checked_reach
-    from sungrecall.kiosk.host.server import beside, experimenter_server, kept_up, participant_server
-    from sungrecall.kiosk.host.state import open_host
-    from sungrecall.kiosk.readiness import host_cautions
-    from sungrecall.kiosk.store.folder import claim_folder
-    from sungrecall.kiosk.study.plan import find_study, read_plan
-    from sungrecall.kiosk.web import server
-    from sungrecall.kiosk.web.passcode import settle_passcode
+    from sungrecall.server import app
+    from sungrecall.server.experimenter.passcode import settle_passcode
+    from sungrecall.server.host.hearing import hearing_in_processes
+    from sungrecall.server.host.limits import Capacity
+    from sungrecall.server.host.network import check_password, checked_network
+    from sungrecall.server.host.server import beside, experimenter_server, kept_up, participant_server
+    from sungrecall.server.host.state import open_host
+    from sungrecall.server.readiness import host_cautions
+    from sungrecall.study.file.plan import find_study, read_plan
+    from sungrecall.study.store.folder import claim_folder
     from sungrecall.workers import usable_cores
 
-    reach = checked_reach(listen, address, cert, key, proxy)
+    network = checked_network(listen, address, cert, key, proxy)
     if open_experimenter:
         check_password(passcode)
     path = find_study(study)
@@ -71,21 +71,22 @@ def host(
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     with ExitStack() as running:
         folder = running.enter_context(claim_folder(data or Path(f"{path.stem}-data")))
-        listener = running.enter_context(server.listen(port, reach.listen))
+        listener = running.enter_context(app.listen(port, network.listen))
         bound = listener.getsockname()[1]
         hearing = running.enter_context(hearing_in_processes(min(usable_cores(), math.ceil(seats / SEATS_A_WORKER))))
         hosted = open_host(folder, plan, Capacity(seats, max_visits, round(max_gb * 10**9)), hearing)
-        origin = experimenter_origin = reach.origin or f"http://127.0.0.1:{bound}"
-        public = participant_server(hosted, reach, bound, with_experimenter=open_experimenter or not reach.origin)
-        if reach.origin:
+        origin = experimenter_origin = network.origin or f"http://127.0.0.1:{bound}"
+        public = participant_server(hosted, network, bound, with_experimenter=open_experimenter or not network.origin)
+        if network.origin:
             next_port = port + 1 if port else 0
             wanted = next_port if experimenter_port is None else experimenter_port
-            private = running.enter_context(server.listen(wanted, option="--experimenter-port"))
+            private = running.enter_context(app.listen(wanted, option="--experimenter-port"))
             experimenter_origin = f"http://127.0.0.1:{private.getsockname()[1]}"
             running.enter_context(beside(experimenter_server(hosted, origin, private.getsockname()[1]), private))
         lines = [
             plan.study.title,
-            f"  Participants:  {origin}/" + (f" (listening on {reach.listen} port {bound})" if reach.origin else ""),
+            f"  Participants:  {origin}/"
+            + (f" (listening on {network.listen} port {bound})" if network.origin else ""),
             f"  Experimenter:  {experimenter_origin}/experimenter"
             + (f" and {origin}/experimenter" if open_experimenter else ""),
             f"  Passcode:      {passcode_line(settle_passcode(folder, passcode))}",
@@ -94,7 +95,7 @@ def host(
             *host_cautions(folder, plan),
             *(
                 []
-                if reach.origin
+                if network.origin
                 else ["Only this computer can reach it. `sungrecall host --help` shows how others can."]
             ),
             "Ctrl-C stops it.",

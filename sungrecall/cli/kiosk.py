@@ -41,9 +41,9 @@ def kiosk(
     texts: Annotated[bool, typer.Option("--texts", help="Print the study's texts, to translate, and stop.")] = False,
 ) -> None:
     """Run a study unattended, in a full-screen browser page."""
-    from sungrecall.kiosk.study.outline import outline
-    from sungrecall.kiosk.study.plan import find_study, read_plan
-    from sungrecall.kiosk.texts import texts_table
+    from sungrecall.study.file.outline import outline
+    from sungrecall.study.file.plan import find_study, read_plan
+    from sungrecall.study.texts import texts_table
 
     path = find_study(study)
     plan = read_plan(path)
@@ -59,13 +59,14 @@ def kiosk(
         typer.echo(without_controls("\n".join(outline(plan))))
         return
 
-    from sungrecall.kiosk.readiness import cautions
-    from sungrecall.kiosk.state import open_kiosk
-    from sungrecall.kiosk.store.folder import claim_folder
-    from sungrecall.kiosk.web.browser import full_screen, has_screen
-    from sungrecall.kiosk.web.passcode import settle_passcode
-    from sungrecall.kiosk.web.server import listen, make_server
     from sungrecall.live.microphone import Microphone
+    from sungrecall.server.app import listen
+    from sungrecall.server.experimenter.passcode import settle_passcode
+    from sungrecall.server.kiosk.browser import full_screen, has_screen
+    from sungrecall.server.kiosk.server import make_server
+    from sungrecall.server.readiness import cautions
+    from sungrecall.study.running import open_kiosk
+    from sungrecall.study.store.folder import claim_folder
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     with ExitStack() as running:

@@ -103,14 +103,14 @@ def live(
 
     from realtime.hearing.trackers.names import choose_tracker
     from sungrecall.cli.terminal.attempts import ask_range, attempt_files, run_attempts
-    from sungrecall.conditions import take_conditions
     from sungrecall.formats.quoting import printable
     from sungrecall.formats.targets import read_melody, target_name
     from sungrecall.live.plan import Record, TakeSettings, notes_to_sing
     from sungrecall.live.recorded import read_sound
     from sungrecall.live.saving import name_in
     from sungrecall.live.vocal_range import parse_range, transposition_into
-    from sungrecall.profiles import BUILT_IN, load_profile
+    from sungrecall.trial.conditions import take_conditions
+    from sungrecall.trial.profiles import BUILT_IN, load_profile
 
     notes, notation = read_melody(target, columns=columns, track=track)
     rules = load_profile(profile, matching=matching, allow_partial=partial or None)

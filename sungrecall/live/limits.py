@@ -3,7 +3,7 @@
 from scoring.errors import InputError
 from scoring.judging.alignment import MAX_NOTES
 from scoring.notes import Notes
-from sungrecall.conditions import Mode
+from sungrecall.trial.conditions import Mode
 
 LONGEST_TAKE = 3600.0
 """Seconds."""

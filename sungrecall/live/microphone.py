@@ -19,9 +19,7 @@ from realtime.synth.stimuli import Timbre, check_timbre
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.conditions import Mode, MustMatch
 from sungrecall.formats.targets import read_melody
-from sungrecall.hear import named_tracker
 from sungrecall.live.ending import DEFAULT_SILENCE
 from sungrecall.live.events import Event, OnEvent, ignore
 from sungrecall.live.listener import warm_up
@@ -32,8 +30,10 @@ from sungrecall.live.recorded import RecordedSound, read_sound
 from sungrecall.live.room_check import MIN_SNR, RoomCheck, check_room
 from sungrecall.live.run import check_before_singing, run_take
 from sungrecall.live.vocal_range import VocalRange, find_range
-from sungrecall.profiles import load_profile
-from sungrecall.result import Result
+from sungrecall.trial.conditions import Mode, MustMatch
+from sungrecall.trial.hear import named_tracker
+from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.result import Result
 
 Target = str | Path | ArrayLike
 Run = Callable[[OnEvent, threading.Event], Result]

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from scoring.notes import OFFSET, ONSET, PITCH, Notes
-from sungrecall.hear import hear
-from sungrecall.judge import judge
-from sungrecall.profiles import load_profile
+from sungrecall.trial.hear import hear
+from sungrecall.trial.judge import judge
+from sungrecall.trial.profiles import load_profile
 
 RECOGNISED = 0.6
 """The correctness from which a recording is taken to be of its melody."""

@@ -10,11 +10,11 @@ from realtime.sound import Cue, Sound
 from realtime.synth.stimuli import BEATS, Timbre, count_in, render
 from scoring.errors import InputError
 from scoring.notes import Notes
-from sungrecall.conditions import Conditions, Mode, MustMatch, as_played, notes_asked_for
 from sungrecall.live.ending import DEFAULT_SILENCE
 from sungrecall.live.limits import LONGEST_TAKE, check_take
 from sungrecall.live.presentation import AT_ONCE, Presentation, present
 from sungrecall.live.recorded import LONGEST_STIMULUS, RecordedSound, trimmed
+from sungrecall.trial.conditions import Conditions, Mode, MustMatch, as_played, notes_asked_for
 
 SLOWEST_PACE, SPARE_SECONDS = 2.5, 30
 """The default time limit is the target's length times the first, plus the second."""

@@ -16,7 +16,6 @@ from realtime.sound import Samples
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.conditions import Conditions, take_conditions, with_flags
 from sungrecall.formats.digests import file_sha256
 from sungrecall.live.events import CueReached, DevicesOpened, Event, OnEvent, PhaseBegan, ignore
 from sungrecall.live.listener import warm_up
@@ -25,7 +24,8 @@ from sungrecall.live.presentation import described
 from sungrecall.live.round_trips import remembered
 from sungrecall.live.saving import begin_saving, check_free, with_record, write_conditions
 from sungrecall.live.take import PlannedTake
-from sungrecall.result import Result
+from sungrecall.trial.conditions import Conditions, take_conditions, with_flags
+from sungrecall.trial.result import Result
 
 DEFAULTS = TakeSettings()
 FALLEN_BEHIND = 1.5

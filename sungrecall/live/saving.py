@@ -9,10 +9,10 @@ from pathlib import Path
 from realtime.disk import write_whole
 from scoring.errors import InputError
 from scoring.notes import Notes
-from sungrecall.conditions import Conditions, conditions_path, saved_conditions
 from sungrecall.formats.kinds import is_recording
 from sungrecall.live.plan import Record
 from sungrecall.output import set_aside
+from sungrecall.trial.conditions import Conditions, conditions_path, saved_conditions
 
 LONGEST_WORD = 24
 """Letters of a singer's or a melody's name that go into a file's. Each may take four of its 255 bytes."""

@@ -20,21 +20,8 @@ from realtime.synth.stimuli import BEATS
 from scoring.errors import InputError
 from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.conditions import (
-    Conditions,
-    Mode,
-    MustMatch,
-    as_played,
-    notes_asked_for,
-    rules_for,
-    take_conditions,
-    with_flags,
-)
-from sungrecall.flags import explain
 from sungrecall.formats.notation.written import Notation
 from sungrecall.formats.targets import read_melody
-from sungrecall.hear import as_block, checked_rate, named_tracker
-from sungrecall.judge import clock_is_known, judge
 from sungrecall.live.ending import DEFAULT_SILENCE, OtherSounds, along_deadline, recall_deadline
 from sungrecall.live.events import (
     BeatCounted,
@@ -52,8 +39,21 @@ from sungrecall.live.events import (
 )
 from sungrecall.live.limits import check_take
 from sungrecall.live.listener import Listener
-from sungrecall.profiles import load_profile
-from sungrecall.result import Result
+from sungrecall.trial.conditions import (
+    Conditions,
+    Mode,
+    MustMatch,
+    as_played,
+    notes_asked_for,
+    rules_for,
+    take_conditions,
+    with_flags,
+)
+from sungrecall.trial.flags import explain
+from sungrecall.trial.hear import as_block, checked_rate, named_tracker
+from sungrecall.trial.judge import clock_is_known, judge
+from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.result import Result
 
 NO_SIGNAL_AFTER = 4.0
 """Seconds of nothing but zeros before the singer is told: a Bluetooth headset takes a few to wake."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
-from sungrecall.fields import FIELDS
-from sungrecall.flags import explain, technical_faults
 from sungrecall.report.page import shown_score, templates
 from sungrecall.tables.trials import Tally, TrialRow
+from sungrecall.trial.fields import FIELDS
+from sungrecall.trial.flags import explain, technical_faults
 
 HEADLINES = {"correctness": "Correctness", "overall": "Overall"}
 SCORES = {

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from realtime.hearing.transcription import LeftOut
-from sungrecall.flags import explain
+from sungrecall.trial.flags import explain
 
 SOUNDS = {"speech": "speech", "instrument": "an instrument", "noise": "noise"}
 TIMED = 3

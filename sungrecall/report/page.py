@@ -12,8 +12,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from scoring.errors import InputError
 from scoring.judging.correctness import FOR_A_NEAR_MISS, FOR_ANOTHER_TUNE, FOR_MISTIMED
-from sungrecall.fields import FIELDS, Field
-from sungrecall.flags import explain, technical_faults
 from sungrecall.formats.kinds import is_recording
 from sungrecall.output import Output, begins_like
 from sungrecall.report.roll.drawing import draw_roll
@@ -23,7 +21,9 @@ from sungrecall.report.sheet import engrave_lines, set_result
 from sungrecall.report.sound import audio_address
 from sungrecall.report.summary import CAUSES, cautions, shown_correctness, shown_overall, summarise
 from sungrecall.report.titles import Links
-from sungrecall.result import Result
+from sungrecall.trial.fields import FIELDS, Field
+from sungrecall.trial.flags import explain, technical_faults
+from sungrecall.trial.result import Result
 
 PARTS = {"pitch_score": "Pitch", "rhythm_score": "Rhythm", "completeness_score": "Completeness", "opti3": "Similarity"}
 UNIT_SIGNS = {"cents": "¢", "cents/second": "¢/s", "seconds": " s", "ms": " ms", "Hz": " Hz"}

@@ -8,7 +8,7 @@ from scoring.errors import InputError
 from scoring.notes import hz_to_midi
 from sungrecall.report.roll.items import PitchNames
 from sungrecall.report.scene import LOOKS, QUIET, drawn_notes, shown_and_scored, shown_target, symbol
-from sungrecall.result import Result
+from sungrecall.trial.result import Result
 
 MARKERS = {"hit": "o", "sharp": "^", "flat": "v", "early": "<", "late": ">", "extra": "P", "missed": "X"}
 SUNG_HEIGHT = 0.55

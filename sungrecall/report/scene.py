@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scoring.judging.diagnosis import NoteVerdict
-from sungrecall.result import Result
+from sungrecall.trial.result import Result
 
 CONTEXT = 4
 """Target notes shown on either side of the part that was scored or, if that is long, of the part that was sung."""

@@ -17,9 +17,9 @@ from sungrecall.report.staves.columns import Glyph, Head, SetBar, glyphs_of, set
 from sungrecall.report.staves.mei import write_mei
 from sungrecall.report.staves.render import DRAWING_WIDTH, render_lines, render_pages
 from sungrecall.report.staves.rhythm import as_sung
-from sungrecall.report.staves.score import Score, ScoreNote, complete_score
+from sungrecall.report.staves.score import ScoreNote, SheetMusic, complete_score
 from sungrecall.report.staves.spelling import key_of, spell, spell_mistake
-from sungrecall.result import Result
+from sungrecall.trial.result import Result
 
 LABELS = ("Target", "Recall")
 UNITS_A_PIXEL = 2.75
@@ -100,7 +100,7 @@ def _sung_head(name: str, sung: Sung, near: ScoreNote, reference: float, opens_r
 
 
 def _set(
-    score: Score,
+    score: SheetMusic,
     shown: range,
     above: list[Head],
     sung: list[list[float]],

@@ -8,10 +8,10 @@ from scoring.calibration import PARTS
 from scoring.judging.causes import Cause, find_cause, phrase_to_practise
 from scoring.judging.diagnosis import NoteVerdict
 from scoring.notes import midi_to_name
-from sungrecall.flags import withhold_scores
 from sungrecall.report.left_out import explain_heard
 from sungrecall.report.places import Places, listed
-from sungrecall.result import Result
+from sungrecall.trial.flags import withhold_scores
+from sungrecall.trial.result import Result
 
 NAMED = 4
 """The most mistakes of one kind that are described one by one."""

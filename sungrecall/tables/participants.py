@@ -8,8 +8,8 @@ from typing import Any
 from scoring.judging.diagnosis import NoteVerdict
 from scoring.measures.singing import Errors, error_summary, pitch_errors
 from scoring.notes import Notes
-from sungrecall.fields import FIELDS, Field
-from sungrecall.flags import technical_faults
+from sungrecall.trial.fields import FIELDS, Field
+from sungrecall.trial.flags import technical_faults
 
 AVERAGED = (
     *("correctness", "overall", "pitch_score", "rhythm_score", "completeness_score", "relative_note_error"),

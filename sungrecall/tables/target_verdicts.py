@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from scoring.notes import Notes
-from sungrecall.fields import NOTE_FIELDS, Field
+from sungrecall.trial.fields import NOTE_FIELDS, Field
 
 TABLE = "target_verdicts"
 GROUP = "Each target note"

@@ -11,12 +11,12 @@ from typing import Any
 
 from scoring.measures.melody_features import describe_melody
 from scoring.notes import ONSET, PITCH, Notes
-from sungrecall.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS, Field
-from sungrecall.flags import FLAGS, technical_faults
 from sungrecall.output import Output, begins_like
 from sungrecall.tables import target_verdicts
 from sungrecall.tables.files import AddRow, open_table, write_csv
 from sungrecall.tables.participants import CONDITION, PARTICIPANT_FIELDS, Participant
+from sungrecall.trial.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS, Field
+from sungrecall.trial.flags import FLAGS, technical_faults
 
 ROW = Field("row", "count", "The trial's place in trials.csv, from 1. It joins trials.csv to the notes.", "Input")
 FORM = Field("target_form", "text", "A code that targets share if they differ only in key or start.", "The target")

@@ -5,7 +5,7 @@ from realtime import live_scorer
 from realtime.hearing.transcription import Heard, SungNote
 from realtime.live_scorer import LiveScorer
 from scoring.judging.clues import clues_from_track
-from sungrecall.profiles import load_profile
+from sungrecall.trial.profiles import load_profile
 from tests.scoring.melodies import tracked
 
 PROFILE = load_profile("standard")

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sungrecall import InputError, match_notes, score
-from sungrecall.fields import FIELDS
-from sungrecall.profiles import BUILT_IN
+from sungrecall.trial.fields import FIELDS
+from sungrecall.trial.profiles import BUILT_IN
 from tests.scoring.melodies import TUNE, melodies, wild_notes
 
 SIMILARITY = ("opti3", "ngrukkon", "rhythfuzz", "harmcore", "pmi")

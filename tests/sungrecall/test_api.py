@@ -16,9 +16,9 @@ from realtime.synth.singer import sing
 from scoring.notes import midi_to_hz
 from sungrecall import InputError, Transcription, score
 from sungrecall.cli.main import app
-from sungrecall.conditions import Conditions
-from sungrecall.flags import explain, technical_faults
-from sungrecall.judge import judge
+from sungrecall.trial.conditions import Conditions
+from sungrecall.trial.flags import explain, technical_faults
+from sungrecall.trial.judge import judge
 from tests.scoring.melodies import TUNE, sung, with_wrong, without
 from tests.sungrecall.formats.recordings.encoding import CASES, encode
 

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import sungrecall
 from sungrecall.cli.main import app
-from sungrecall.conditions import Conditions
-from sungrecall.flags import technical_faults
+from sungrecall.trial.conditions import Conditions
+from sungrecall.trial.flags import technical_faults
 from tests.intruders import COUGH, PIANO, TALK, TUNE, hear_as_a_piano, only, sung_among
 from tests.studies import assert_row_is, batch, record, table
 

@@ -17,7 +17,7 @@ _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ItemParameters:
     """One melody's row of items.csv."""
 
     difficulty: float
@@ -37,7 +37,7 @@ class Ability:
 
 @dataclass(frozen=True, eq=False)
 class Bank:
-    items: list[Calibration]
+    items: list[ItemParameters]
 
     def ability(self, scores: Iterable[tuple[int, float]]) -> Ability:
         """The posterior mean and standard deviation, from pairs of a melody's place in the bank and its score.

@@ -13,7 +13,7 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
 from scoring.notes import Floats, Indices
-from sungrecall.analysis.model.fixed_effects import Column, FixedEffects, why_not
+from sungrecall.analysis.model.fixed_effects import FixedEffects, Predictor, why_not
 from sungrecall.analysis.model.sample import MELODY, PARTICIPANT, Factor
 
 MOST_PATTERNS = 5
@@ -68,7 +68,7 @@ def _with_pattern(fixed: FixedEffects, name: str, number: int, pattern: Floats) 
     new = pattern - known @ np.linalg.lstsq(known, pattern, rcond=NOTHING_LEFT)[0]
     if new.std() < NOTHING_LEFT * pattern.std():
         return fixed
-    column = Column(f"{name} pattern {number}", values=new[side.codes] / new.std(), pattern_of=name)
+    column = Predictor(f"{name} pattern {number}", values=new[side.codes] / new.std(), pattern_of=name)
     return fixed if why_not(fixed.sample, fixed.columns, [column]) else replace(fixed, columns=[*fixed.columns, column])
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from scoring.notes import Floats, Indices
-from sungrecall.analysis.model.equations import Tier
+from sungrecall.analysis.model.equations import BlockGroup
 from sungrecall.analysis.model.fixed_effects import FixedEffects
 from sungrecall.analysis.model.mixed_model import FIXED, CannotModel, Effects
 from sungrecall.analysis.model.sample import IN_TIME, MELODY, PARTICIPANT, Factor
@@ -61,11 +61,11 @@ def design_model(fixed: FixedEffects) -> Design:
             raise CannotModel(f"There are over {MOST_DENSE_EFFECTS:,} of both people and melodies, which is the limit.")
         while len(terms) > 1 and len(side) * _width(terms) > MOST_DENSE_RESPONSES:
             terms.pop()  # with so many, their responses all but average out
-    tiers = [Tier(len(owners[0][0]), _width(owners[0][1]))]
+    tiers = [BlockGroup(len(owners[0][0]), _width(owners[0][1]))]
     if sample.melodies and _repeats(cells := sample.people.cells(sample.melodies)) >= FEWEST_REPEATS:
         pairs = Factor([""] * (cells.max() + 1), cells)
         owners.insert(0, (pairs, [Term(PAIR)]))
-        tiers.insert(0, Tier(len(pairs), 1))
+        tiers.insert(0, BlockGroup(len(pairs), 1))
 
     names: list[str] = []
     matrices, term_numbers = [], []

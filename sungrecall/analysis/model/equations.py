@@ -16,7 +16,7 @@ COLUMNS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
-class Tier:
+class BlockGroup:
     """A run of unknowns in equal blocks, which don't meet each other once the earlier tiers are eliminated."""
 
     blocks: int
@@ -31,11 +31,11 @@ class Equations:
     """A positive definite matrix C, factorised. Its leading unknowns are `tiers`, and the others are arbitrary.
 
     >>> matrix = sparse.csr_array([[2.0, 0, 1], [0, 4, 1], [1, 1, 3]])
-    >>> Equations(matrix, [Tier(blocks=2, size=1)]).solve(np.array([3.0, 5, 5])).round(9).tolist()
+    >>> Equations(matrix, [BlockGroup(blocks=2, size=1)]).solve(np.array([3.0, 5, 5])).round(9).tolist()
     [1.0, 1.0, 1.0]
     """
 
-    def __init__(self, matrix: sparse.csr_array, tiers: Sequence[Tier]) -> None:
+    def __init__(self, matrix: sparse.csr_array, tiers: Sequence[BlockGroup]) -> None:
         self._nested = nested = sum(tier.width for tier in tiers)
         self._nested_root, nested_log_determinant = _inverse_root(matrix[:nested, :nested], tiers)
         self._coupling = (self._nested_root.T @ matrix[:nested, nested:]).tocsr()
@@ -60,7 +60,7 @@ class Equations:
         return np.asarray(total)
 
 
-def _inverse_root(matrix: sparse.csr_array, tiers: Sequence[Tier]) -> tuple[sparse.csr_array, float]:
+def _inverse_root(matrix: sparse.csr_array, tiers: Sequence[BlockGroup]) -> tuple[sparse.csr_array, float]:
     """A sparse N such that N Nᵀ is the matrix's inverse, by Gram-Schmidt on each tier, and the log determinant."""
     size = matrix.shape[0]
     root, log_determinant = sparse.csr_array((size, 0)), 0.0

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from scoring.notes import Floats
 from sungrecall.analysis.model.design import Design
-from sungrecall.analysis.model.mixed_model import Fit
+from sungrecall.analysis.model.mixed_model import ModelFit
 from sungrecall.analysis.model.sample import MELODY, PARTICIPANT
 
 
@@ -28,10 +28,10 @@ class Combinations:
     def centred(self) -> "Combinations":
         return Combinations(self.rows, -np.asarray(self.rows.mean(axis=0)))
 
-    def values(self, fit: Fit) -> Floats:
+    def values(self, fit: ModelFit) -> Floats:
         return np.asarray(self.rows @ fit.estimates + self.common @ fit.estimates)
 
-    def variances(self, fit: Fit) -> Floats:
+    def variances(self, fit: ModelFit) -> Floats:
         solved = fit.equations.solve(self.common)
         total = fit.equations.variances(self.rows) + 2 * (self.rows @ solved) + self.common @ solved
         return np.asarray(np.maximum(total, 0))
@@ -51,7 +51,7 @@ def difficulty_sums(design: Design) -> Combinations:
     return Combinations(-_own_effects(design, MELODY), np.zeros(len(design.effects.terms))).centred()
 
 
-def with_wider_spreads(design: Design, fit: Fit) -> Fit:
+def with_wider_spreads(design: Design, fit: ModelFit) -> ModelFit:
     """The fit if people and melodies varied by a standard error more than they seem to."""
     variances = fit.variances.copy()
     for side in design.fixed.sample.sides:
@@ -60,7 +60,7 @@ def with_wider_spreads(design: Design, fit: Fit) -> Fit:
     return replace(fit, variances=variances)
 
 
-def estimate(sums: Combinations, fit: Fit, wider: Fit) -> Estimates:
+def estimate(sums: Combinations, fit: ModelFit, wider: ModelFit) -> Estimates:
     """The errors allow for the spreads being estimates too, which matters in a small study.
 
     How far an estimate moves in the `wider` fit counts twice, as in Prasad and Rao (1990). A spread that seems to be

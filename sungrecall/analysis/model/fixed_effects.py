@@ -22,7 +22,7 @@ SPARE_LEVELS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Predictor:
     """A number for each trial, or else 1 for the trials that are in all of `levels` and 0 for the others."""
 
     name: str
@@ -38,7 +38,7 @@ class Column:
 @dataclass(frozen=True, eq=False)
 class FixedEffects:
     sample: Sample
-    columns: list[Column]
+    columns: list[Predictor]
     cautions: list[str]
 
     @cached_property
@@ -55,7 +55,7 @@ class FixedEffects:
     def row_at(self, chosen: Mapping[str, int]) -> Floats:
         """For the chosen levels, and the study's own mix of everything else."""
 
-        def value(column: Column) -> float:
+        def value(column: Predictor) -> float:
             if column.values is not None:
                 return float(self._weights @ column.values)
             if any(chosen.get(name, level) != level for name, level in column.levels):
@@ -94,13 +94,13 @@ class FixedEffects:
 
     def _share(self, levels: tuple[tuple[str, int], ...]) -> float:
         if levels not in self._shares:
-            self._shares[levels] = float(self._weights @ _values(self.sample, Column("", levels)))
+            self._shares[levels] = float(self._weights @ _values(self.sample, Predictor("", levels)))
         return self._shares[levels]
 
 
 def choose_fixed_effects(sample: Sample) -> FixedEffects:
     """A feature was asked for, so one that can't be fitted is an error. A factor that can't be is only left out."""
-    columns, cautions = [Column(INTERCEPT)], []
+    columns, cautions = [Predictor(INTERCEPT)], []
     for name, values in sample.features.items():
         if np.ptp(values) == 0:
             raise CannotModel(f"The feature {name} is {values[0]:g} in every trial, so it can explain nothing.")
@@ -126,12 +126,12 @@ def choose_fixed_effects(sample: Sample) -> FixedEffects:
     return FixedEffects(sample, columns, cautions)
 
 
-def standardised(name: str, values: Floats) -> Column:
+def standardised(name: str, values: Floats) -> Predictor:
     centre, unit = float(values.mean()), float(values.std())
-    return Column(name, values=(values - centre) / unit, centre=centre, unit=unit)
+    return Predictor(name, values=(values - centre) / unit, centre=centre, unit=unit)
 
 
-def why_not(sample: Sample, columns: list[Column], added: list[Column]) -> str | None:
+def why_not(sample: Sample, columns: list[Predictor], added: list[Predictor]) -> str | None:
     """The reason, if there is one, why those columns can't join these."""
     matrix = np.column_stack([_values(sample, column) for column in columns + added])
     crossed = matrix.T @ matrix
@@ -146,18 +146,18 @@ def why_not(sample: Sample, columns: list[Column], added: list[Column]) -> str |
     return None
 
 
-def _values(sample: Sample, column: Column) -> Floats:
+def _values(sample: Sample, column: Predictor) -> Floats:
     values = np.ones(len(sample.scores)) if column.values is None else column.values
     for name, level in column.levels:
         values = values * (sample.factors[name].codes == level)
     return values
 
 
-def _factor_columns(sample: Sample, *names: str) -> list[Column]:
+def _factor_columns(sample: Sample, *names: str) -> list[Predictor]:
     """One for each level but the first, named as in `condition=b`, or for each combination of such levels."""
     choices = [[(name, level) for level in range(1, len(sample.factors[name]))] for name in names]
     return [
-        Column(":".join(f"{name}={sample.factors[name].levels[level]}" for name, level in levels), levels)
+        Predictor(":".join(f"{name}={sample.factors[name].levels[level]}" for name, level in levels), levels)
         for levels in product(*choices)
     ]
 

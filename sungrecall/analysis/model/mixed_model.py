@@ -14,7 +14,7 @@ from scipy import optimize, sparse
 from scoring.errors import InputError
 from scoring.notes import Floats, Indices
 from sungrecall.analysis.model.censoring import sides, stand_ins
-from sungrecall.analysis.model.equations import Equations, Tier
+from sungrecall.analysis.model.equations import BlockGroup, Equations
 
 FIXED = -1
 NEGLIGIBLE = 1e-8
@@ -44,11 +44,11 @@ class Effects:
     """A row for each trial, and a column for each effect."""
     terms: Indices
     """For each column, the number of the random term whose variance it has, or `FIXED`."""
-    tiers: tuple[Tier, ...]
+    tiers: tuple[BlockGroup, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class ModelFit:
     """The model's solution at given variances."""
 
     effects: Effects
@@ -120,7 +120,7 @@ class Fit:
             gain, doubt = gain + as_found - as_modelled, doubt + 2 * as_found**2 / freedom
         return gain, doubt
 
-    def with_better_variances(self) -> "Fit":
+    def with_better_variances(self) -> "ModelFit":
         """One Newton step that keeps them all positive, shortened until it helps."""
         least = NEGLIGIBLE * self.variances.sum()
         gradient = (self._squares(self._weighted_residuals) - self._traces) / 2
@@ -136,7 +136,7 @@ class Fit:
                 return tried
         return self
 
-    def with_stand_ins(self, scores: Floats, pace: float) -> "Fit":
+    def with_stand_ins(self, scores: Floats, pace: float) -> "ModelFit":
         """Each is worked out from what all the other trials predict, and moves by the share `pace` towards that."""
         at_bound = np.flatnonzero(sides(scores))
         rows = self.effects.matrix[at_bound]
@@ -151,7 +151,7 @@ class Fit:
         noise[at_bound] = np.maximum(1 / weights - self.variances[-1], 0)
         return replace(self, readings=readings, reading_noise=noise)
 
-    def distance_from(self, other: "Fit") -> float:
+    def distance_from(self, other: "ModelFit") -> float:
         """How far the variances, or the effect that moved most, lie from another fit's, in standard errors."""
         change = self.variances - other.variances
         moved = np.abs(self.estimates - other.estimates) / np.sqrt(self._effect_variances)
@@ -213,12 +213,12 @@ class Fit:
         return np.asarray(np.bincount(self.effects.terms[is_random], column_values[is_random]), dtype=float)
 
 
-def fit_model(effects: Effects, scores: Floats, *, bounded: bool = False) -> Fit:
+def fit_model(effects: Effects, scores: Floats, *, bounded: bool = False) -> ModelFit:
     """With `bounded`, a score of 0 or 1 is taken as a floor or a ceiling that was reached."""
     bounded = bounded and bool(sides(scores).any())
     count = effects.terms.max() + 2
     start = scores.var() * np.append(np.full(count - 1, 0.5 / (count - 1)), 0.5)
-    fit = Fit(effects, scores, np.zeros(len(scores)), start, BOUNDED_FIXED_SD**-2 if bounded else 0)
+    fit = ModelFit(effects, scores, np.zeros(len(scores)), start, BOUNDED_FIXED_SD**-2 if bounded else 0)
     pace, last_move = 1.0, np.zeros(len(effects.terms))
     for _ in range(MOST_STEPS):
         earlier, fit = fit, (fit.with_stand_ins(scores, pace) if bounded else fit).with_better_variances()

@@ -15,7 +15,7 @@ from sungrecall.analysis.model.design import PAIR, Design, design_model
 from sungrecall.analysis.model.enough import check_enough
 from sungrecall.analysis.model.estimates import Estimates, ability_sums, difficulty_sums, estimate, with_wider_spreads
 from sungrecall.analysis.model.fixed_effects import FixedEffects, choose_fixed_effects
-from sungrecall.analysis.model.mixed_model import Fit, fit_model
+from sungrecall.analysis.model.mixed_model import ModelFit, fit_model
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICIPANT, VISIT, Sample
 
 RESIDUAL = "residual"
@@ -55,7 +55,7 @@ class Interval:
 @dataclass(frozen=True, eq=False)
 class StudyModel:
     design: Design
-    fit: Fit
+    fit: ModelFit
     assignment: Assignment
 
     @property
@@ -163,7 +163,7 @@ class StudyModel:
         return self.fixed.row_at({})
 
     @cached_property
-    def _wider(self) -> Fit:
+    def _wider(self) -> ModelFit:
         return with_wider_spreads(self.design, self.fit)
 
     @cached_property

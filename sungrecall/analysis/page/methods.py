@@ -11,8 +11,8 @@ from sungrecall.analysis.model.design import PAIR
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICIPANT
 from sungrecall.analysis.model.study_model import StudyModel
 from sungrecall.analysis.study import Findings
-from sungrecall.fields import FIELDS
 from sungrecall.report.places import listed
+from sungrecall.trial.fields import FIELDS
 
 REFERENCES = {
     "Baayen et al., 2008": "Baayen, R. H., Davidson, D. J., & Bates, D. M. (2008). Mixed-effects modeling with crossed "

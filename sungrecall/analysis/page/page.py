@@ -20,9 +20,9 @@ from sungrecall.analysis.page.progress import ScoredTake, progress_figures
 from sungrecall.analysis.page.wrong_notes import notes_shown, wrong_note_figures
 from sungrecall.analysis.selection import USUAL_KIND
 from sungrecall.analysis.study import Findings
-from sungrecall.fields import FIELDS
 from sungrecall.formats.recalls import TARGET_SUFFIXES
 from sungrecall.report.page import templates
+from sungrecall.trial.fields import FIELDS
 
 MOST_ROWS = 100
 """Of a table on the page. The CSV files have them all."""

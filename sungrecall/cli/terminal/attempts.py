@@ -13,7 +13,6 @@ from scoring.profile import Profile
 from sungrecall.cli.terminal.gauges import PromptView
 from sungrecall.cli.terminal.screen import show, stop_on_interrupt
 from sungrecall.cli.terminal.take_view import TakeJudged, TakeView
-from sungrecall.flags import technical_faults
 from sungrecall.formats.notation.written import Notation
 from sungrecall.live.events import AttemptBegan, Event
 from sungrecall.live.plan import TakeSettings, notes_to_sing
@@ -22,7 +21,8 @@ from sungrecall.live.run import UnsavedTakeError, run_take, starting_conditions
 from sungrecall.live.saving import check_free
 from sungrecall.live.vocal_range import VocalRange, find_range
 from sungrecall.report.summary import headline_scores, shown_correctness, shown_overall
-from sungrecall.result import Result
+from sungrecall.trial.flags import technical_faults
+from sungrecall.trial.result import Result
 
 BETWEEN_ATTEMPTS = 2.0
 

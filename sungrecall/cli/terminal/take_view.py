@@ -13,7 +13,6 @@ from scoring.notes import Notes, midi_to_name
 from scoring.profile import Profile
 from sungrecall.cli.terminal.gauges import Gauges, pitch_of
 from sungrecall.cli.terminal.screen import Line
-from sungrecall.conditions import Mode
 from sungrecall.live.events import (
     BeatCounted,
     DevicesOpened,
@@ -30,7 +29,8 @@ from sungrecall.live.events import (
 )
 from sungrecall.report.left_out import tell_left_out
 from sungrecall.report.summary import shown_correctness, shown_overall
-from sungrecall.result import Result
+from sungrecall.trial.conditions import Mode
+from sungrecall.trial.result import Result
 
 MARKS = {
     "hit": ("✓", "green"),

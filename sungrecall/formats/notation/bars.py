@@ -76,7 +76,7 @@ class PlayedBar(NamedTuple):
     """Which pass of its repeat this is."""
 
 
-class Performance(NamedTuple):
+class PlayedScore(NamedTuple):
     voices: dict[VoiceKey, Notes]
     """The sounding notes of each."""
     timelines: list[list[PlayedBar]]
@@ -85,7 +85,7 @@ class Performance(NamedTuple):
     """From quarter notes."""
 
 
-def play(staves: list[list[Bar]], source: object) -> Performance:
+def play(staves: list[list[Bar]], source: object) -> PlayedScore:
     """Staves start together, and a tempo mark on one holds for all."""
     size = 0
     timelines: list[list[PlayedBar]] = []
@@ -117,7 +117,7 @@ def play(staves: list[list[Bar]], source: object) -> Performance:
                 held[note.voice[0], note.pitch] = sounding
     check_limit(len(voices), MAX_PARTS, "voices", source)
     rounded = {voice: in_onset_order(np.round(notes, DECIMALS)) for voice, notes in voices.items()}
-    return Performance(rounded, timelines, seconds)
+    return PlayedScore(rounded, timelines, seconds)
 
 
 def number_bars(bars: list[Bar]) -> None:

@@ -32,7 +32,7 @@ LONGEST_OPENING_GAP = 10.0
 
 
 @dataclass(frozen=True)
-class Page:
+class OggPage:
     pieces: list[Piece]
     end: int
     follows_lost_page: bool
@@ -55,7 +55,7 @@ def origin(first_time: float, has_gaps: Callable[[], bool]) -> tuple[float, bool
     return (first_time, False) if first_time < LONGEST_MUXER_OFFSET else (0, True)
 
 
-def stamp_pieces(pages: Iterator[Page], origin: int, *, origin_in_doubt: bool, after_seek: bool) -> Iterator[Piece]:
+def stamp_pieces(pages: Iterator[OggPage], origin: int, *, origin_in_doubt: bool, after_seek: bool) -> Iterator[Piece]:
     """The pages' pieces, stamped in frames from `origin`."""
     start = origin
     if after_seek and (landing := next(pages, None)):
@@ -78,7 +78,7 @@ def stamp_pieces(pages: Iterator[Page], origin: int, *, origin_in_doubt: bool, a
         start = page.end
 
 
-def read_pages(file: BinaryIO, pieces: Iterable[tuple[int, Piece]]) -> Iterator[Page]:
+def read_pages(file: BinaryIO, pieces: Iterable[tuple[int, Piece]]) -> Iterator[OggPage]:
     """Gather pieces by the page on which their packets end. Each comes with the byte of the page where it begins."""
     unfinished: list[Piece] = []
     previous_number = None
@@ -89,10 +89,10 @@ def read_pages(file: BinaryIO, pieces: Iterable[tuple[int, Piece]]) -> Iterator[
         if file.read(segments).endswith(FULL_SEGMENT):
             unfinished = [finished.pop()]
         if finished:
-            yield Page(finished, end, previous_number is not None and number > previous_number + 1)
+            yield OggPage(finished, end, previous_number is not None and number > previous_number + 1)
         previous_number = number
     if unfinished:
-        yield Page(unfinished, 0, False)
+        yield OggPage(unfinished, 0, False)
 
 
 def _find_rest(pieces: list[Piece]) -> tuple[int, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from scoring.errors import InputError
 from sungrecall.formats.tabular.columns import ADVICE, START_ROLES, WORDS, other_pitch_unit, words_of
 from sungrecall.formats.tabular.delimited import find_row, read_rows
-from sungrecall.formats.tabular.table_cells import MISSING, Table, cell_at, is_remark, is_tony_label, is_value
+from sungrecall.formats.tabular.table_cells import MISSING, TextTable, cell_at, is_remark, is_tony_label, is_value
 from sungrecall.formats.tabular.table_tracks import are_frames
 from sungrecall.formats.values import NOTE_NAME, YES_AND_NO, parse_seconds
 
@@ -16,7 +16,7 @@ OPENING_ROWS = 20
 PANDAS_SERIES_HEADER = ["", "0"]
 
 
-def find_bare_table(path: Path) -> Table:
+def find_bare_table(path: Path) -> TextTable:
     found = find_row(path, lambda cells: sum(map(is_value, cells)) >= 2 and not is_remark(cells))
     if not found:
         raise InputError(f"{path} holds no table of notes (onset,offset,pitch) and no pitch track (time,hz).")
@@ -26,10 +26,10 @@ def find_bare_table(path: Path) -> Table:
         if earlier:
             _, (earlier_line, _) = earlier
             line = min(line, earlier_line)
-    return Table(path, separator, line, cells)
+    return TextTable(path, separator, line, cells)
 
 
-def data_columns(table: Table) -> list[int]:
+def data_columns(table: TextTable) -> list[int]:
     """The columns that are filled in the opening rows, apart from the labels that Tony puts after some frames."""
     opening = [cells for _, cells in islice(table.rows(), OPENING_ROWS)]
     filled = sorted({index for cells in opening for index, cell in enumerate(cells) if cell})
@@ -38,7 +38,7 @@ def data_columns(table: Table) -> list[int]:
     return filled
 
 
-def check_no_unknown_header(table: Table, columns: int) -> None:
+def check_no_unknown_header(table: TextTable, columns: int) -> None:
     """A row of names right above the numbers may say that they are beats or cents, so it can't be passed over."""
     line = table.first_line - 1
     names = _row_at(table, line)
@@ -53,11 +53,11 @@ def check_no_unknown_header(table: Table, columns: int) -> None:
     )
 
 
-def has_note_names(table: Table, column: int) -> bool:
+def has_note_names(table: TextTable, column: int) -> bool:
     return all(NOTE_NAME.fullmatch(cell_at(cells, column)) for _, cells in table.rows())
 
 
-def _row_at(table: Table, line: int) -> list[str]:
+def _row_at(table: TextTable, line: int) -> list[str]:
     if line < 1:
         return []
     found_line, cells = next(read_rows(table.path, table.separator, line, errors="replace"), (0, []))

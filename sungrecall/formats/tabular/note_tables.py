@@ -14,7 +14,7 @@ from sungrecall.formats.tabular.bare_tables import (
 )
 from sungrecall.formats.tabular.columns import ADVICE, Layout, columns_needed, given_layout, holds_notes
 from sungrecall.formats.tabular.delimited import find_row
-from sungrecall.formats.tabular.table_cells import FILE_NAME, Table, read_values
+from sungrecall.formats.tabular.table_cells import FILE_NAME, TextTable, read_values
 from sungrecall.formats.tabular.table_headers import find_headed_table, header_layout, is_plain_header
 from sungrecall.formats.tabular.table_notes import check_not_midi, to_notes, unnamed_to_notes
 from sungrecall.formats.tabular.table_tracks import LONGEST_FRAME, are_frames, to_contour
@@ -39,7 +39,7 @@ def has_note_header(path: Path) -> bool:
         return False
 
 
-def _read_headed(table: Table, given: Layout | None) -> Notes | Contour:
+def _read_headed(table: TextTable, given: Layout | None) -> Notes | Contour:
     layout = header_layout(table, given)
     if holds_notes(layout) or layout is given:
         return _read(table, layout, check_hz=layout is given or "value" in map(str.lower, table.top_row))
@@ -59,7 +59,7 @@ def _read_headed(table: Table, given: Layout | None) -> Notes | Contour:
     return to_contour(values)
 
 
-def _read_bare(table: Table, given: Layout | None) -> Notes | Contour:
+def _read_bare(table: TextTable, given: Layout | None) -> Notes | Contour:
     filled = data_columns(table)
     if given and (len(filled) > 2 or not holds_notes(given)):
         return _read(table, _past_file_names(table, given), check_hz=True)
@@ -74,14 +74,14 @@ def _read_bare(table: Table, given: Layout | None) -> Notes | Contour:
     return unnamed_to_notes(read_values(table, layout), pitches_are_names=has_note_names(table, layout["midi"].index))
 
 
-def _past_file_names(table: Table, given: Layout) -> Layout:
+def _past_file_names(table: TextTable, given: Layout) -> Layout:
     """Sonic Annotator puts the recording's name in a first column, unless it writes a file for each recording."""
     if FILE_NAME.fullmatch(table.top_row[0]) and any(column.index == 0 for column in given.values()):
         return {role: replace(column, index=column.index + 1) for role, column in given.items()}
     return given
 
 
-def _read(table: Table, layout: Layout, *, check_hz: bool) -> Notes | Contour:
+def _read(table: TextTable, layout: Layout, *, check_hz: bool) -> Notes | Contour:
     values = read_values(table, layout)
     if not holds_notes(layout):
         return to_contour(values)

@@ -13,7 +13,7 @@ from scoring.notes import Contour, Notes, hz_to_midi
 from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.limits import MAX_TABLE_BYTES, check_count, check_file
 from sungrecall.formats.tabular.columns import given_layout
-from sungrecall.formats.tabular.table_cells import Table, read_values
+from sungrecall.formats.tabular.table_cells import TextTable, read_values
 from sungrecall.formats.tabular.table_notes import HIGHEST_PITCH, LOWEST_PITCH, could_be_bass_hz, to_notes
 from sungrecall.formats.tabular.table_tracks import silence, to_contour
 from sungrecall.formats.tabular.table_values import Values
@@ -33,7 +33,7 @@ LABEL_ADVICE = "Label each note with a name (C4), a MIDI number (60) or a freque
 
 
 @dataclass(frozen=True)
-class Interval:
+class LabelledInterval:
     number: int
     start: float
     end: float
@@ -45,7 +45,7 @@ class Tier:
     number: int
     name: str
     has_intervals: bool
-    labelled: list[Interval]
+    labelled: list[LabelledInterval]
     """Without rests."""
 
     @property
@@ -106,7 +106,7 @@ def _read_pitch_tier(text: str, path: Path) -> Contour:
     if int(declared[1]) == 0:
         return silence()
     if text.startswith('"ooTextFile"'):  # "Save as PitchTier spreadsheet file", which is a plain table
-        table = Table(path, "\t" if "\t" in text else " ", SPREADSHEET_HEADER_LINES + 1, ["time", "hz"])
+        table = TextTable(path, "\t" if "\t" in text else " ", SPREADSHEET_HEADER_LINES + 1, ["time", "hz"])
         values = read_values(table, given_layout("time,hz"))
     else:
         try:
@@ -136,7 +136,9 @@ def _read_tiers(text: str, path: Path) -> list[Tier]:
         for number, tier in enumerate(parseTextgridStr(text + "\n", includeEmptyIntervals=True)["tiers"], 1):
             has_intervals = tier["class"] == "IntervalTier"
             entries = enumerate(tier["entries"] if has_intervals else [], 1)
-            intervals = [Interval(place, float(start), float(end), label) for place, (start, end, label) in entries]
+            intervals = [
+                LabelledInterval(place, float(start), float(end), label) for place, (start, end, label) in entries
+            ]
             if has_intervals and intervals[-1].end < tier["xmax"] - ROUNDING:
                 raise _damaged(path)  # Praat's intervals fill their tier
             labelled = [interval for interval in intervals if interval.label.lower() not in RESTS]

@@ -39,7 +39,7 @@ PARSERS: dict[str, Callable[[str], float]] = {
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Where a table's rows are."""
 
     path: Path
@@ -82,7 +82,7 @@ def is_tony_label(cell: str, hz_cell: str) -> bool:
         return False
 
 
-def read_values(table: Table, layout: Layout) -> Values:
+def read_values(table: TextTable, layout: Layout) -> Values:
     numbers = {role: array("d") for role in layout}
     lines = array("q")
     readers = [(role, column, PARSERS.get(role, parse_seconds)) for role, column in layout.items()]
@@ -105,7 +105,7 @@ def read_values(table: Table, layout: Layout) -> Values:
     return Values(str(table.path), {role: np.array(column) for role, column in numbers.items()}, np.array(lines))
 
 
-def _rows_of_one_take(table: Table) -> Iterator[Row]:
+def _rows_of_one_take(table: TextTable) -> Iterator[Row]:
     """The table's rows, unless a second header or a column of names shows that it binds several takes."""
     take_columns = None
     take_names: dict[int, str] = {}
@@ -124,13 +124,13 @@ def _rows_of_one_take(table: Table) -> Iterator[Row]:
         yield line, cells
 
 
-def _take_columns(table: Table, first_row: list[str]) -> set[int]:
+def _take_columns(table: TextTable, first_row: list[str]) -> set[int]:
     header = table.top_row if table.has_header else []
     by_name = {index for index, name in enumerate(header) if TAKE_COLUMN.fullmatch("".join(words_of(name)))}
     return by_name | {index for index, cell in enumerate(first_row) if FILE_NAME.fullmatch(cell)}
 
 
-def _check_surplus(table: Table, layout: Layout, line: int, cells: list[str]) -> None:
+def _check_surplus(table: TextTable, layout: Layout, line: int, cells: list[str]) -> None:
     """More numbers than columns may mean that a decimal comma has split a cell, and shifted the rest."""
     surplus = [cell for cell in cells[len(table.top_row) :] if is_value(cell)]
     if not surplus or "pitch_bend" in table.top_row:  # basic-pitch lists a bend for each frame

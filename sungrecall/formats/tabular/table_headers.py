@@ -19,12 +19,12 @@ from sungrecall.formats.tabular.columns import (
     pitch_column,
 )
 from sungrecall.formats.tabular.delimited import find_row, read_rows
-from sungrecall.formats.tabular.table_cells import MISSING, Table, is_value
+from sungrecall.formats.tabular.table_cells import MISSING, TextTable, is_value
 
 UNIT_CELLS = {*UNITS, "hz", "midi", "-", ""}
 
 
-def find_headed_table(path: Path) -> Table | None:
+def find_headed_table(path: Path) -> TextTable | None:
     # Spaces are tried last, or the words of a title could pass for a header.
     found = find_row(path, _is_header, spaces=False) or find_row(path, _is_header)
     if not found:
@@ -35,18 +35,18 @@ def find_headed_table(path: Path) -> Table | None:
         names = _spaced_names(names, columns=len(next_row))
     if any(next_row) and all(_is_unit(cell) for cell in next_row):
         line, names = next_line, [" ".join(pair) for pair in zip_longest(names, next_row, fillvalue="")]
-    table = Table(path, separator, line + 1, names, has_header=True)
+    table = TextTable(path, separator, line + 1, names, has_header=True)
     return replace(table, top_row=["", *names]) if _has_row_names(table) else table
 
 
-def _has_row_names(table: Table) -> bool:
+def _has_row_names(table: TextTable) -> bool:
     """R's write.table numbers the rows, in a column that it gives no name. With commas, it could be half a decimal."""
     opening = [cells for _, cells in islice(table.rows(), 2)]
     is_one_longer = all(len(cells) == len(table.top_row) + 1 and cells[-1] for cells in opening)
     return table.separator != "," and is_one_longer and [cells[0] for cells in opening] == ["1", "2"]
 
 
-def header_layout(table: Table, given: Layout | None) -> Layout:
+def header_layout(table: TextTable, given: Layout | None) -> Layout:
     """What the header says. `given` applies where that is not understood."""
     source = f"{table.path}, line {table.first_line - 1}"
     columns = _without_empty_alternatives(name_columns(table.top_row), table)
@@ -96,7 +96,7 @@ def _spaced_names(words: list[str], columns: int) -> list[str]:
     return names[1:] if names[0] in ("#", "%") and len(names) > columns else names
 
 
-def _without_empty_alternatives(columns: list[Column], table: Table) -> list[Column]:
+def _without_empty_alternatives(columns: list[Column], table: TextTable) -> list[Column]:
     """Where two columns could give the pitch, or a note's end, one that was left empty gives way."""
     for roles in (END_ROLES, PITCH_ROLES):
         rivals = [column for column in columns if column.role in roles]
@@ -105,7 +105,7 @@ def _without_empty_alternatives(columns: list[Column], table: Table) -> list[Col
     return columns
 
 
-def _empty_columns(columns: list[Column], table: Table) -> set[Column]:
+def _empty_columns(columns: list[Column], table: TextTable) -> set[Column]:
     empty = {column.index: column for column in columns}
     for _, cells in table.rows():
         for index, cell in enumerate(cells):

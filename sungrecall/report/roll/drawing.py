@@ -13,9 +13,9 @@ from scoring.notes import OCTAVE, Contour, hz_to_midi
 from sungrecall.report.left_out import tell_left_out
 from sungrecall.report.roll.items import Item, PitchNames
 from sungrecall.report.roll.labels import TEXT_HEIGHT, Box, Room, text_width
-from sungrecall.report.roll.lines import Line, wrap
+from sungrecall.report.roll.lines import RollLine, wrap
 from sungrecall.report.scene import NOT_SCORED, mistake_label, symbol
-from sungrecall.result import Result
+from sungrecall.trial.result import Result
 
 AXIS = 36
 """The width of the pitch names."""
@@ -89,7 +89,7 @@ def _pitch_range(items: list[Item]) -> tuple[int, int]:
     return round(min(pitches) - spare), round(max(pitches) + spare)
 
 
-def _draw_line(result: Result, line: Line, frame: Frame, pitch_names: PitchNames, width: int) -> dict[str, Any]:
+def _draw_line(result: Result, line: RollLine, frame: Frame, pitch_names: PitchNames, width: int) -> dict[str, Any]:
     boxes = [[frame.box(note, frame.row) for note in item.notes] for item in line.items]
     room = Room(AXIS, width - GAP, [box for pair in boxes for box in pair])
     left_out = [_shade(frame, stretch, room) for stretch in line.left_out]

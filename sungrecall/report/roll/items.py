@@ -6,8 +6,8 @@ from scoring.notes import OCTAVE
 from sungrecall.report.places import Places
 from sungrecall.report.scene import LOOKS, NOT_SCORED, Sung, drawn_notes, shown_target
 from sungrecall.report.staves.score import complete_score
-from sungrecall.report.staves.spelling import Key, fifths_moved, names, pitch_name, spell
-from sungrecall.result import Result
+from sungrecall.report.staves.spelling import KeySignature, fifths_moved, names, pitch_name, spell
+from sungrecall.trial.result import Result
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class PitchNames:
         shown, shift = shown_target(result), round(result.diagnosis.reference)
         key = self._notes[shown.start].key
         moved = fifths_moved(key.sharps, shift)
-        self._key = Key(key.sharps + moved, key.minor)
+        self._key = KeySignature(key.sharps + moved, key.minor)
         self._spellings = {(self._notes[i].pitch + shift) % OCTAVE: self._notes[i].spelling + moved for i in shown}
 
     def played(self, index: int) -> str:

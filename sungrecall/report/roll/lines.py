@@ -19,20 +19,22 @@ EVENING_STEPS = 12
 
 
 @dataclass
-class Line:
+class RollLine:
     start: float
     end: float
     items: list[Item] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
 
 
-def wrap(items: Sequence[Item], left_out: Sequence[LeftOut], width: float, window: float) -> tuple[list[Line], float]:
+def wrap(
+    items: Sequence[Item], left_out: Sequence[LeftOut], width: float, window: float
+) -> tuple[list[RollLine], float]:
     """The lines, and the seconds that fill one. `window` is how far the band of a target note reaches from its onset.
 
     A line is longer than that only if one thing on it is.
     """
     spans = [_span(item, window) for item in items]
-    spans += [Line(stretch.start - MARGIN, stretch.end + MARGIN, left_out=[stretch]) for stretch in left_out]
+    spans += [RollLine(stretch.start - MARGIN, stretch.end + MARGIN, left_out=[stretch]) for stretch in left_out]
     spans.sort(key=lambda span: span.start)
     seconds = width / _pixels_a_second(items)
     lines = _fill(spans, seconds)
@@ -44,10 +46,10 @@ def wrap(items: Sequence[Item], left_out: Sequence[LeftOut], width: float, windo
     return lines, max([SHORTEST_LINE, *(length for length in lengths if length <= seconds)])
 
 
-def _span(item: Item, window: float) -> Line:
+def _span(item: Item, window: float) -> RollLine:
     times = [time for note in item.notes for time in note[:2]]
     times += [item.wanted[0] - window, item.wanted[0] + window] if item.wanted else []
-    return Line(min(times) - MARGIN, max(times) + MARGIN, [item])
+    return RollLine(min(times) - MARGIN, max(times) + MARGIN, [item])
 
 
 def _pixels_a_second(items: Sequence[Item]) -> float:
@@ -56,17 +58,17 @@ def _pixels_a_second(items: Sequence[Item]) -> float:
     return NOTE_WIDTH / float(np.clip(short, NOTE_WIDTH / max(PIXELS_A_SECOND), NOTE_WIDTH / min(PIXELS_A_SECOND)))
 
 
-def _fits(span: Line, line: Line, seconds: float) -> bool:
+def _fits(span: RollLine, line: RollLine, seconds: float) -> bool:
     """Notes that are further from their targets than a line is long share their lines with each other."""
     both_too_long = min(span.end - span.start, line.end - line.start) > seconds
     return span.start < line.start + seconds if both_too_long else span.end <= max(line.end, line.start + seconds)
 
 
-def _fill(spans: list[Line], seconds: float) -> list[Line]:
-    lines: list[Line] = []
+def _fill(spans: list[RollLine], seconds: float) -> list[RollLine]:
+    lines: list[RollLine] = []
     for span in spans:
         if not lines or not _fits(span, lines[-1], seconds):
-            lines.append(Line(span.start, span.end))
+            lines.append(RollLine(span.start, span.end))
         lines[-1].end = max(lines[-1].end, span.end)
         lines[-1].items += span.items
         lines[-1].left_out += span.left_out

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sungrecall.formats.notation.written import PICKUP, Measure, Meter, Signs, Syllable, Symbol, Tuplet
 from sungrecall.report.staves.rhythm import note_values
-from sungrecall.report.staves.score import Score
+from sungrecall.report.staves.score import SheetMusic
 
 ON_THE_BEAT = 0.02
 """Quarter notes by which rounding may bring a note before its beat."""
@@ -40,7 +40,7 @@ class Glyph:
 
 
 @dataclass(frozen=True)
-class Column:
+class GlyphColumn:
     above: Glyph | None
     below: Glyph | None
     beat: int | None = None
@@ -51,7 +51,7 @@ class Column:
 class SetBar:
     number: str
     signs: Signs
-    columns: list[Column] = field(default_factory=list)
+    columns: list[GlyphColumn] = field(default_factory=list)
     resting: int = 0
     """How many bars of rest it stands for, in place of any columns."""
     is_last: bool = False
@@ -70,7 +70,7 @@ def glyphs_of(symbols: Iterable[Symbol], heads: Mapping[int, Head]) -> list[Glyp
     ]
 
 
-def shown_measures(score: Score, shown: range) -> list[Measure]:
+def shown_measures(score: SheetMusic, shown: range) -> list[Measure]:
     """The whole bars that hold these notes. Music without bars is cut at the notes themselves."""
     first, last = score.notes[shown[0]].measure, score.notes[shown[-1]].measure
     while last + 1 < len(score.measures) and _notes_in(score.measures[last + 1])[:1] == [shown[-1]]:
@@ -97,7 +97,7 @@ def set_bars(
     def catch_up() -> None:
         """What finds no place under the target stands in columns of its own, in the bar of the note that it follows."""
         bar = next((bar for bar in reversed(bars) if bar.columns), bars[-1])
-        bar.columns += [Column(None, waiting.popleft()) for _ in range(len(waiting))]
+        bar.columns += [GlyphColumn(None, waiting.popleft()) for _ in range(len(waiting))]
 
     for measure in measures:
         glyphs = [next(above) for symbol in measure.symbols for _ in note_values(symbol)]
@@ -114,7 +114,7 @@ def set_bars(
                 opening = []
             elif begins and any(other.head for other in waiting):  # no sung note stands under a missed one
                 catch_up()
-            bars[-1].columns.append(Column(glyph, waiting.popleft() if waiting else None, beat))
+            bars[-1].columns.append(GlyphColumn(glyph, waiting.popleft() if waiting else None, beat))
     waiting.extend(opening)
     catch_up()
     return bars

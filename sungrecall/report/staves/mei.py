@@ -12,7 +12,7 @@ from itertools import groupby, pairwise
 from xml.sax.saxutils import escape
 
 from sungrecall.formats.notation.written import Clef, Signs
-from sungrecall.report.staves.columns import Column, Glyph, Head, SetBar
+from sungrecall.report.staves.columns import Glyph, GlyphColumn, Head, SetBar
 from sungrecall.report.staves.rhythm import DURATIONS, VALUES
 from sungrecall.report.staves.spelling import in_signature, on_the_staff
 
@@ -75,7 +75,7 @@ class _Staff:
     def begin_bar(self, sharps: int, *, is_barred: bool) -> None:
         self._sharps, self._is_barred, self._altered = sharps, is_barred, {}
 
-    def layer(self, columns: list[Column]) -> str:
+    def layer(self, columns: list[GlyphColumn]) -> str:
         """A symbol lasts until the next on its staff."""
         glyphs = [column.above if self._is_target else column.below for column in columns]
         places = [place for place, glyph in enumerate(glyphs) if glyph]
@@ -126,7 +126,7 @@ class _Staff:
         return "".join(verses)
 
 
-def _ticks(column: Column) -> int:
+def _ticks(column: GlyphColumn) -> int:
     glyph = column.above or column.below
     return max(1, round(TICKS * min(glyph.length if glyph else 0, LONGEST_COLUMN)))
 
@@ -162,7 +162,7 @@ def _beamed(symbols: list[tuple[Glyph, int | None, str]]) -> str:
     return text
 
 
-def _pieces(columns: list[Column], widest: float, *, is_barred: bool) -> Iterator[list[Column]]:
+def _pieces(columns: list[GlyphColumn], widest: float, *, is_barred: bool) -> Iterator[list[GlyphColumn]]:
     """A bar in even pieces, and music without bars note by note. Beats and tuplets stay whole if they fit."""
     places = [place for place, column in enumerate(columns) if column.above]
     glyphs = list(filter(None, (column.above for column in columns)))
@@ -185,7 +185,7 @@ def _pieces(columns: list[Column], widest: float, *, is_barred: bool) -> Iterato
         yield columns[start:]
 
 
-def _width(column: Column) -> float:
+def _width(column: GlyphColumn) -> float:
     """In notes."""
     heads = [glyph.head for glyph in (column.above, column.below) if glyph and glyph.head]
     texts = [text for head in heads for text in (*head.captions, _padded(head.syllable.text) if head.syllable else "")]

@@ -7,7 +7,7 @@ from statistics import median
 from scoring.notes import OCTAVE, PITCH, Notes
 from sungrecall.formats.notation.written import Clef, Measure, Notation, Signs, Spelt, Syllable
 from sungrecall.report.staves.rhythm import bare_rhythm
-from sungrecall.report.staves.spelling import Key, fifths_moved, key_of, names, spell
+from sungrecall.report.staves.spelling import KeySignature, fifths_moved, key_of, names, spell
 
 TREBLE, BASS = Clef("G", 2), Clef("F", 4)
 LOWEST_FOR_TREBLE = 58
@@ -21,7 +21,7 @@ CLEF_REACH = 13
 class ScoreNote:
     pitch: int
     spelling: int
-    key: Key
+    key: KeySignature
     """For spelling whatever was sung in its place."""
     syllable: Syllable | None
     measure: int
@@ -29,14 +29,14 @@ class ScoreNote:
 
 
 @dataclass(frozen=True)
-class Score:
+class SheetMusic:
     """As a `Notation`, but every measure has its symbols and a clef."""
 
     measures: list[Measure]
     notes: list[ScoreNote]
 
 
-def complete_score(target: Notes, notation: Notation | None) -> Score:
+def complete_score(target: Notes, notation: Notation | None) -> SheetMusic:
     pitches = list(map(_whole, target[:, PITCH].tolist()))
     if notation is None:
         notation = Notation([Measure("", Signs(), ())], [Spelt(pitch, None, None, 0, 0) for pitch in pitches])
@@ -52,11 +52,11 @@ def complete_score(target: Notes, notation: Notation | None) -> Score:
     for note, shift, pitch, following in zip(spelt, shifts, pitches, [*pitches[1:], None], strict=True):
         sharps = measures[note.measure].signs.sharps
         moved = fifths_moved(written_key.sharps if sharps is None else sharps, shift)
-        key = heard_key if sharps is None or sharps + moved == heard_key.sharps else Key(sharps + moved)
+        key = heard_key if sharps is None or sharps + moved == heard_key.sharps else KeySignature(sharps + moved)
         is_spelt = note.spelling is not None and names(note.spelling + moved, pitch)
         spelling = (note.spelling or 0) + moved if is_spelt else spell(pitch, key, following)
         notes.append(ScoreNote(pitch, spelling, key, note.syllable, note.measure, note.quarter))
-    return Score(_signed(measures, notes, shifts), notes)
+    return SheetMusic(_signed(measures, notes, shifts), notes)
 
 
 def _whole(semitones: float) -> int:

@@ -20,7 +20,7 @@ WRITABLE = range(-15, 20)
 SIGNS = {-2: "bb", -1: "b", 0: "", 1: "#", 2: "##"}
 
 
-class Key(NamedTuple):
+class KeySignature(NamedTuple):
     sharps: int
     minor: bool = False
 
@@ -30,20 +30,20 @@ class Key(NamedTuple):
         return [self.sharps + fifths for fifths in (*range(-1, 6), *((6, 8) if self.minor else ()))]
 
 
-def key_of(pitches: Sequence[int]) -> Key:
+def key_of(pitches: Sequence[int]) -> KeySignature:
     """
     >>> key_of([69, 71, 72, 69, 68, 69, 64])
-    Key(sharps=0, minor=True)
+    KeySignature(sharps=0, minor=True)
     """
     tonic, minor = find_key(np.array(pitches))
     relative_major, flattest = tonic + 3 * minor, -6 if minor else -5  # E flat minor, but F sharp major
-    return Key(_at_or_above(relative_major, flattest), minor)
+    return KeySignature(_at_or_above(relative_major, flattest), minor)
 
 
-def spell(pitch: int, key: Key, following: int | None = None) -> int:
+def spell(pitch: int, key: KeySignature, following: int | None = None) -> int:
     """As the key has it. Outside its scale, a note that moves on by a semitone is on the letter beside that note's.
 
-    >>> [pitch_name(68, spell(68, Key(0), following)) for following in (69, 67)]
+    >>> [pitch_name(68, spell(68, KeySignature(0), following)) for following in (69, 67)]
     ['G#4', 'Ab4']
     """
     usual = _at_or_above(pitch, key.sharps - (2 if key.minor else 3))
@@ -55,7 +55,7 @@ def spell(pitch: int, key: Key, following: int | None = None) -> int:
     return min(plain, key=lambda spelling: abs(spelling - usual))
 
 
-def spell_mistake(pitch: int, wanted_pitch: int, wanted: int, key: Key) -> int:
+def spell_mistake(pitch: int, wanted_pitch: int, wanted: int, key: KeySignature) -> int:
     """A semitone's error that leaves the scale stays on the target's letter, and its sign shows the way it went."""
     error, usual = pitch - wanted_pitch, spell(pitch, key)
     if error % OCTAVE == 0:

@@ -1,7 +1,7 @@
 """The features of a target."""
 
 from scoring.measures.melody_features import describe_melody
-from sungrecall.fields import MELODY_FIELDS
+from sungrecall.trial.fields import MELODY_FIELDS
 from tests.scoring.melodies import line
 
 

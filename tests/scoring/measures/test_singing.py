@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sungrecall import score, summarise_singer
-from sungrecall.fields import FIELDS
+from sungrecall.trial.fields import FIELDS
 from tests.scoring.melodies import TUNE, line, melodies, sung, with_wrong, without
 
 

@@ -12,7 +12,7 @@ from sungrecall.formats.targets import read_target
 from sungrecall.live.events import ignore
 from sungrecall.live.plan import TakeSettings
 from sungrecall.live.run import run_take
-from sungrecall.profiles import load_profile
+from sungrecall.trial.profiles import load_profile
 
 MELODY = "bpm=150 C4 E4 D4 G4"
 TARGET = read_target(MELODY)

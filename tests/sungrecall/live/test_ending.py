@@ -7,9 +7,9 @@ import pytest
 
 from realtime.hearing.transcription import Heard, LeftOut, SungNote
 from sungrecall.cli.terminal.take_view import TakeView
-from sungrecall.conditions import Conditions
 from sungrecall.live.events import SoundLeftOut
 from sungrecall.live.take import PlannedTake
+from sungrecall.trial.conditions import Conditions
 from tests.sungrecall.live.takes import PROFILE, TARGET
 
 RATE, SILENCE = 1000, 2.0

@@ -14,7 +14,7 @@ import soundfile
 
 import sungrecall
 from realtime.sound import Sound
-from sungrecall.flags import technical_faults
+from sungrecall.trial.flags import technical_faults
 from tests.folders import PROJECT
 from tests.speaker import overhearing, silences, stretches_in
 from tests.sungrecall.live.takes import MELODY, TARGET, voice, written

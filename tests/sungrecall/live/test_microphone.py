@@ -12,9 +12,9 @@ import pytest
 import soundfile
 
 import sungrecall
-from sungrecall.conditions import read_conditions
-from sungrecall.flags import technical_faults
 from sungrecall.live.microphone import Microphone
+from sungrecall.trial.conditions import read_conditions
+from sungrecall.trial.flags import technical_faults
 from tests.sungrecall.live.takes import (
     COMMAND,
     MELODY,

@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 import sungrecall
 from realtime.sound import Sound
 from sungrecall.cli.main import app
-from sungrecall.conditions import Conditions
 from sungrecall.live.plan import TakeSettings, plan_take
 from sungrecall.live.replay import Replay
+from sungrecall.trial.conditions import Conditions
 from tests.sungrecall.live.takes import MELODY, TARGET, lines, take, voice, written
 
 SKIPPED = 60.0

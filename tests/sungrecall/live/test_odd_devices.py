@@ -10,8 +10,8 @@ import pytest
 
 import sungrecall
 from realtime.hearing.transcriber import Transcriber
-from sungrecall.conditions import read_conditions
 from sungrecall.live.microphone import Microphone
+from sungrecall.trial.conditions import read_conditions
 from tests.rooms import noise
 from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice
 

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 
 import sungrecall
 from sungrecall.cli.main import app
-from sungrecall.conditions import Conditions, read_conditions
 from sungrecall.live.recorded import read_sound
 from sungrecall.live.replay import Replay
 from sungrecall.live.saving import write_conditions
+from sungrecall.trial.conditions import Conditions, read_conditions
 from tests.sungrecall.formats.recordings.encoding import encode
 from tests.sungrecall.live.takes import MELODY, TARGET, lines, note, take, verdicts, voice, written
 

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sungrecall
-from sungrecall.conditions import PLAIN_TAKE
 from sungrecall.live.events import FlagRaised, NoteHeard, PhaseBegan
 from sungrecall.live.take import PlannedTake, Take
+from sungrecall.trial.conditions import PLAIN_TAKE
 from tests.sungrecall.live.takes import MELODY, PROFILE, TARGET, voice
 
 RATE = 16000

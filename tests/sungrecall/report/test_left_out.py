@@ -4,9 +4,9 @@ import pytest
 
 import sungrecall
 from realtime.hearing.transcription import LeftOut
-from sungrecall.flags import explain
 from sungrecall.report.left_out import HOW_TO_KEEP
 from sungrecall.report.page import report_html
+from sungrecall.trial.flags import explain
 from tests.intruders import COUGH, PIANO, TALK, TUNE, only, sung_among
 
 

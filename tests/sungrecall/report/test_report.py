@@ -14,10 +14,10 @@ from typer.testing import CliRunner
 import sungrecall
 from realtime.synth.singer import sing
 from sungrecall.cli.main import app
-from sungrecall.fields import FIELDS
 from sungrecall.report.page import report_html
 from sungrecall.report.scene import LAYOUTS
 from sungrecall.report.sheet import engrave, engrave_lines, set_result
+from sungrecall.trial.fields import FIELDS
 
 TARGET = sungrecall.melody("twinkle")
 CURSOR = "document.querySelector('.playing .cursor').x1.baseVal.value"

@@ -1,1 +1,0 @@
-"""The server, its routes and its pages. Start at `server.py`."""

@@ -1,0 +1,22 @@
+"""A data folder's analysis. It goes through an export, so it is what `export` and then `analyse` would give."""
+
+import tempfile
+from pathlib import Path
+
+from scoring.errors import InputError
+from sungrecall.analysis.analysis import Analysis, analyse
+from sungrecall.study.export.folder import export_folder
+from sungrecall.study.store.folder import DataFolder
+
+
+def analyse_folder(
+    folder: DataFolder, title: str, *, participant: int | None, measure: str | None, features: str, blocks: str
+) -> Analysis:
+    """With a `participant`, only of that person's takes."""
+    with tempfile.TemporaryDirectory(prefix="sungrecall-export-") as scratch:
+        if not export_folder(folder, Path(scratch), audio=False, participant=participant).rows:
+            raise InputError("There are no takes yet.")
+        try:
+            return analyse(scratch, measure=measure, features=features, blocks=blocks, title=title)
+        except InputError as error:
+            raise InputError(str(error).replace(str(Path(scratch, "trials.csv")), "trials.csv")) from None

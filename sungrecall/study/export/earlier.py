@@ -1,0 +1,114 @@
+"""What becomes of the files of an earlier export that the new one does not write again."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from sungrecall.formats.digests import file_sha256
+from sungrecall.messages import first_few, tell
+from sungrecall.output import Output, begins_like, is_folder_aside
+from sungrecall.study.store.folder import Database, DataFolder
+from sungrecall.tables.files import EXPORT_MARKER
+
+MARKER_CONTENT = rb'^\{"format_version": 1, "version": "[^"]+", "exported": "[^"]+"\}\s*$'
+TAKE_FILE = re.compile(r"audio/(\d{6,})\.(wav|json)")
+OTHER_FILE = re.compile(r"targets/\d{4,}\.csv|(study|profile)-\d+\.toml|manifest\.csv")
+
+
+class _Originals:
+    """The data folder's recordings, by take number."""
+
+    def __init__(self, folder: DataFolder, db: Database) -> None:
+        owners = db.execute("SELECT takes.id, participant FROM takes JOIN sessions ON sessions.id = session")
+        self._paths = {take: folder.audio(participant, take) for take, participant in owners}
+        self.last_take = db.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = 'takes'").fetchone()[0] or 0
+
+    def is_withdrawn(self, take: int) -> bool:
+        return take not in self._paths and take <= self.last_take  # a take's number is never used twice
+
+    def digest(self, take: int) -> str | None:
+        try:
+            return file_sha256(self._paths[take])
+        except (KeyError, FileNotFoundError):
+            return None
+
+
+class EarlierExport:
+    def __init__(self, out: Path) -> None:
+        self._out = out
+        self._exists = (out / EXPORT_MARKER).is_file() and begins_like(out / EXPORT_MARKER, MARKER_CONTENT)
+
+    def may_have_written(self, path: Path) -> bool:
+        """Version 0.1 kept no ledger, but always left its marker."""
+        return self._exists
+
+    def clear_away(self, folder: DataFolder, db: Database, output: Output) -> None:
+        """Call it once the new export is drafted. A recording goes only if it was withdrawn or the study has it too."""
+        originals = _Originals(folder, db)
+        is_unrecorded = self._exists and not output.is_unchanged(EXPORT_MARKER)
+        names = [name for name in _export_files(self._out) if is_unrecorded or output.once_wrote(name)]
+        if self._is_of_another_folder(names, originals, output):
+            for name in {*names, *output.drafted_names()}:
+                output.set_aside(name)
+            return
+        if self._exists:
+            output.erase(EXPORT_MARKER)
+        self._erase_withdrawn_voices_aside(originals, output)
+
+        @cache  # a recording and its JSON both ask
+        def is_last_copy(recording: Path, take: int) -> bool:
+            return recording.is_file() and file_sha256(recording) != originals.digest(take)
+
+        last_copies = []
+        for name in (name for name in names if not output.has(name)):
+            path, take = self._out / name, _take_number(name)
+            recording = path.with_suffix(".wav")
+            if take and originals.is_withdrawn(take):
+                output.erase(name)
+            elif take and is_last_copy(recording, take):
+                output.keep(name)
+                last_copies += [path] if path == recording else []
+            elif path == recording:
+                output.erase(name)
+            else:
+                output.retire(name)
+        if last_copies:
+            named = first_few(last_copies, 1)
+            tell(f"Kept from an earlier export, since {folder.path} has no such recording: {named}.")
+
+    def remind_of_tables_aside(self) -> None:
+        if folders := [str(folder) for folder in self._folders_aside() if any(folder.glob("*.csv"))]:
+            tell(f"Check and delete {', '.join(folders)}: tables there may hold rows of people who have withdrawn.")
+
+    def _is_of_another_folder(self, names: list[str], originals: _Originals, output: Output) -> bool:
+        """Every data folder numbers its takes from 1, so only the recordings can tell. One in common settles it."""
+        differs = False
+        for name in names:
+            if name.endswith(".wav") and (take := _take_number(name)):
+                digest = originals.digest(take)
+                if digest and (output.ever_held(name, digest) or digest == file_sha256(self._out / name)):
+                    return False
+                differs |= digest is not None or take > originals.last_take
+        return differs
+
+    def _erase_withdrawn_voices_aside(self, originals: _Originals, output: Output) -> None:
+        for folder in self._folders_aside():
+            if not (folder / EXPORT_MARKER).exists():  # with one, it is the whole export of another data folder
+                for name in _export_files(folder):
+                    if (take := _take_number(name)) and originals.is_withdrawn(take):
+                        output.erase(f"{folder.name}/{name}")
+
+    def _folders_aside(self) -> list[Path]:
+        return sorted(filter(is_folder_aside, self._out.iterdir()))
+
+
+def _export_files(folder: Path) -> list[str]:
+    """Those whose number or presence can differ from one export to the next."""
+    paths = [*folder.glob("*"), *folder.glob("audio/*"), *folder.glob("targets/*")]
+    names = sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file())
+    return [name for name in names if TAKE_FILE.fullmatch(name) or OTHER_FILE.fullmatch(name)]
+
+
+def _take_number(name: str) -> int | None:
+    found = TAKE_FILE.fullmatch(name)
+    return int(found[1]) if found else None

@@ -1,0 +1,191 @@
+"""A data folder as the tables that `batch` writes, with the recordings and a manifest that it can score again."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from scoring.errors import InputError
+from sungrecall import __version__
+from sungrecall.formats.writers import note_file
+from sungrecall.output import Output
+from sungrecall.study.blocks.base.sung import SungBlock
+from sungrecall.study.export.earlier import EarlierExport
+from sungrecall.study.export.session_tables import TABLES, WHO, dictionary_entries, write_session_tables
+from sungrecall.study.file.plan import StudyPlan
+from sungrecall.study.store import takes
+from sungrecall.study.store.consent import admitted_sessions
+from sungrecall.study.store.folder import Database, DataFolder, now
+from sungrecall.study.store.plans import stored_plans
+from sungrecall.study.store.review import is_checked
+from sungrecall.study.store.sessions import Session, all_sessions
+from sungrecall.study.store.takes import StoredTake
+from sungrecall.tables.files import EXPORT_MARKER, write_csv
+from sungrecall.tables.trials import Tally, TrialRow, table_names, write_tables
+from sungrecall.trial.conditions import Conditions, as_played
+
+COLUMNS = {
+    **WHO,
+    "block": "The block's name.",
+    "block_type": "The block's type, such as recall. Practice is left out of the means.",
+    "trial": "The melody's place in its block, from 1.",
+    "attempt": "Which attempt at that melody, from 1.",
+    "take": "The take's number in the data folder.",
+    "status": "done, or spoiled by a technical fault and offered again. An attempt has one done take at most.",
+    "transcription": "Which notes were scored: original, or corrected by the experimenter (see corrections.csv).",
+    "melody": "The melody's name.",
+    "mode": "recall, along or long_note.",
+    "transpose": "Semitones by which the melody was moved into the singer's range.",
+    "success": "Whether it counted as a success at the time, which steers an adaptive block.",
+    "started": "When the take began, in UTC.",
+    "checked": "Whether the experimenter has marked the take as checked.",
+    "order": "How the block chose its melodies: fixed, shuffled or adaptive.",
+    "stimulus": "The recording that was played, if one was. `provenance` has its hash, which names it in stimuli/.",
+    "hearings": "Times that the melody was played before this attempt; 0 if it was sung from memory.",
+    "delay": "Seconds from the end of the last hearing to the signal to sing.",
+    "distractor": "What filled the delay: none, tones, noise or a recording.",
+    "start_note": "Whether the first note was given.",
+    "metronome": "Its beats a minute, or 0.",
+    "must_match": "intervals, key or key_and_octave; empty if the profile decided.",
+    "chain": "In iterated singing, the chain's seed. chains.csv has more.",
+    "round": "The chain's round, from 1.",
+    "generation": "The take's place in that round, from 1.",
+}
+PLACE_IN_CHAIN = "SELECT chain, round, generation FROM links WHERE take = ?"
+FILES = {"target_file": "The melody before transposition.", "recall_file": "The recording."}
+
+
+@dataclass(frozen=True)
+class _ExportedTake:
+    take: StoredTake
+    session: Session
+    columns: dict[str, Any]
+
+
+def export_folder(folder: DataFolder, out: Path, *, audio: bool = True, participant: int | None = None) -> Tally:
+    """It may run beside a kiosk. If someone withdraws meanwhile, it starts again without them."""
+    if out.resolve() == folder.path.resolve() or (out / folder.database.name).exists():
+        raise InputError(f"{out} is a data folder. Export to a folder of its own.")
+    earlier = EarlierExport(out)
+    with Output(out, "export", earlier.may_have_written) as output:
+        output.check([EXPORT_MARKER, *(f"{table}.csv" for table in [*table_names(COLUMNS), *TABLES])])
+        output.check(["manifest.csv"] if audio else [])
+        try:
+            with output.alone(["audio", "targets", "stimuli"]):
+                while (tally := _try_export(folder, output, earlier, audio, participant)) is None:
+                    output.discard()
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{folder.database} can't be read, or copied to the temporary folder: {error}.") from None
+    earlier.remind_of_tables_aside()
+    return tally
+
+
+def _try_export(
+    folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool, only: int | None
+) -> Tally | None:
+    """None if a session was deleted before the end."""
+    with folder.snapshot() as db:
+        plans = stored_plans(db)
+        sessions = [session for session in admitted_sessions(db, plans) if only in (None, session.participant)]
+
+        def someone_withdrew() -> bool:
+            with folder.reading() as present:
+                return not {session.id for session in sessions} <= {session.id for session in all_sessions(present)}
+
+        try:
+            tally = _draft(folder, db, sessions, plans, output, audio)
+        except (InputError, FileNotFoundError):
+            if someone_withdrew():
+                return None
+            raise
+        earlier.clear_away(folder, db, output)
+    if someone_withdrew():
+        return None
+    output.publish()
+    return None if someone_withdrew() else tally
+
+
+def _draft(
+    folder: DataFolder, db: Database, sessions: list[Session], plans: dict[int, StudyPlan], output: Output, audio: bool
+) -> Tally:
+    rows = list(_rows(db, sessions, plans))
+    output.write(EXPORT_MARKER, json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
+    for number, plan in plans.items():
+        output.write(f"study-{number}.toml", plan.text)
+        output.write(f"profile-{number}.toml", tomli_w.dumps(plan.profile.model_dump(exclude_none=True)))
+    if audio:
+        _copy_recordings(folder, [row for row in rows if row.take.version is not None], output)
+        for copy in {recording.copy for plan in plans.values() for recording in plan.recordings.values()}:
+            output.copy(folder.stimulus(copy), f"stimuli/{copy}")
+    write_session_tables(db, sessions, plans, output)
+    columns = COLUMNS | (FILES if audio else {})
+    enrolled = {session.label: session.condition for session in sessions}
+    trials = (_trial(db, row) for row in rows)
+    return write_tables(trials, output, columns, enrolled=enrolled, more_entries=dictionary_entries())
+
+
+def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) -> Iterator[_ExportedTake]:
+    for session in sessions:
+        blocks = plans[session.study].study.blocks_for(session.condition, session.number)
+        for (number,) in db.execute("SELECT id FROM takes WHERE session = ? ORDER BY id", [session.id]).fetchall():
+            if take := takes.get_take(db, number):
+                block = blocks[take.block]
+                values = [
+                    *(session.label, session.condition, session.number),
+                    *(take.block, block.type, take.trial, take.attempt, take.id),
+                    "done" if take.status == "done" else "spoiled",
+                    None if take.version is None else "corrected" if take.version else "original",
+                    *(take.melody, take.conditions.mode, take.conditions.transpose),
+                    None if take.success is None else bool(take.success),
+                    take.started,
+                    is_checked(db, take.id),
+                    block.order_given if isinstance(block, SungBlock) else None,
+                    *_presented(take.conditions),
+                    *(db.execute(PLACE_IN_CHAIN, [take.id]).fetchone() or [None] * 3),
+                ]
+                yield _ExportedTake(take, session, dict(zip(COLUMNS, values, strict=True)))
+
+
+def _presented(conditions: Conditions) -> list[Any]:
+    usual = {"recording": None, "hearings": 1, "delay": 0, "distractor": "none", "start_note": False, "metronome": 0}
+    return [*(conditions.stimulus.get(name, value) for name, value in usual.items()), conditions.must_match]
+
+
+def _trial(db: Database, row: _ExportedTake) -> TrialRow:
+    take = row.take
+    played = as_played(take.target, take.conditions)
+    if take.version is None:
+        error = "The take was cut off before anything was recorded."
+        unfinished = "The take is still being recorded, or the kiosk was killed and has not been started again."
+        return TrialRow(row.columns, None, played, unfinished if take.status == "recording" else error)
+    result = takes.stored_result(db, take.id, take.version)
+    return TrialRow(row.columns, result, played)
+
+
+def _copy_recordings(folder: DataFolder, rows: list[_ExportedTake], output: Output) -> None:
+    """Files are named by number alone, so that no ID or melody's name becomes a path."""
+    copies = [(folder.audio(row.session.participant, row.take.id), f"audio/{row.take.id:06d}.wav") for row in rows]
+    for source, recall in copies:
+        if not source.is_file():
+            spare = output.folder / recall
+            mend = f"Copy it back from {spare}" if spare.is_file() else "Restore it"
+            raise InputError(f"The recording {source} is missing. {mend}, or export the tables with --no-audio.")
+    targets: dict[bytes, str] = {}
+    manifest = []
+    for row, (source, recall) in zip(rows, copies, strict=True):
+        output.copy(source, recall)
+        output.write(recall.replace(".wav", ".json"), row.take.conditions.model_dump_json(indent=2))
+        if (notes := row.take.target.tobytes()) not in targets:
+            targets[notes] = f"targets/{len(targets) + 1:04d}.csv"
+            output.write(targets[notes], note_file(row.take.target))
+        # `batch` hears the audio afresh, so its notes are never the corrected ones.
+        described = [value for name, value in row.columns.items() if name != "transcription"]
+        manifest.append([targets[notes], recall, f"profile-{row.session.study}.toml", *described])
+        row.columns.update(target_file=targets[notes], recall_file=recall)
+    header = ["target", "recall", "profile", *(name for name in COLUMNS if name != "transcription")]
+    with output.open("manifest.csv") as file:
+        write_csv(file, header, manifest)

@@ -1,0 +1,55 @@
+"""A study that is being served: its data folder, its versions, and any microphone of the server's own."""
+
+import threading
+from dataclasses import dataclass, field
+
+from realtime.audio.sources import Source
+from sungrecall.live.run import NewTake
+from sungrecall.live.take import PlannedTake
+from sungrecall.study.blocks.base.block import Step
+from sungrecall.study.file.definition import Study
+from sungrecall.study.file.plan import StudyPlan
+from sungrecall.study.steps import session_steps
+from sungrecall.study.store.consent import forget_empty_visits
+from sungrecall.study.store.folder import Database, DataFolder
+from sungrecall.study.store.plans import store_plan, stored_plans
+from sungrecall.study.store.sessions import Session, finish_session
+from sungrecall.study.store.sign_ins import seated
+
+
+@dataclass(frozen=True)
+class RunningStudy:
+    folder: DataFolder
+    plans: dict[int, StudyPlan]
+    """Every version of the study that the folder has seen."""
+    current: int
+    """The version that new sessions get."""
+    source: Source | None
+    """A host has none of its own."""
+    microphone: threading.Lock = field(default_factory=threading.Lock)
+    new_take: NewTake = PlannedTake
+
+    @property
+    def study(self) -> Study:
+        return self.plans[self.current].study
+
+    def microphone_of(self, participant: int) -> threading.Lock:
+        """Whoever holds it may record this person, or delete them."""
+        return self.microphone
+
+    def steps(self, db: Database, session: Session) -> list[Step]:
+        return session_steps(db, self.plans[session.study], session)
+
+    def next_step(self, db: Database, session: Session) -> Step | None:
+        return next((step for step in self.steps(db, session) if not step.done), None)
+
+    def finish_if_done(self, db: Database, session: Session) -> None:
+        if self.next_step(db, session) is None:
+            finish_session(db, session)
+
+
+def open_kiosk(folder: DataFolder, plan: StudyPlan, source: Source) -> RunningStudy:
+    with folder.writing() as db:
+        forget_empty_visits(db, stored_plans(db), seated(db))
+        current = store_plan(db, folder, plan)
+        return RunningStudy(folder, stored_plans(db), current, source)

@@ -1,0 +1,165 @@
+"""Participants, their conditions and their sessions."""
+
+import json
+import secrets
+import shutil
+import unicodedata
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from realtime.audio.round_trip import RoundTrip
+from sungrecall.study.file.definition import Study
+from sungrecall.study.store.folder import Database, DataFolder, now
+from sungrecall.study.texts import Refusal
+
+LONGEST_ID = 64
+ID_LETTERS = "ACDEFHJKMNPRTUVWXY"
+"""Hard to mistake for each other or for digits, and never read as a number by a spreadsheet."""
+FAULTS_PREFIX = "faults:"
+ByBlock = dict[str, dict[str, Any]]
+"""Values by their block's name, and then by their item."""
+
+SESSIONS = """SELECT sessions.id, participant, label, condition, number, study, seed, started, finished
+    FROM sessions JOIN participants ON participants.id = participant"""
+
+
+@dataclass(frozen=True)
+class Session:
+    id: int
+    participant: int
+    label: str
+    condition: str | None
+    number: int
+    study: int
+    seed: int
+    started: str
+    finished: str | None
+
+
+def tidy_id(typed: str) -> str:
+    label = " ".join(unicodedata.normalize("NFKC", typed).split())
+    if not label:
+        raise Refusal("id_needed")
+    if len(label) > LONGEST_ID or not label.isprintable():
+        raise Refusal("id_invalid")
+    return label
+
+
+def issue_id(db: Database) -> str:
+    while latest_session(db, label := "".join(secrets.choice(ID_LETTERS) for _ in range(6))):
+        pass
+    return label
+
+
+def get_session(db: Database, session: int) -> Session:
+    return Session(**db.execute(f"{SESSIONS} WHERE sessions.id = ?", [session]).fetchone())
+
+
+def all_sessions(db: Database) -> list[Session]:
+    return [Session(**row) for row in db.execute(f"{SESSIONS} ORDER BY participant, number")]
+
+
+def latest_session(db: Database, label: str) -> Session | None:
+    row = db.execute(f"{SESSIONS} WHERE folded = ? ORDER BY number DESC LIMIT 1", [label.casefold()]).fetchone()
+    return row and Session(**row)
+
+
+def open_session(db: Database, label: str, study: Study, study_id: int, places: Counter[str | None]) -> Session:
+    """This person's unfinished session, or else their next one. `places` are those held in each condition."""
+    last = latest_session(db, label)
+    if last and not last.finished:
+        return last
+    if last:
+        participant, number = last.participant, last.number + 1
+    else:
+        person = [label, label.casefold(), _emptiest_condition(study, places)]
+        added = db.execute("INSERT INTO participants (label, folded, condition) VALUES (?, ?, ?) RETURNING id", person)
+        participant, number = added.fetchone()[0], 1
+    seed = secrets.randbelow(2**31)
+    if study.seed is not None:
+        seed = zlib.crc32(f"{study.seed}/{label.casefold()}/{number}".encode()) >> 1
+    added = db.execute(
+        "INSERT INTO sessions (participant, number, study, seed, started) VALUES (?, ?, ?, ?, ?) RETURNING id",
+        [participant, number, study_id, seed, now()],
+    )
+    return get_session(db, added.fetchone()[0])
+
+
+def _emptiest_condition(study: Study, places: Counter[str | None]) -> str | None:
+    """A plain rotation, except that the place of someone who withdrew is filled first."""
+    return min(study.conditions, key=lambda condition: places[condition], default=None)
+
+
+def finish_session(db: Database, session: Session) -> None:
+    db.execute("UPDATE sessions SET finished = ? WHERE id = ? AND finished IS NULL", [now(), session.id])
+
+
+def save_response(db: Database, session: int, block: str, item: str, value: Any) -> None:
+    row = [session, block, item, json.dumps(value), now()]
+    db.execute("INSERT OR REPLACE INTO responses VALUES (?, ?, ?, ?, ?)", row)
+
+
+def responses_and_faults(db: Database, session: Session) -> tuple[ByBlock, ByBlock]:
+    """What was given at each step, and what went wrong each time that it was tried."""
+    responses: ByBlock = {}
+    faults: ByBlock = {}
+    rows = db.execute("SELECT block, item, value FROM responses WHERE session = ? ORDER BY rowid", [session.id])
+    for block, item, value in rows:
+        found = faults if item.startswith(FAULTS_PREFIX) else responses
+        found.setdefault(block, {})[item.removeprefix(FAULTS_PREFIX)] = json.loads(value)
+    return responses, faults
+
+
+def add_fault(db: Database, session: int, block: str, item: str, code: str) -> None:
+    query = "SELECT value FROM responses WHERE session = ? AND block = ? AND item = ?"
+    earlier = db.execute(query, [session, block, FAULTS_PREFIX + item]).fetchone()
+    save_response(db, session, block, FAULTS_PREFIX + item, [*(json.loads(earlier["value"]) if earlier else []), code])
+
+
+def latest_range(db: Database, session: Session) -> tuple[float, float] | None:
+    """The singer's range as last measured, in this session or an earlier one."""
+    row = db.execute(
+        """SELECT value FROM responses JOIN sessions ON sessions.id = session
+        WHERE participant = ? AND item = 'range' AND value != 'null' ORDER BY number DESC, responses.rowid DESC""",
+        [session.participant],
+    ).fetchone()
+    found = row and json.loads(row["value"])
+    return (found["low"], found["high"]) if found else None
+
+
+def latest_round_trip(db: Database, session: Session) -> RoundTrip | None:
+    query = (
+        "SELECT value FROM responses WHERE session = ? AND item = 'round_trip' AND value != 'null' ORDER BY rowid DESC"
+    )
+    row = db.execute(query, [session.id]).fetchone()
+    return row and RoundTrip(**json.loads(row["value"]))
+
+
+def delete_participant(folder: DataFolder, participant: int) -> None:
+    """The audio goes first: if this is cut short, the person is still listed and can be deleted again.
+
+    No export can see the moment between, and take their recordings for lost.
+    """
+    with folder.writing(unseen=True) as db:
+        if folder.audio_folder(participant).exists():
+            shutil.rmtree(folder.audio_folder(participant))
+        db.execute("DELETE FROM participants WHERE id = ?", [participant])
+
+
+def delete_session(folder: DataFolder, session: Session) -> None:
+    """With its recordings."""
+    if session.number == 1:
+        return delete_participant(folder, session.participant)
+    with folder.writing(unseen=True) as db:
+        for (take,) in db.execute("SELECT id FROM takes WHERE session = ?", [session.id]).fetchall():
+            folder.delete_audio(session.participant, take)
+        erase_session(db, session)
+
+
+def erase_session(db: Database, session: Session) -> None:
+    """Its rows alone. Someone with no other session leaves no trace."""
+    db.execute("DELETE FROM sessions WHERE id = ?", [session.id])
+    if session.number == 1:
+        db.execute("DELETE FROM participants WHERE id = ?", [session.participant])

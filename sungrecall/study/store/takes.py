@@ -1,0 +1,151 @@
+"""Takes and their transcriptions in the database."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from realtime.hearing.transcription import Transcription
+from scoring.notes import Notes
+from sungrecall.formats import transcriptions
+from sungrecall.study.blocks.base.block import FirstAttempt, TrialPosition
+from sungrecall.study.blocks.base.sung import trial_item
+from sungrecall.study.store.folder import Database, now
+from sungrecall.study.store.sessions import add_fault
+from sungrecall.trial.conditions import Conditions
+from sungrecall.trial.flags import technical_faults
+from sungrecall.trial.result import Result
+
+Status = Literal["recording", "done", "spoiled"]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTake:
+    id: int
+    session: int
+    block: str
+    trial: int
+    attempt: int
+    melody: str
+    target: Notes
+    conditions: Conditions
+    started: str
+    status: Status
+    success: int | None
+    version: int | None
+    overall: float | None
+    flags: str
+
+
+def begin_take(
+    db: Database, session: int, block: str, trial: TrialPosition, notes: Notes, conditions: Conditions
+) -> int:
+    target = json.dumps(notes.tolist())
+    added = db.execute(
+        """INSERT INTO takes (session, block, trial, attempt, melody, target, conditions, started, status)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'recording') RETURNING id""",
+        [session, block, trial.number, trial.attempt, trial.melody.name, target, conditions.model_dump_json(), now()],
+    )
+    return int(added.fetchone()[0])
+
+
+def end_take(db: Database, take: int, result: Result | None, success: bool = False) -> Status:
+    """With no result nothing was recorded. The row still stays, because the melody may have been heard."""
+    faults = technical_faults(result.flags) if result else ["aborted"]
+    status: Status = "spoiled" if faults else "done"
+    session, block, trial, attempt = db.execute(
+        "UPDATE takes SET status = ?, success = ?, flags = ? WHERE id = ? RETURNING session, block, trial, attempt",
+        [status, None if faults else success, " ".join(faults), take],
+    ).fetchone()
+    if faults:
+        add_fault(db, session, block, trial_item(trial, attempt), faults[0])
+    if result:
+        db.execute("UPDATE takes SET conditions = ? WHERE id = ?", [result.conditions.model_dump_json(), take])
+        use_transcription(db, take, add_transcription(db, take, "heard", result))
+    return status
+
+
+def get_take(db: Database, take: int) -> StoredTake | None:
+    row = db.execute("SELECT * FROM takes WHERE id = ?", [take]).fetchone()
+    if row is None:
+        return None
+    values = dict(row)
+    values.update(
+        target=np.array(json.loads(row["target"])), conditions=Conditions.model_validate_json(row["conditions"])
+    )
+    return StoredTake(**values)
+
+
+def successes(db: Database, session: int) -> dict[str, dict[tuple[int, int], bool]]:
+    """Whether each finished take was a success, by its block's name, and then by its trial and attempt."""
+    found: dict[str, dict[tuple[int, int], bool]] = {}
+    query = "SELECT block, trial, attempt, success FROM takes WHERE session = ? AND status = 'done'"
+    for block, trial, attempt, success in db.execute(query, [session]):
+        found.setdefault(block, {})[trial, attempt] = bool(success)
+    return found
+
+
+def first_attempts(db: Database, session: int, block: str) -> dict[int, FirstAttempt]:
+    query = """SELECT id, trial, melody, version FROM takes
+        WHERE session = ? AND block = ? AND attempt = 1 AND status = 'done' ORDER BY trial"""
+    return {
+        trial: FirstAttempt(melody, *(stored_result(db, take, each)["correctness"] for each in (0, version)))
+        for take, trial, melody, version in db.execute(query, [session, block]).fetchall()
+    }
+
+
+def add_transcription(db: Database, take: int, change: str, result: Result) -> int:
+    version = _next_version(db, take)
+    described, contour = transcriptions.encode(result.heard)
+    row = [take, version, change, now(), described, json.dumps(result.to_dict()), contour if version == 0 else None]
+    db.execute("INSERT INTO transcriptions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    return version
+
+
+def repeat_transcription(db: Database, take: int, change: str, earlier: int) -> int:
+    """Add a version with the notes and the result of an earlier one."""
+    version = _next_version(db, take)
+    copied = "SELECT take, ?, ?, ?, heard, result, NULL FROM transcriptions WHERE take = ? AND version = ?"
+    db.execute(f"INSERT INTO transcriptions {copied}", [version, change, now(), take, earlier])
+    return version
+
+
+def newest_version(db: Database, take: int) -> int:
+    """The last in its history. `takes.version` differs once the engine's own notes have been restored."""
+    return _next_version(db, take) - 1
+
+
+def _next_version(db: Database, take: int) -> int:
+    return int(db.execute("SELECT count(*) FROM transcriptions WHERE take = ?", [take]).fetchone()[0])
+
+
+def use_transcription(db: Database, take: int, version: int) -> None:
+    scores = stored_result(db, take, version)
+    row = [version, scores["overall"], " ".join(scores["flags"]), take]
+    db.execute("UPDATE takes SET version = ?, overall = ?, flags = ? WHERE id = ?", row)
+
+
+def stored_result(db: Database, take: int, version: int) -> dict[str, Any]:
+    query = "SELECT result FROM transcriptions WHERE take = ? AND version = ?"
+    return dict(json.loads(db.execute(query, [take, version]).fetchone()[0]))
+
+
+def stored_transcription(db: Database, take: int, version: int) -> Transcription:
+    query = "SELECT heard, contour FROM transcriptions WHERE take = ? AND version = ?"
+    return transcriptions.decode(*db.execute(query, [take, version]).fetchone())
+
+
+def headline(stored: dict[str, Any]) -> dict[str, float | None]:
+    """Version 0.1 stored no `correctness`."""
+    return {"correctness": stored.get("correctness"), "overall": stored["overall"]}
+
+
+def changes(db: Database, take: int) -> list[dict[str, Any]]:
+    """Every version of the take's notes, the engine's first."""
+    query = "SELECT version, change, at, heard, result FROM transcriptions WHERE take = ? ORDER BY version"
+    return [
+        {"version": version, "change": change, "at": at, "notes": json.loads(heard)["notes"]}
+        | headline(json.loads(result))
+        for version, change, at, heard, result in db.execute(query, [take])
+    ]

@@ -1,0 +1,94 @@
+"""A data folder made by version 0.1 (schema 1), from the synthetic singer. Every later version must open it.
+
+Never make it again. For a new schema, add another beside it.
+"""
+
+import csv
+import shutil
+
+import pytest
+
+from sungrecall.study.export.folder import export_folder
+from sungrecall.study.store.folder import open_folder
+from tests.folders import RELEASED
+from tests.sungrecall.server.harness import Experimenter, Participant, Singer, serving, voice
+
+STORED = RELEASED / "folder_v1"
+
+
+@pytest.fixture
+def data(tmp_path):
+    return shutil.copytree(STORED / "data", tmp_path / "data")
+
+
+@pytest.mark.parametrize("table", ["trials", "sessions", "answers", "spans"])
+def test_it_exports_what_it_did_then(data, tmp_path, table):
+    export_folder(open_folder(data), tmp_path / "out")
+    then, now = (
+        list(csv.DictReader((folder / f"{table}.csv").read_text("utf-8").splitlines()))
+        for folder in (STORED / "expected", tmp_path / "out")
+    )
+    assert then
+    assert [{name: row[name] for name in then[0]} for row in now] == then
+
+
+def test_a_kiosk_carries_on_in_it(data, tmp_path):
+    singer = Singer(tmp_path / "voice.wav", script=[voice("C4 E4")])
+    with serving(STORED / "study.toml", data, singer) as (_, port):
+        person, experimenter = Participant(port).arrive("zoë"), Experimenter(port)
+        assert [person.step()[name] for name in ("trial", "problem")] == [1, "no_signal"]
+        assert person.sing()["done"]
+        assert [take["status"] for take in experimenter.takes()] == ["done", "done", "spoiled", "done"]
+        corrected = experimenter.call("GET", "takes/2")
+        assert [version["change"] for version in corrected["versions"]] == ["heard", "octave"]
+        restore = {"change": "restore", "notes": corrected["versions"][0]["notes"]}
+        assert experimenter.call("POST", "takes/2/corrections", restore)["version"] == 0
+        assert experimenter.call("POST", "takes/1/report")["address"]
+
+
+def exported(data, out, table):
+    export_folder(open_folder(data), out, audio=False)
+    return list(csv.DictReader((out / f"{table}.csv").read_text("utf-8").splitlines()))
+
+
+@pytest.mark.parametrize(
+    ("table", "columns"),
+    [
+        ("trials", ["correctness", "near_misses", "renditions"]),
+        ("notes", ["certainty"]),
+        ("corrections", ["correctness"]),
+    ],
+)
+def test_what_it_did_not_store_is_exported_empty(data, tmp_path, table, columns):
+    assert {row[name] for row in exported(data, tmp_path / "out", table) for name in columns} == {""}
+
+
+def test_its_pages_show_the_scores_and_verdicts_that_it_stored(data, tmp_path):
+    with serving(STORED / "study.toml", data, Singer(tmp_path / "voice.wav")) as (_, port):
+        experimenter = Experimenter(port)
+        assert [take["shown"] for take in experimenter.takes()] == [
+            {"correctness": None, "overall": overall} for overall in (0.99, 0.06, None)
+        ]
+        take = experimenter.call("GET", "takes/2")
+        assert "2 of 3 notes were right. Overall 0.06: not passed" in take["summary"][0]
+        assert take["summary"][-1].startswith("Version 0.1 scored this take")
+        sung, wanted = take["result"]["notes"][2], take["target"][2]
+        assert 100 * (sung["pitch"] - wanted[2]) == pytest.approx(sung["cents"])
+        assert experimenter.call("GET", "takes/3")["result"]["flags"] == ["no_signal"]
+        for number, overall in ((2, "0.06"), (3, "–")):
+            address = experimenter.call("POST", f"takes/{number}/report")["address"]
+            page = experimenter.http.get(address).raise_for_status().text
+            assert overall in page and "Certainty" not in page
+
+
+def test_restoring_a_version_restores_its_scores(data, tmp_path):
+    with serving(STORED / "study.toml", data, Singer(tmp_path / "voice.wav")) as (_, port):
+        experimenter = Experimenter(port)
+        before = experimenter.call("GET", "takes/2")
+        heard, corrected = (version["notes"] for version in before["versions"])
+        for notes in (corrected[:2], heard, corrected):
+            after = experimenter.call("POST", "takes/2/corrections", {"change": "restore", "notes": notes})
+    assert after["result"] == before["result"]
+    kept = [(row["overall"], row["correctness"]) for row in exported(data, tmp_path / "out", "corrections")]
+    assert kept[3:] == kept[:2]
+    assert float(kept[2][1]) == pytest.approx(2 / 3)

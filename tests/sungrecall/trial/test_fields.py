@@ -1,0 +1,58 @@
+"""The docs and the code say the same."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sungrecall
+from scoring.calibration import MISTAKES
+from sungrecall.trial.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS
+from sungrecall.trial.flags import FLAGS
+from tests.scoring.melodies import TIME, TUNE, held
+
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "fields.md").read_text(encoding="utf-8")
+
+
+def documented(header, page=PAGE):
+    tables = re.findall(rf"^\| {header} \|.*\n.*\n((?:\|.*\n)+)", page, re.MULTILINE)
+    return sorted(tuple(row.strip("| ").split(" | ")) for table in tables for row in table.splitlines())
+
+
+def test_the_page_defines_every_field_and_no_other():
+    fields = [*FIELDS.values(), *OTHER_FIELDS.values(), *NOTE_FIELDS.values(), *MELODY_FIELDS.values()]
+    fields.append(LEFT_OUT_SECONDS)
+    assert documented("Field") == sorted((f"`{field.name}`", field.unit, field.meaning) for field in fields)
+
+
+def test_the_page_explains_every_flag_and_fault():
+    rows = [(f"`{name}`", "yes" if flag.fault else "no", flag.meaning) for name, flag in FLAGS.items()]
+    assert documented("Flag") == sorted(rows)
+
+
+def test_the_judging_page_defines_every_mistake():
+    page = (DOCS / "judging.md").read_text(encoding="utf-8")
+    assert sorted(row[-2] for row in documented("Part", page)) == sorted(MISTAKES)
+
+
+def test_results_fill_exactly_those_fields_with_values_of_their_kind():
+    results = [sungrecall.score(TUNE, TUNE).to_dict(), held(40 * np.sin(36 * TIME)).to_dict()]
+    for result in results:
+        assert list(result) == [*FIELDS, *OTHER_FIELDS]
+        assert list(result["notes"][0]) == list(NOTE_FIELDS)
+    for name, field in FIELDS.items():
+        kinds = {type(result[name]).__name__ for result in results if result[name] is not None}
+        assert kinds == {field.kind}, name
+
+
+def test_the_python_page_runs_and_names_everything_public():
+    page = (DOCS / "python.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    assert [name for name in sungrecall.__all__ if not re.search(rf"[`.]{name}\b", page)] == []
+
+
+def test_the_example_profile_loads(tmp_path):
+    (tmp_path / "ours.toml").write_text(re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1])
+    assert sungrecall.load_profile(tmp_path / "ours.toml").pass_threshold == pytest.approx(0.7)
