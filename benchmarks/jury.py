@@ -11,7 +11,6 @@ import numpy as np
 
 from scoring.judging.jury_fitting import EVEN_ODDS, Agreement, Graded, agreement, held_out_scores
 from scoring.notes import Floats
-from sungrecall.batch.jobs import Options
 from sungrecall.batch.manifest import read_manifest
 from sungrecall.batch.refit import GradedTake, planted_fails, read_takes
 from sungrecall.trial.judge import judge
@@ -75,7 +74,7 @@ def against_other_tunes(takes: list[GradedTake]) -> list[Result]:
     results = []
     for take, melody in zip(takes, melodies, strict=True):
         other = rng.choice([index for index, one in enumerate(melodies) if one != melody])
-        results.append(judge(takes[other].result.target, take.result.heard, take.result.profile))
+        results.append(judge(takes[other].result.trial, take.result.heard))
     return results
 
 
@@ -85,7 +84,7 @@ def perfect_takes(takes: list[GradedTake]) -> list[GradedTake]:
 
 def main() -> None:
     study = read_manifest(Path(sys.argv[1]) if sys.argv[1:] else MAST)
-    takes = read_takes(study, "jury", "expert_grade", Options(), lambda *_: None)
+    takes = read_takes(study, "jury", "expert_grade", {}, lambda *_: None)
     teaching = [take.graded() for take in takes] + planted_fails(takes)
     print(f"{len(takes)} of {len(study.rows)} takes, {len({take.melody for take in teaching})} melodies\n")
     print_agreement(takes, teaching)

@@ -5,21 +5,21 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sungrecall.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from realtime.hearing.transcription import Transcription
     from scoring.errors import InputError
     from scoring.operations import change_rhythm, inversion, retrograde, retrograde_inversion, transpose
     from scoring.profile import Profile
     from sungrecall.analysis.analysis import Analysis, analyse
-    from sungrecall.api import match_notes, melody, score, summarise_singer, synthesise, transcribe
+    from sungrecall.api import Result, match_notes, melody, score, summarise_singer, synthesise, transcribe
     from sungrecall.live.events import Event
     from sungrecall.live.microphone import Microphone
     from sungrecall.live.take import Take
     from sungrecall.report.sheet import engrave
     from sungrecall.trial.profiles import load_profile
-    from sungrecall.trial.result import Result
 
-__version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "Event",
@@ -50,7 +50,6 @@ _HOMES = {
     "Microphone": "sungrecall.live.microphone",
     "Take": "sungrecall.live.take",
     "Profile": "scoring.profile",
-    "Result": "sungrecall.trial.result",
     "Transcription": "realtime.hearing.transcription",
     "engrave": "sungrecall.report.sheet",
     "load_profile": "sungrecall.trial.profiles",

@@ -1,4 +1,4 @@
-"""The functions that `import sungrecall` offers. A facade: only the `score` command imports it."""
+"""The functions that `import sungrecall` offers."""
 
 import os
 from collections.abc import Iterable
@@ -9,56 +9,36 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
-from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.transcription import Transcription
-from realtime.synth.stimuli import Timbre, check_timbre, render
+from realtime.synth import Timbre
+from realtime.synth.stimuli import render
 from scoring.errors import InputError
 from scoring.measures.matching import NoteScores, note_scores
 from scoring.measures.singing import pitch_errors, singer_measures
 from scoring.notes import Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
-from sungrecall.formats.targets import read_melody, read_target
+from sungrecall.formats.targets import read_target
 from sungrecall.live.recorded import LONGEST_STIMULUS
-from sungrecall.trial.conditions import Mode, MustMatch, as_played, take_conditions
-from sungrecall.trial.hear import checked_rate, hear, hear_samples, named_tracker
-from sungrecall.trial.judge import judge
+from sungrecall.report.viewable import ViewableResult
+from sungrecall.trial.declare import declare
+from sungrecall.trial.hear import Recall, TranscribedTake, checked_rate, hear, hear_samples
+from sungrecall.trial.judge import score_trial
 from sungrecall.trial.profiles import load_profile
-from sungrecall.trial.result import Result
+from sungrecall.trial.saved import as_saved, upgraded
+from sungrecall.trial.settings import PLAYED, RECORDED, TRANSCRIBED
 
 NotesOrFile = str | Path | ArrayLike
-TrackerName = str | TrackerChoice
+Result = ViewableResult
 
 
-def score(
-    target: NotesOrFile,
-    recall: NotesOrFile | Transcription,
-    profile: str | Path | Profile = "standard",
-    *,
-    transpose: float | None = None,
-    mode: Mode | None = None,
-    latency: float | None = None,
-    start: float | None = None,
-    end: float | None = None,
-    columns: str | None = None,
-    track: int | str | None = None,
-    tracker: TrackerName = DEFAULT_TRACKER.name,
-    any_sound: bool = False,
-    from_note: int | None = None,
-    to_note: int | None = None,
-    must_match: MustMatch | None = None,
-    **settings: Any,
-) -> Result:
+def score(target: NotesOrFile, recall: Recall, profile: str | Path | Profile | None = None, **settings: Any) -> Result:
     """Score a recall against a target.
 
     `target` is a note, MIDI or notation file, a built-in name, inline notes or an (n, 3) matrix of onset, offset and
     MIDI pitch. `recall` is a recording, pitch track or note file, a matrix, or what `transcribe` returned.
 
-    `transpose`, `mode`, `latency` and `must_match` overrule the JSON file beside a saved take. `start` and `end` pick
-    a stretch of the recall, in seconds.
-    `columns` gives the layout of files without a header, and `track` the target's MIDI track.
-    `any_sound` keeps every pitched sound, and not only singing. A take that was saved with it needs no telling.
-    `from_note` and `to_note` name the target notes that were to be sung, counted from 1.
-    Any other keyword changes that setting of the profile, as in `allow_partial=True` or `onset_tolerance=0.1`.
+    docs/settings.md lists the `settings`, such as `transpose=-5`, `must_match="key"` or `allow_partial=True`. They and
+    the `profile` overrule what a take was saved with.
 
     >>> import sungrecall
     >>> sung = [[0.5, 0.9, 48.1], [1.0, 1.4, 50.0], [1.5, 1.9, 51.0], [2.0, 2.4, 53.0]]
@@ -66,37 +46,16 @@ def score(
     >>> [note["verdict"] for note in result.notes], result.octave_shift
     (['hit', 'hit', 'wrong_pitch', 'hit'], -1)
     """
-    chosen = load_profile(profile, **settings)
-    notes, notation = read_melody(target, columns=columns, track=track)
-    conditions = take_conditions(
-        recall,
-        transpose=transpose,
-        mode=mode,
-        latency=latency,
-        any_sound=any_sound or None,
-        from_note=from_note,
-        to_note=to_note,
-        must_match=must_match,
-    )
-    heard = hear(
-        recall, tracker=named_tracker(tracker), any_sound=conditions.any_sound, start=start, end=end, columns=columns
-    )
-    return judge(notes, heard, chosen, conditions, notation)
+    trial = declare(target, {"profile": profile, **settings}, RECORDED, recall)
+    return Result.of(score_trial(trial, recall))
 
 
-def transcribe(
-    audio: NotesOrFile,
-    rate: int | None = None,
-    *,
-    tracker: TrackerName = DEFAULT_TRACKER.name,
-    start: float | None = None,
-    end: float | None = None,
-    any_sound: bool = False,
-) -> Transcription:
+def transcribe(audio: NotesOrFile, rate: int | None = None, **settings: Any) -> Transcription:
     """The notes in a recording or pitch track. `np.asarray` of the result is an (n, 3) note matrix.
 
     `audio` is a path, or samples shaped (frames,) or (frames, channels) with their `rate` in Hz. Speech,
-    instruments and noise are left out, and listed in `left_out`. `any_sound` keeps every pitched sound.
+    instruments and noise are left out, and listed in `left_out`. `settings` are those of how a take is heard,
+    and `start` and `end`.
 
     >>> import numpy as np
     >>> import sungrecall
@@ -105,11 +64,15 @@ def transcribe(
     >>> np.asarray(heard).round(1).tolist()
     [[0.5, 1.5, 57.0]]
     """
-    if isinstance(audio, str | os.PathLike):
-        if rate is not None:
-            raise InputError("A file has its own rate. Give `rate` only with samples.")
-        return hear(audio, tracker=named_tracker(tracker), any_sound=any_sound, start=start, end=end)
-    return hear_samples(audio, rate, tracker=named_tracker(tracker), any_sound=any_sound, start=start, end=end)
+    if not isinstance(audio, str | os.PathLike):
+        trial = declare(None, settings, TRANSCRIBED)
+        heard = hear_samples(trial, audio, rate)
+    elif rate is None:
+        trial = declare(None, settings, TRANSCRIBED, audio)
+        heard = hear(trial, audio)
+    else:
+        raise InputError("A file has its own rate. Give `rate` only with samples.")
+    return TranscribedTake(**vars(heard), saved=upgraded(as_saved(trial)))
 
 
 def match_notes(target: ArrayLike, recall: ArrayLike, rule: Rule = "one-to-one", **tolerances: float) -> NoteScores:
@@ -163,8 +126,8 @@ def synthesise(
     >>> sungrecall.synthesise("bpm=60 C4 E4:2", rate=16_000).shape
     (48000,)
     """
-    notes, rate = as_played(read_target(melody), take_conditions(None, transpose=transpose)), checked_rate(rate)
-    check_timbre(timbre)
+    notes = declare(melody, {"timbre": timbre, "transpose": transpose}, PLAYED).as_played
+    rate = checked_rate(rate)
     seconds = notes[:, 1].max() - min(notes[0, 0], 0)
     if seconds > LONGEST_STIMULUS:
         raise InputError(f"A stimulus can last {LONGEST_STIMULUS // 60} minutes at most.")

@@ -1,11 +1,14 @@
 """Words for the person at the terminal, which may quote any file's name or content."""
 
+import difflib
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 """What a terminal would obey and not show, and the marks that reorder a line. Tabs and line ends are harmless."""
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, how much of it is done, and how much there is in all."""
 
 
 def without_controls(text: str) -> str:
@@ -20,6 +23,16 @@ def first_few(items: Sequence[object], most: int) -> str:
     """
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to add to a message, or nothing.
+
+    >>> did_you_mean("Must-Mach", ["mode", "must_match"])
+    ' Did you mean `must_match`?'
+    """
+    close = difflib.get_close_matches(name.lower(), list(known), n=1)
+    return f" Did you mean `{close[0]}`?" if close else ""
 
 
 def tell(message: str) -> None:

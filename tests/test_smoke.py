@@ -101,6 +101,11 @@ def test_batch():
     assert pyarrow.parquet.read_table("out/trials.parquet")["correct_notes"].to_pylist() == [5]
 
 
+def test_rescore():
+    shutil.copytree(TESTS / "released/folder_v1/data", "data")
+    assert "Takes rescored: 3." in run("rescore", "data").stderr
+
+
 def test_kiosk():
     Path("study.toml").write_text('title = "Smoke"\n[[blocks]]\ntype = "recall"\nmelodies = ["lick"]')
     command = [*COMMAND, "kiosk", "study.toml", "--port", "0", "--no-browser"]

@@ -4,15 +4,12 @@ Times are in seconds unless they are said to be in samples. The numbers are our 
 """
 
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
 
 from realtime.sound import Samples, Sound
-from scoring.errors import InputError
+from realtime.synth import Timbre
 from scoring.notes import Floats, Notes, midi_to_hz
-
-Timbre = Literal["piano", "doo", "tone"]
 
 RATE = 24000
 LOUDNESS = 0.1
@@ -76,11 +73,6 @@ def render(notes: Notes, timbre: Timbre = "piano") -> Sound:
         start, end = round(onset * RATE), round(offset * RATE)
         samples[start:end] += _note(float(midi_to_hz(pitch)), end - start, timbre, phases)
     return Sound(_limit(samples), RATE)
-
-
-def check_timbre(timbre: str) -> None:
-    if timbre not in get_args(Timbre):
-        raise InputError(f"There is no timbre called {timbre!r}. Choose from {', '.join(get_args(Timbre))}.")
 
 
 def match_loudness(sound: Sound) -> Sound:

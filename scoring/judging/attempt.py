@@ -43,12 +43,6 @@ class Attempt:
     """The heard notes that are scored."""
     renditions: int
 
-    @classmethod
-    def whole(cls, diagnosis: Diagnosis, target_notes: int) -> "Attempt":
-        """One rendition of the whole target."""
-        notes, everything = diagnosis.notes, range(target_notes)
-        return cls(diagnosis, notes, everything, everything, range(len(notes)), renditions=1)
-
     @property
     def is_another_tune(self) -> bool:
         """Whether the recall is hardly more like the target than chance."""

@@ -81,7 +81,7 @@ def find_columns(header: Collection[str], choices: Choices, source: str) -> Colu
 
 def _hint(name: str, header: Sequence[str], option: str) -> str:
     if name == DEFAULT_MEASURE and "overall" in header:
-        return "Version 0.1.0 did not write it: run `batch` again, or give --measure overall."
+        return "An early release did not write it: run `batch` or `rescore`, or give --measure overall."
     if close := get_close_matches(name, header, n=1, cutoff=0.75):
         return f"Did you mean --{option} {close[0]}?"
     return f"Name one with --{option}. It has {first_few([excerpt(each) for each in header], COLUMNS_NAMED)}."

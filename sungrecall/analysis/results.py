@@ -6,7 +6,6 @@ from typing import Any
 from scipy.special import ndtri
 
 from scoring.notes import Floats, Notes
-from sungrecall import __version__
 from sungrecall.analysis.model.comparisons import Comparison
 from sungrecall.analysis.model.estimates import Estimates
 from sungrecall.analysis.model.sample import CONDITION, MELODY, PARTICIPANT, Factor
@@ -14,6 +13,7 @@ from sungrecall.analysis.model.study_model import LEVEL, Interval, StudyModel
 from sungrecall.analysis.notes import OUTCOMES
 from sungrecall.analysis.study import Findings
 from sungrecall.formats.inline import as_inline
+from sungrecall.version import __version__
 
 Row = dict[str, Any]
 REACH = float(ndtri((1 + LEVEL) / 2))
@@ -59,6 +59,7 @@ def item_rows(findings: Findings) -> list[Row]:
         "ability_mean": ability_mean,
         "ability_sd": ability_sd,
         "first_attempt_shift": model.first_attempt_shift,
+        "judging": findings.judging,
     }
     return [row | scale for row in rows]
 
@@ -88,6 +89,7 @@ def model_summary(findings: Findings) -> Row:
     return {
         "format_version": 1,
         "version": __version__,
+        "judging": findings.judging,
         "measure": columns.measure,
         "columns": {"participant": columns.participant, "item": columns.item, "condition": columns.condition},
         "bounded": bool(sample.bounded),

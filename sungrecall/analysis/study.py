@@ -16,7 +16,8 @@ from sungrecall.analysis.model.study_model import StudyModel, fit_study
 from sungrecall.analysis.new_melodies import NewMelody, read_new_melodies
 from sungrecall.analysis.notes import NoteSummary, summarise_notes
 from sungrecall.analysis.selection import Selection, as_sample, select, without_stuck_levels
-from sungrecall.analysis.table import Table
+from sungrecall.analysis.table import Observation, Table
+from sungrecall.trial.versions import differences
 
 USUAL_RELIABILITIES = (0.7, 0.8, 0.9)
 
@@ -40,6 +41,11 @@ class Findings:
         return self.table.columns.measure
 
     @property
+    def judging(self) -> str | None:
+        """None for another program's scores."""
+        return next((trial.scoring.scorer.judging for trial in self.selection.kept if trial.scoring), None)
+
+    @property
     def trials_needed(self) -> dict[float, int | None]:
         wanted = {*USUAL_RELIABILITIES, self.choices.reliability or USUAL_RELIABILITIES[0]}
         return {each: self.model.trials_for(each) for each in sorted(wanted)} if self.model else {}
@@ -50,6 +56,7 @@ def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -
     if choices.reliability is not None and not 0 < choices.reliability < 1:
         raise InputError(f"A reliability lies between 0 and 1, as 0.85 does, and {choices.reliability:g} does not.")
     selection = select(table, choices)
+    _check_one_scale(table.name, [*selection.kept, *selection.sung])
     sample, _ = as_sample(table, selection.kept, choices)
     model, why_no_model, found = None, "", []
     try:
@@ -75,6 +82,14 @@ def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -
         adaptive_tests=adaptive_tests_beside(table.path, {trial.participant for trial in table.trials}),
         cautions=[*table.cautions, *selection.cautions, *cautions.about_trials(selection.kept), *found],
     )
+
+
+def _check_one_scale(table: str, trials: list[Observation]) -> None:
+    if mixture := differences({trial.scoring.scorer for trial in trials if trial.scoring}):
+        raise InputError(
+            f"{table} was scored by {mixture}, and such scores can't be pooled. Run `sungrecall rescore` on each data "
+            "folder and export it again, or run `sungrecall batch` again on all the recordings."
+        )
 
 
 def check_can_predict(model: StudyModel | None) -> StudyModel:

@@ -23,6 +23,7 @@ from sungrecall.formats.tabular.records import plain_name, read_records
 from sungrecall.formats.values import parse_flag
 from sungrecall.messages import first_few
 from sungrecall.tables.files import unguard
+from sungrecall.trial.versions import Scorer
 
 MAX_TRIALS = 500_000
 MAX_BYTES = 1_500 * MB
@@ -41,6 +42,7 @@ Records = Iterable[tuple[int, Mapping[str, str]]]
 class Scoring:
     """From a row's provenance: how it was scored, and which notes were asked for."""
 
+    scorer: Scorer
     version: str
     tracker: str | None
     profile: str
@@ -224,6 +226,7 @@ def _scoring(provenance: str) -> Scoring | None:
         made = json.loads(provenance)
         conditions = made["conditions"]
         return _shared_scoring(
+            Scorer.of(made),
             *(str(made["version"]), made.get("tracker"), str(made["profile"])),
             bool(made["settings"].get("allow_partial")),
             *(str(conditions["mode"]), float(conditions["transpose"])),

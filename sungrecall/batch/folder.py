@@ -14,7 +14,7 @@ from sungrecall.formats.recalls import ANALYSIS_SUFFIXES, MIDI_SUFFIXES, TABLE_S
 from sungrecall.formats.tabular.note_tables import has_note_header
 from sungrecall.messages import first_few
 from sungrecall.output import is_folder_aside
-from sungrecall.trial.conditions import conditions_path
+from sungrecall.trial.saved import json_beside, json_beside_notes
 
 Words = tuple[str, ...]
 TABLES_OF_A_STUDY = (
@@ -113,7 +113,7 @@ def _is_companion(path: Path, stems: set[Path]) -> bool:
 
 def _left_out(files: list[Path], takes: list[Path]) -> tuple[str, ...]:
     """A line for each file that may have been meant as a take. The JSON beside a take is used, so it has none."""
-    used = {*takes, *map(conditions_path, takes)}
+    used = {*takes, *map(json_beside, takes), *map(json_beside_notes, takes)}
     stems = {path.with_suffix("") for path in takes}
     unused = [path for path in files if path not in used]
     companions = [path for path in unused if _is_companion(path, stems) and not path.is_dir()]

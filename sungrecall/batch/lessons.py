@@ -6,13 +6,13 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-import numpy as np
-
 from scoring.errors import InputError
 from sungrecall.batch.manifest import Manifest, ManifestRow
-from sungrecall.formats.targets import read_target
-from sungrecall.trial.conditions import Conditions, conditions_path, take_conditions
+from sungrecall.formats.recalls import TARGET_SUFFIXES
 from sungrecall.trial.flags import technical_faults
+from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.saved import json_beside, json_beside_notes, saved_beside
+from sungrecall.trial.trial import Trial, checked_trial
 
 COLUMNS = {
     "participant": "The singer that the take was saved with.",
@@ -20,8 +20,6 @@ COLUMNS = {
     "started": "When it began.",
     "session": "Which of the singer's days that was, from 1.",
     "attempt": "Which of that day's takes of the melody it was, from 1. One that was cut off is not counted.",
-    "profile": "The profile that it was sung under. The one used is in provenance.",
-    "allow_partial": "Whether it was sung with --partial. What was done is in provenance.",
 }
 UNNAMED = "(no name)"
 
@@ -29,13 +27,13 @@ UNNAMED = "(no name)"
 def with_saved_records(manifest: Manifest, *, use_targets: bool) -> Manifest:
     """Adds those of `COLUMNS` that some take has, and each take's own target if no other was given."""
     saved = [_saved(manifest, row) for row in manifest.rows]
-    if use_targets and not any(isinstance(each, Conditions) and each.target for each in saved):
+    if use_targets and not any(isinstance(each, Trial) and len(each.target) for each in saved):
         raise InputError(
             f"{manifest.folder} is a folder, and none of its takes was saved with its target, so say what was sung: "
             "--target MELODY or --target FOLDER."
         )
     rows = list(map(_with_own_target, manifest.rows, saved)) if use_targets else manifest.rows
-    known = [each if isinstance(each, Conditions) else Conditions() for each in saved]
+    known = [each if isinstance(each, Trial) else Trial() for each in saved]
     records = _records(rows, known, use_targets)
     columns = {name: meaning for name, meaning in COLUMNS.items() if any(record.get(name) for record in records)}
     rows = [
@@ -45,28 +43,25 @@ def with_saved_records(manifest: Manifest, *, use_targets: bool) -> Manifest:
     return replace(manifest, columns=columns | manifest.columns, rows=rows)
 
 
-def _saved(manifest: Manifest, row: ManifestRow) -> Conditions | str:
-    """Or else what is wrong with them."""
+def _saved(manifest: Manifest, row: ManifestRow) -> Trial | str:
+    """Or else what is wrong with it. Its profile is left unread, as an option may overrule that."""
     try:
-        return take_conditions(manifest.folder / row.cells["recall_file"])
+        return checked_trial(saved_beside(manifest.folder / row.cells["recall_file"]) | {"profile": load_profile()})
     except (InputError, OSError) as error:
         return str(error)
 
 
-def _with_own_target(row: ManifestRow, saved: Conditions | str) -> ManifestRow:
-    recall = row.cells["recall_file"]
+def _with_own_target(row: ManifestRow, saved: Trial | str) -> ManifestRow:
+    recall = Path(row.cells["recall_file"])
     if isinstance(saved, str):
         return replace(row, problem=saved)
-    if not saved.target:
+    if not len(saved.target):
         return replace(row, problem=f"{recall} was not saved with its target. Give --target, or use a manifest.")
-    cells = row.cells | {"target_file": conditions_path(Path(recall)).as_posix()}
-    try:
-        return ManifestRow(cells, target=read_target(np.array(saved.target)))
-    except InputError as error:
-        return ManifestRow(cells, problem=f"{cells['target_file']}: {error}")
+    beside = json_beside_notes(recall) if recall.suffix.lower() in TARGET_SUFFIXES else json_beside(recall)
+    return ManifestRow(row.cells | {"target_file": beside.as_posix()}, has_saved_target=True)
 
 
-def _records(rows: list[ManifestRow], saved: list[Conditions], use_targets: bool) -> list[dict[str, str]]:
+def _records(rows: list[ManifestRow], saved: list[Trial], use_targets: bool) -> list[dict[str, str]]:
     records: list[dict[str, str]] = [{} for _ in rows]
     anyone_is_named = any(each.singer for each in saved)
     days: dict[str, dict[date, int]] = defaultdict(dict)
@@ -77,10 +72,8 @@ def _records(rows: list[ManifestRow], saved: list[Conditions], use_targets: bool
         singer = unicodedata.normalize("NFC", take.singer or (UNNAMED if anyone_is_named else ""))
         melody = take.melody or "" if use_targets else ""
         day = days[singer].setdefault(started.date(), len(days[singer]) + 1)
-        same = singer, started.date(), take.target if use_targets else rows[place].cells["target_file"]
+        same = singer, started.date(), take.target.tobytes() if use_targets else rows[place].cells["target_file"]
         records[place] = {"participant": singer, "melody": melody, "started": started.isoformat()}
         records[place] |= {"session": str(day), "attempt": str(attempts[same] + 1)}
-        if use_targets:
-            records[place] |= {"profile": take.profile or "", "allow_partial": "true" if take.allow_partial else ""}
         attempts[same] += not technical_faults(take.flags)
     return records

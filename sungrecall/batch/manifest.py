@@ -2,31 +2,25 @@
 
 import os
 import unicodedata
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from scoring.errors import InputError
-from scoring.notes import Notes
+from sungrecall.formats.recalls import AUDIO_SUFFIXES
 from sungrecall.formats.tabular.records import plain_name, read_records
 from sungrecall.tables.files import unguard
 from sungrecall.tables.ids import lookalike_ids
 from sungrecall.tables.trials import participant_column
+from sungrecall.trial.cells import from_cell, takes_any_text
+from sungrecall.trial.settings import RECORDED, SETTINGS, nearest_setting
+from sungrecall.trial.trial import checked_trial
 
-SETTINGS = {
-    "start": "Seconds into the recording at which the trial starts. Its times count from there.",
-    "end": "Seconds into the recording at which the trial ends.",
-    "transpose": "Semitones added to the target when it was played.",
-    "mode": "recall, along or long_note.",
-    "latency": "Seconds of device delay taken off the sung times.",
-    "profile": "The scoring profile that the manifest asked for. The one used is in provenance.",
-    "tracker": "The pitch tracker that the manifest asked for. The one used is in provenance.",
-    "any_sound": "Whether the manifest asked to keep every pitched sound. What was done is in provenance.",
-    "from_note": "The first target note that was to be sung, counted from 1. The one used is in provenance.",
-    "to_note": "The last target note that was to be sung. The one used is in provenance.",
-    "allow_partial": "Whether the manifest asked to score only what was attempted. What was done is in provenance.",
-    "target_track": "The target's MIDI track or part.",
-}
+SETTING_COLUMNS = {name: field for name, field in SETTINGS.items() if name in RECORDED}
+"""Those of what was played bear on no score, and pass through like the user's own."""
 FILES = {"target_file": "The target, as it was given.", "recall_file": "The recording, pitch track or note file."}
+OF_OUR_TABLES = ("target_file", "recall_file", "started")
 MAX_ROWS = 200_000
 
 
@@ -35,13 +29,22 @@ class ManifestRow:
     cells: dict[str, str]
     """As written, under the names that they have in trials.csv."""
     problem: str = ""
-    target: Notes | None = field(default=None, compare=False)
-    """The notes that a take was saved with, which stand in for its target's file."""
+    has_saved_target: bool = False
+    """Whether the notes that its take was saved with stand in for a target's file."""
 
     def get(self, name: str) -> str | None:
         """A cell that we act on, or None if it is absent or marked as missing."""
         text = unguard(self.cells.get(name, ""))
         return None if text.lower() in ("", "na", "n/a", "nan", "null") else text
+
+    def settings(self) -> dict[str, Any]:
+        """A `stimulus` that is not a recording is the user's own label for one."""
+        cells = {name: text for name in self.cells if name in SETTING_COLUMNS and (text := self.get(name))}
+        if Path(cells.get("stimulus", "")).suffix.lower() not in AUDIO_SUFFIXES:
+            cells.pop("stimulus", None)
+        if "tracker" in cells:
+            cells["tracker"] = cells["tracker"].lower()
+        return {name: from_cell(name, SETTINGS[name], text) for name, text in cells.items()}
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def read_manifest(path: Path, target: str | None = None) -> Manifest:
     """`target` stands in for a target column."""
     renamed = {"target": "target_file", "recall": "recall_file"} | {name: f"input_{name}" for name in FILES}
     rows: list[ManifestRow] = []
-    for _, cells in read_records(path, ["recall"] if target else ["target", "recall"], ["target", *SETTINGS]):
+    for _, cells in read_records(path, ["recall"] if target else ["target", "recall"], ["target", *SETTING_COLUMNS]):
         if target and "target" in cells:
             raise InputError(f"{path} has a target column, so leave out --target.")
         named = {renamed.get(name, name): cell for name, cell in cells.items()}
@@ -82,9 +85,31 @@ def read_manifest(path: Path, target: str | None = None) -> Manifest:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
     if not rows:
         raise InputError(f"{path} has a header but no rows.")
-    meanings = FILES | SETTINGS
+    meanings = FILES | {name: f"As the manifest says. {field.description}" for name, field in SETTING_COLUMNS.items()}
     columns = {name: meanings.get(name, "From the manifest.") for name in rows[0].cells}
-    return Manifest(path.parent, columns, rows, target, inputs=(path,))
+    return Manifest(path.parent, columns, rows, target, inputs=(path,), remarks=tuple(_misspelt_columns(path, rows)))
+
+
+def _misspelt_columns(path: Path, rows: list[ManifestRow]) -> Iterator[str]:
+    """A remark on each that is nearly a setting's name. If its values suit that setting too, it raises instead."""
+    header = rows[0].cells
+    for column in header:
+        meant = None if column in SETTINGS or column in OF_OUR_TABLES else nearest_setting(plain_name(column))
+        if meant is None or meant not in SETTING_COLUMNS or meant in header:
+            continue
+        message = f"{path} has a column `{column}`, which is no setting. Did you mean `{meant}`?"
+        cells = {text for row in rows if (text := row.get(column))}
+        if cells and not takes_any_text(SETTINGS[meant]) and all(_suits(meant, text) for text in cells):
+            raise InputError(f"{message} If it is your own, give it another name.")
+        yield f"{message} It was only passed through."
+
+
+def _suits(setting: str, text: str) -> bool:
+    try:
+        checked_trial({setting: from_cell(setting, SETTINGS[setting], text)})
+    except InputError:
+        return False
+    return True
 
 
 def with_participant(manifest: Manifest, column: str) -> Manifest:

@@ -37,7 +37,7 @@ def _title(job: Job, manifest: Manifest, row: int) -> str:
     is_inside = job.recall.is_relative_to(manifest.folder)
     recall = job.recall.relative_to(manifest.folder) if is_inside else job.recall
     title = take_title(
-        Path(*recall.parts[-2:]) if recall.is_absolute() else recall, job.target_name, job.start, job.end
+        Path(*recall.parts[-2:]) if recall.is_absolute() else recall, job.target_name, job.trial.start, job.trial.end
     )
     participant = manifest.rows[row - 1].get("participant")
     return f"{participant}: {title}" if participant else title

@@ -7,7 +7,6 @@ from typing import Literal, get_args
 
 import realtime
 import scoring
-import sungrecall
 
 Stage = Literal["hearing", "scoring", "reporting"]
 
@@ -35,8 +34,7 @@ def program_digest(stage: Stage) -> str:
     stages = get_args(Stage)
     so_far = stages[: stages.index(stage) + 1]
     digest = hashlib.sha256()
-    for package in (scoring, realtime, sungrecall):
-        root = Path(package.__path__[0])
+    for root in (Path(scoring.__path__[0]), Path(realtime.__path__[0]), Path(__file__).parents[1]):
         for path in sorted(root.rglob("*")):
             if path.suffix in CODE_SUFFIXES and _first_use(path.relative_to(root.parent).as_posix()) in so_far:
                 digest.update(path.read_bytes())

@@ -2,7 +2,6 @@
 
 import math
 import tomllib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,11 +12,13 @@ from scoring.calibration import Calibration
 from scoring.errors import InputError
 from scoring.judging.jury_fitting import LEAST_OF_EACH, Agreement, Graded, agreement, fit_model, held_out_scores
 from scoring.judging.mistakes import measure_mistakes
-from sungrecall.batch.jobs import Options, plan
+from sungrecall.batch.jobs import plan
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.formats.values import parse_number
+from sungrecall.messages import Progress
+from sungrecall.trial.declare import Given
 from sungrecall.trial.flags import technical_faults
-from sungrecall.trial.judge import clues_in, judge
+from sungrecall.trial.judge import clues_in, judge, score_trial
 from sungrecall.trial.result import Result
 
 PASSES, FAILS = ("pass", "passed", "true", "yes", "1"), ("fail", "failed", "false", "no", "0")
@@ -38,11 +39,10 @@ class GradedTake:
 
     def spoilt(self, wrong_notes: int, rng: np.random.Generator) -> Graded:
         """The same singing against a target in which some notes are a semitone away, taken for a fail."""
-        result, target = self.result, self.result.target.copy()
+        result, target = self.result, self.result.trial.target.copy()
         moved = rng.choice(result.attempt.stretch, wrong_notes, replace=False)
         target[moved, 2] += rng.choice([-1, 1], wrong_notes)
-        conditions = result.conditions.model_copy(update={"transpose": 0})  # the target is already as played
-        mistakes = _mistakes(judge(target, result.heard, result.profile, conditions))
+        mistakes = _mistakes(judge(result.trial.changed(target=target), result.heard))
         return replace(self.graded(), mistakes=mistakes, passed=False, grade=None, planted=True)
 
 
@@ -64,7 +64,7 @@ def planted_fails(takes: list[GradedTake]) -> list[Graded]:
 
 
 def read_takes(
-    manifest: Manifest, verdict: str, grade: str | None, options: Options, progress: Callable[[str, int, int], None]
+    manifest: Manifest, verdict: str, grade: str | None, options: Given, progress: Progress
 ) -> list[GradedTake]:
     """The rows that have a verdict, some singing and no technical fault."""
     verdicts, grades = _column(manifest, verdict), grade and _column(manifest, grade)
@@ -79,8 +79,7 @@ def read_takes(
     takes = []
     for number, (job, (passed, mark)) in enumerate(zip(jobs, labels, strict=True), 1):
         if not isinstance(job, str) and passed is not None:
-            heard = job.hear()
-            result = judge(job.target, heard, job.profile, job.conditions)
+            result = score_trial(job.trial, job.recall)
             if result.overall is not None and not technical_faults(result.flags):
                 takes.append(GradedTake(result, passed, mark))
         progress("Scoring", number, len(jobs))

@@ -1,28 +1,39 @@
 """A batch from end to end: plan the rows, do what is not yet done, and write everything out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from realtime.hearing.trackers import load_tracker
 from scoring.errors import InputError
-from sungrecall.batch.jobs import Job, Options, plan
+from sungrecall.batch.jobs import Job, plan
 from sungrecall.batch.manifest import Manifest
 from sungrecall.batch.pages import INDEX, REPORTS, Page, plan_pages, report_name
 from sungrecall.batch.processes import run_in_processes
 from sungrecall.batch.store import UNKNOWN, Store, open_store
 from sungrecall.batch.work import Outcome, Task, crashed, work
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, contour_file
+from sungrecall.messages import Progress
 from sungrecall.output import PRIVATE, Output, begins_like
+from sungrecall.report.index import write_index
+from sungrecall.report.page import is_our_page
 from sungrecall.tables.files import EXPORT_MARKER, require_parquet
 from sungrecall.tables.trials import Tally, TrialRow, is_our_table, table_names, write_tables
-from sungrecall.trial.conditions import as_played
+from sungrecall.trial.declare import Given, declare
+from sungrecall.trial.settings import RECORDED
 from sungrecall.workers import usable_cores
 
 TRACKS = "tracks"
-Progress = Callable[[str, int, int], None]
-"""Called with a stage's name, its rows done and its rows in all."""
+
+
+@dataclass(frozen=True)
+class Options:
+    settings: Given = field(default_factory=dict)
+    """For every row."""
+    reports: bool = False
+    pitch_tracks: bool = False
+    parquet: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,11 +57,11 @@ def run_batch(
     if options.parquet:
         require_parquet()
     planned: list[Job | str] = []
-    for job in plan(manifest, options):
+    for job in plan(manifest, options.settings):
         planned.append(job)
         progress("Checking", len(planned), len(manifest.rows))
-    if options.tracker and not scheduler:
-        load_tracker(options.tracker_called(options.tracker))  # missing weights or libraries: one error, not one a row
+    if not scheduler:  # missing weights or libraries: one error, and not one for each row
+        load_tracker(declare(None, options.settings, RECORDED).tracker_choice)
     scorable = [job for job in planned if isinstance(job, Job)]
     with Output(out, "batch", _looks_ours, inputs=[*manifest.inputs, *(job.recall for job in scorable)]) as output:
         _refuse_an_export(output)
@@ -65,8 +76,6 @@ def run_batch(
 
 def _looks_ours(path: Path) -> bool:
     if path.suffix == ".html":
-        from sungrecall.report.page import is_our_page
-
         return is_our_page(path)
     return begins_like(path, CONTOUR_OPENING) if path.name.endswith(CONTOUR_SUFFIX) else is_our_table(path)
 
@@ -124,8 +133,6 @@ class _Batch:
         scored = self._sound_jobs()
         tally = write_tables(self._trials(), output, self.manifest.columns, parquet=options.parquet)
         if options.reports:
-            from sungrecall.report.index import write_index
-
             reports = {row: report_name(job) for row, job in scored.items()}
             with output.open(INDEX) as file:
                 write_index(self._trials(), list(self.manifest.columns), reports, tally, file)
@@ -205,8 +212,7 @@ class _Batch:
                 yield TrialRow(row.cells, error=self.errors[number])
             else:
                 job = self.jobs[number]
-                played = as_played(job.target, job.conditions)
-                yield TrialRow(row.cells, self.store.result(job.result_key), played)
+                yield TrialRow(row.cells, self.store.result(job.result_key), job.trial.as_played)
 
 
 def _track_name(job: Job) -> str:

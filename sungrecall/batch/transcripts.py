@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from realtime.hearing.trackers import TrackerChoice, load_tracker
+from realtime.hearing.trackers import load_tracker
+from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from sungrecall.batch.processes import run_in_processes
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, NOTE_FORMATS, contour_file, note_file
 from sungrecall.messages import explain_failure
 from sungrecall.output import Output, begins_like
 from sungrecall.report.left_out import explain_heard
+from sungrecall.trial.declare import Given, declare
 from sungrecall.trial.hear import hear
+from sungrecall.trial.saved import NOTES_SUFFIX, as_json, as_saved
+from sungrecall.trial.settings import TRANSCRIBED
+from sungrecall.trial.trial import Trial
 from sungrecall.workers import usable_cores
 
 _FILES_WORTH_A_PROCESS = 8
@@ -22,6 +27,8 @@ class Transcript:
     worked: bool
     message: str
     files: dict[str, bytes] = field(default_factory=dict)
+    json_name: str = ""
+    """Of the file that says how its take was sung, whether or not there is anything to say."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +37,14 @@ class Transcripts:
     formats: tuple[str, ...]
     confidence: bool
     pitch_track: bool
-    tracker: TrackerChoice
-    any_sound: bool
+    settings: Given
 
     def run(self, paths: list[Path], jobs: int | None) -> Iterator[Transcript]:
         """Each recording's transcript, once its files are written. A bad recording stops no other."""
         paths = list(dict.fromkeys(paths))
         with Output(self.out, "transcribe", _looks_ours, inputs=paths) as output:
             output.check(self._names(paths))
-            load_tracker(self.tracker)  # one download and one message, not one for each file
+            load_tracker(declare(None, self.settings, TRANSCRIBED).tracker_choice)  # one download, and one message
             self.out.mkdir(parents=True, exist_ok=True)
             jobs = min(jobs or min(usable_cores(), 1 + len(paths) // _FILES_WORTH_A_PROCESS), len(paths))
             made = map(self._make, paths) if jobs == 1 else run_in_processes(self._make, paths, _crashed, jobs)
@@ -62,7 +68,8 @@ class Transcripts:
 
     def _make(self, path: Path) -> Transcript:
         try:
-            heard = hear(path, tracker=self.tracker, any_sound=self.any_sound)
+            trial = declare(None, self.settings, TRANSCRIBED, path)
+            heard = hear(trial, path)
         except InputError as error:
             return Transcript(False, str(error))
         except OSError as error:
@@ -74,9 +81,17 @@ class Transcripts:
         }
         if self.pitch_track and heard.contour:
             files[path.stem + CONTOUR_SUFFIX] = contour_file(heard.contour)
+        if saved := _to_save_with_notes(trial, heard):
+            files[path.stem + NOTES_SUFFIX] = saved.encode()
         count = f"{len(heard)} note{'s' * (len(heard) != 1)}"
         cautions = explain_heard(heard.flags, heard.left_out, sung=len(heard) > 0)
-        return Transcript(True, " ".join([f"{path}: {count}.", *cautions]), files)
+        return Transcript(True, " ".join([f"{path}: {count}.", *cautions]), files, path.stem + NOTES_SUFFIX)
+
+
+def _to_save_with_notes(trial: Trial, heard: Transcription) -> str | None:
+    """So that the notes are scored as their recording is. A plain take with no flags needs no such file."""
+    of_notes = trial.with_flags(heard.flags).changed(lead_in=trial.lead_in and trial.lead_in - heard.start)
+    return None if as_saved(of_notes) == as_saved(Trial()) else as_json(of_notes)
 
 
 def _published(transcript: Transcript, output: Output) -> Transcript:
@@ -84,6 +99,8 @@ def _published(transcript: Transcript, output: Output) -> Transcript:
     try:
         for name, content in transcript.files.items():
             output.write(name, content)
+        if transcript.json_name and not output.has(transcript.json_name):
+            output.retire(transcript.json_name)
         output.publish()
     except OSError as error:
         output.discard()
@@ -93,6 +110,7 @@ def _published(transcript: Transcript, output: Output) -> Transcript:
 
 def _looks_ours(path: Path) -> bool:
     openings = {each.suffix: each.opening for each in NOTE_FORMATS.values()} | {CONTOUR_SUFFIX: CONTOUR_OPENING}
+    openings[NOTES_SUFFIX] = rb'^\{\s+"format_version"'
     return any(path.name.endswith(suffix) and begins_like(path, opening) for suffix, opening in openings.items())
 
 

@@ -7,6 +7,8 @@ from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job
 from sungrecall.batch.pages import Page
+from sungrecall.report.page import report_html
+from sungrecall.trial.hear import hear
 from sungrecall.trial.judge import judge
 
 
@@ -35,18 +37,13 @@ def work(task: Task) -> Outcome:
     try:
         heard = task.heard
         if heard is None:
-            heard = job.hear()
+            heard = hear(job.trial, job.recall)
             if heard.provenance["audio_sha256"] != job.recall_sha256:
                 raise InputError(f"{job.recall} changed while it was being scored. Run the command again.")
             fresh = heard
-        result = judge(job.target, heard, job.profile, job.conditions, job.notation)
-        report = None
-        if page := task.page:
-            from sungrecall.report.page import report_html
-
-            report = report_html(
-                result, audio=job.recall, start=job.start, end=job.end, title=page.title, links=page.links
-            )
+        result = judge(job.trial, heard)
+        page = task.page
+        report = report_html(result, audio=job.recall, title=page.title, links=page.links) if page else None
         return Outcome(task.row, "", fresh, result.to_dict(), report)
     except (InputError, OSError) as error:
         return Outcome(task.row, str(error), fresh)

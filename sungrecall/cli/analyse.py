@@ -1,5 +1,6 @@
 """`sungrecall analyse`."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,20 +15,23 @@ def _column(explanation: str) -> Any:
     return typer.Option(metavar="COLUMN", help=explanation, rich_help_panel=COLUMNS)
 
 
+@dataclass(frozen=True)
+class ColumnOptions:
+    measure: Annotated[
+        str | None, _column("Model this column as it is. The default is correctness, with its floor and ceiling.")
+    ] = None
+    participant: Annotated[str | None, _column("The default is participant, or else singer.")] = None
+    item: Annotated[str | None, _column("What was sung, or `none`. The default is melody, or else target_file.")] = None
+    condition: Annotated[str | None, _column("The groups to compare, or `none`. The default is condition.")] = None
+    features: Annotated[
+        str, typer.Option(metavar="A,B", help="Numbers that may explain the scores.", rich_help_panel=COLUMNS)
+    ] = ""
+
+
 def analyse(
     trials: Annotated[Path, typer.Argument(help="The trials.csv of `batch` or `export`, or any table of trials.")],
     out: Annotated[Path, typer.Option(help="The folder for study.html and the tables.")],
-    measure: Annotated[
-        str | None, _column("Model this column as it is. The default is correctness, with its floor and ceiling.")
-    ] = None,
-    participant: Annotated[str | None, _column("The default is participant, or else singer.")] = None,
-    item: Annotated[
-        str | None, _column("What was sung, or `none`. The default is melody, or else target_file.")
-    ] = None,
-    condition: Annotated[str | None, _column("The groups to compare, or `none`. The default is condition.")] = None,
-    features: Annotated[
-        str, typer.Option(metavar="A,B", help="Numbers that may explain the scores.", rich_help_panel=COLUMNS)
-    ] = "",
+    columns: ColumnOptions,
     blocks: Annotated[
         str, typer.Option(metavar="A,B", help="Blocks to analyse, by name or type. The default is all recall blocks.")
     ] = "",
@@ -41,16 +45,7 @@ def analyse(
     from sungrecall.analysis import analysis
 
     results = analysis.analyse(
-        trials,
-        measure=measure,
-        participant=participant,
-        item=item,
-        condition=condition,
-        features=features,
-        blocks=blocks,
-        reliability=reliability,
-        predict=predict,
-        title=title,
+        trials, **asdict(columns), blocks=blocks, reliability=reliability, predict=predict, title=title
     )
     results.write(out)
     typer.echo(without_controls("\n".join(_summary(results.model))))

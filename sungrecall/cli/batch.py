@@ -5,20 +5,9 @@ from typing import Annotated
 
 import typer
 
-from sungrecall.cli.options import (
-    AnySoundOption,
-    ColumnsOption,
-    CrepeSizeOption,
-    CrepeWeightsOption,
-    FromNoteOption,
-    JobsOption,
-    MatchingOption,
-    OptionalTrackerOption,
-    PartialOption,
-    ToNoteOption,
-    TrackOption,
-)
+from sungrecall.cli.options import JobsOption, Settings
 from sungrecall.messages import tell
+from sungrecall.trial.settings import RECORDED
 
 EXTRAS = "More to write"
 ERRORS_SHOWN = 10
@@ -28,6 +17,7 @@ def batch(
     source: Annotated[
         Path, typer.Argument(help="A manifest with the columns target and recall, or a folder of recordings.")
     ],
+    *,
     out: Annotated[Path, typer.Option(help="The folder for the tables. Run again with the same one to resume.")],
     target: Annotated[
         str | None,
@@ -38,16 +28,6 @@ def batch(
     participant: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The manifest's column that says who sang.")
     ] = None,
-    profile: Annotated[
-        str | None, typer.Option(help="standard (the default), vignette, musicassessr, or a TOML file of your own.")
-    ] = None,
-    matching: MatchingOption = None,
-    columns: ColumnsOption = None,
-    track: TrackOption = None,
-    any_sound: AnySoundOption = False,
-    partial: PartialOption = False,
-    from_note: FromNoteOption = None,
-    to_note: ToNoteOption = None,
     jobs: JobsOption = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is there.")
@@ -61,37 +41,18 @@ def batch(
     parquet: Annotated[
         bool, typer.Option("--parquet", help="The tables as Parquet too.", rich_help_panel=EXTRAS)
     ] = False,
-    tracker: OptionalTrackerOption = None,
-    crepe_size: CrepeSizeOption = "tiny",
-    crepe_weights: CrepeWeightsOption = None,
+    settings: Annotated[Settings, RECORDED],
 ) -> None:
     """Score a whole study into trials.csv and notes.csv. The exit status is 1 if any row failed."""
-    from realtime.hearing.trackers import TrackerChoice
     from sungrecall.batch.folder import read_folder
-    from sungrecall.batch.jobs import Options
     from sungrecall.batch.manifest import read_manifest, warnings_of_ids, with_participant
-    from sungrecall.batch.run import run_batch
+    from sungrecall.batch.run import Options, run_batch
     from sungrecall.cli.terminal.progress import progress_bar
 
     manifest = read_folder(source, target, out) if source.is_dir() else read_manifest(source, target)
     if participant:
         manifest = with_participant(manifest, participant)
-    crepe = TrackerChoice("crepe", crepe_size, crepe_weights and crepe_weights.absolute())
-    options = Options(
-        profile=profile,
-        matching=matching,
-        tracker=tracker,
-        crepe=crepe,
-        columns=columns,
-        track=track,
-        reports=reports,
-        pitch_tracks=pitch_tracks,
-        parquet=parquet,
-        any_sound=any_sound,
-        partial=partial,
-        from_note=from_note,
-        to_note=to_note,
-    )
+    options = Options(settings, reports, pitch_tracks, parquet)
     try:
         with progress_bar() as progress:
             summary = run_batch(manifest, out, options, jobs=jobs, scheduler=scheduler, progress=progress)

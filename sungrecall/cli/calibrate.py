@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sungrecall.cli.device_options import ChannelsOption, DeviceOption, OutputOption
+from sungrecall.cli.options import ChannelsOption, DeviceOption, OutputOption
 
 
 def calibrate(

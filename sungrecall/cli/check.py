@@ -6,22 +6,19 @@ from typing import Annotated
 
 import typer
 
-from sungrecall.cli.device_options import ChannelsOption, DeviceOption, FastOption, InputOption, choose_source
+from sungrecall.cli.options import InputOptions
 
 
 def check(
+    inputs: InputOptions,
     min_snr: Annotated[float, typer.Option(help="The signal-to-noise ratio that passes, in dB.")] = 14,
     as_json: Annotated[bool, typer.Option("--json", help="Print the measurements as one JSON object.")] = False,
-    device: DeviceOption = None,
-    channels: ChannelsOption = None,
-    recording: InputOption = None,
-    fast: FastOption = False,
 ) -> None:
     """Check the room and the microphone: stay quiet, then hold a note. The exit status is 1 if it fails."""
     from sungrecall.cli.terminal.attempts import ask_check
     from sungrecall.live.room_check import ADVICE
 
-    room = ask_check(choose_source(recording, fast, device, channels), min_snr)
+    room = ask_check(inputs.source(), min_snr)
     if as_json:
         typer.echo(json.dumps(asdict(room)))
     else:

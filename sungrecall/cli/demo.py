@@ -24,9 +24,8 @@ def demo(
     from realtime.synth.singer import Voice, sing
     from sungrecall.cli.terminal.attempts import run_attempts
     from sungrecall.formats.targets import read_target
-    from sungrecall.live.plan import TakeSettings
     from sungrecall.live.replay import Replay
-    from sungrecall.trial.profiles import load_profile
+    from sungrecall.trial.trial import Trial
 
     target = read_target(MELODY)
     sung = target * [0.95, 0.95, 1] + [0.6, 0.6, 0]
@@ -38,8 +37,5 @@ def demo(
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder) / "demo.wav"
         write_whole(recording, wav.getvalue())
-        source = Replay(recording, fast)
-        run_attempts(
-            MELODY, target, load_profile("standard"), source, TakeSettings(flag_stop=True), saves=[None], jsonl=jsonl
-        )
+        run_attempts(Trial(target=target, melody=MELODY), Replay(recording, fast), saves=[None], jsonl=jsonl)
     typer.echo(f"\nNow sing it yourself: sungrecall live {MELODY}", err=True)

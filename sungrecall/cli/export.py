@@ -14,9 +14,11 @@ def export(
     audio: Annotated[bool, typer.Option(help="Copy the recordings, with a manifest for `batch`.")] = True,
 ) -> None:
     """Write a kiosk's data as tables, with its recordings."""
+    from sungrecall.cli.terminal.progress import progress_bar
     from sungrecall.study.export.folder import export_folder
     from sungrecall.study.store.folder import open_folder
 
-    tally = export_folder(open_folder(data), out, audio=audio)
+    with progress_bar() as progress:
+        tally = export_folder(open_folder(data), out, audio=audio, progress=progress)
     spoiled = tally.failed + tally.flagged
     tell(f"Exported to {out}. Takes: {tally.rows:,}, of which spoiled: {spoiled:,}.")

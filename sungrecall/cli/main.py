@@ -3,12 +3,12 @@
 import io
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
 from scoring.errors import InputError
-from sungrecall import __version__
 from sungrecall.cli.analyse import analyse
 from sungrecall.cli.batch import batch
 from sungrecall.cli.calibrate import calibrate
@@ -19,17 +19,21 @@ from sungrecall.cli.export import export
 from sungrecall.cli.host import host
 from sungrecall.cli.kiosk import kiosk
 from sungrecall.cli.live import live
+from sungrecall.cli.options import with_option_groups
 from sungrecall.cli.refit import refit
+from sungrecall.cli.rescore import rescore
 from sungrecall.cli.score import score
 from sungrecall.cli.transcribe import transcribe
 from sungrecall.cli.vocal_range import vocal_range
-from sungrecall.messages import explain_failure, tell
+from sungrecall.messages import explain_failure, tell, without_controls
+from sungrecall.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for command in (demo, live, score, transcribe, batch, kiosk, host, export, analyse, devices, check, calibrate, refit):
-    app.command()(command)
-app.command("range")(vocal_range)
+SINGING, STUDIES = (demo, live, score, transcribe, batch), (kiosk, host, export, rescore, analyse)
+for command in (*SINGING, *STUDIES, devices, check, calibrate, refit):
+    app.command()(with_option_groups(command))
+app.command("range")(with_option_groups(vocal_range))
 
 
 def _show_version(wanted: bool) -> None:
@@ -51,6 +55,7 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows code page lacks most of the world's letters
+    warnings.formatwarning = lambda message, *_: f"Warning: {without_controls(str(message))}\n"
     try:
         app(prog_name="sungrecall")
     except (InputError, OSError) as error:

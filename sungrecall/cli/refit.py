@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sungrecall.cli.options import ColumnsOption, TrackOption
+from sungrecall.cli.options import Settings
 
 
 def refit(
@@ -17,12 +17,11 @@ def refit(
     strict: Annotated[
         bool, typer.Option("--strict", help="Also learn to fail a good take in which one note in six is made wrong.")
     ] = False,
-    columns: ColumnsOption = None,
-    track: TrackOption = None,
+    *,
+    settings: Annotated[Settings, {"columns", "target_track"}],
 ) -> None:
     """Calibrate the overall score on your own graded takes."""
     from scoring.errors import InputError
-    from sungrecall.batch.jobs import Options
     from sungrecall.batch.manifest import read_manifest
     from sungrecall.batch.refit import as_toml, calibrate, holds_only_a_calibration, read_takes
     from sungrecall.cli.terminal.progress import progress_bar
@@ -32,7 +31,7 @@ def refit(
         raise InputError(f"{out} holds more than an earlier calibration, and would be lost. Choose another --out.")
     graded = read_manifest(manifest)
     with progress_bar() as progress:
-        takes = read_takes(graded, verdict, grade, Options(columns=columns, track=track), progress)
+        takes = read_takes(graded, verdict, grade, settings, progress)
     calibration, check = calibrate(takes, source or manifest.name, strict)
     with Output(out.parent, "refit", holds_only_a_calibration) as output:
         output.write(out.name, as_toml(calibration))

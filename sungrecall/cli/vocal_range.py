@@ -6,20 +6,17 @@ from typing import Annotated
 
 import typer
 
-from sungrecall.cli.device_options import ChannelsOption, DeviceOption, FastOption, InputOption, choose_source
+from sungrecall.cli.options import InputOptions
 
 
 def vocal_range(
+    inputs: InputOptions,
     as_json: Annotated[bool, typer.Option("--json", help="Print the range as one JSON object.")] = False,
-    device: DeviceOption = None,
-    channels: ChannelsOption = None,
-    recording: InputOption = None,
-    fast: FastOption = False,
 ) -> None:
     """Find your comfortable range: hold a low note, then a high one."""
     from sungrecall.cli.terminal.attempts import ask_range
 
-    found = ask_range(choose_source(recording, fast, device, channels))
+    found = ask_range(inputs.source())
     if as_json:
         typer.echo(json.dumps(asdict(found) | {"range": str(found)}))
     else:

@@ -7,8 +7,6 @@ import numpy as np
 from realtime.hearing.transcription import Heard
 from scoring.notes import Notes
 
-DEFAULT_SILENCE = 2.5
-"""Seconds without singing that end a take."""
 TIME_TO_BEGIN = 10.0
 UNFINISHED_PATIENCE = 2
 """A singer who has not reached the end may be silent this many times as long."""

@@ -12,6 +12,7 @@ from realtime.hearing.transcriber import Transcriber
 from realtime.hearing.transcription import Heard
 from realtime.sound import Samples
 from sungrecall.live.events import LevelMeasured, OnEvent, PitchEstimated
+from sungrecall.trial.trial import Trial
 
 LEVEL_EVERY = 0.05
 """Seconds between readings of the level meter."""
@@ -31,10 +32,8 @@ def warm_up(tracker: TrackerChoice) -> None:
 
 
 class Listener:
-    def __init__(
-        self, rate: int, tracker: TrackerChoice, on_event: OnEvent, *, any_sound: bool, piece: float = PROMPT_PIECE
-    ) -> None:
-        self.transcriber = Transcriber(rate, tracker, live=True, any_sound=any_sound)
+    def __init__(self, rate: int, trial: Trial, on_event: OnEvent, piece: float = PROMPT_PIECE) -> None:
+        self.transcriber = Transcriber(rate, trial.tracker_choice, live=True, any_sound=trial.any_sound)
         self._rate, self._on_event, self._piece = rate, on_event, piece
         self._frames = 0
         self._unmetered: list[Samples] = []

@@ -1,42 +1,29 @@
 """The microphone and speaker, for a program that runs its own trials. The commands and the kiosk record through it."""
 
-import secrets
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Self, cast, get_args
-
-from numpy.typing import ArrayLike
+from typing import Any, Self
 
 from realtime.audio.sound_card import SoundCard
 from realtime.hearing.trackers import DEFAULT_TRACKER
-from realtime.synth.stimuli import Timbre, check_timbre
 from scoring.errors import InputError
-from scoring.notes import Notes
 from scoring.profile import Profile
-from sungrecall.formats.targets import read_melody
-from sungrecall.live.ending import DEFAULT_SILENCE
 from sungrecall.live.events import Event, OnEvent, ignore
 from sungrecall.live.listener import warm_up
-from sungrecall.live.model_key import find_key
-from sungrecall.live.plan import TakeSettings
-from sungrecall.live.presentation import AT_ONCE, BuiltInDistractor, Presentation
-from sungrecall.live.recorded import RecordedSound, read_sound
+from sungrecall.live.recorded import read_sound
 from sungrecall.live.room_check import MIN_SNR, RoomCheck, check_room
 from sungrecall.live.run import check_before_singing, run_take
 from sungrecall.live.vocal_range import VocalRange, find_range
-from sungrecall.trial.conditions import Mode, MustMatch
-from sungrecall.trial.hear import named_tracker
-from sungrecall.trial.profiles import load_profile
-from sungrecall.trial.result import Result
+from sungrecall.report.viewable import ViewableResult
+from sungrecall.trial.declare import Target, declare
+from sungrecall.trial.settings import PLAYED
 
-Target = str | Path | ArrayLike
-Run = Callable[[OnEvent, threading.Event], Result]
+ProfileName = str | Path | Profile | None
+Run = Callable[[OnEvent, threading.Event], ViewableResult]
 
 
 class BackgroundTrial:
@@ -45,7 +32,7 @@ class BackgroundTrial:
     def __init__(self, run: Run, when_over: Callable[[], None]) -> None:
         self._events = SimpleQueue[Event]()
         self._stop = threading.Event()
-        self._outcome = Future[Result]()
+        self._outcome = Future[ViewableResult]()
         threading.Thread(target=self._run, args=(run, when_over), name="trial", daemon=True).start()
 
     @property
@@ -60,7 +47,7 @@ class BackgroundTrial:
         """What has been sung is scored, and flagged `interrupted`."""
         self._stop.set()
 
-    def result(self, timeout: float | None = None) -> Result:
+    def result(self, timeout: float | None = None) -> ViewableResult:
         """Wait for the end. If the trial failed, its error is raised here."""
         return self._outcome.result(timeout)
 
@@ -105,16 +92,16 @@ class Microphone(SoundCard):
             super().close()
 
     def trial(
-        self, target: Target, profile: str | Path | Profile = "standard", *, on_event: OnEvent = ignore, **options: Any
-    ) -> Result:
-        """Play the target, listen until the singer has finished, and judge. docs/experiments.md lists the `options`."""
-        run = self._prepared(target, profile, **options)
+        self, target: Target, profile: ProfileName = None, *, on_event: OnEvent = ignore, **settings: Any
+    ) -> ViewableResult:
+        """Play the target, listen until the singer has finished, and judge. `save` names a WAV file to keep it in."""
+        run = self._prepared(target, profile=profile, **settings)
         with self._alone():
             return run(on_event, threading.Event())
 
-    def start(self, target: Target, profile: str | Path | Profile = "standard", **options: Any) -> BackgroundTrial:
+    def start(self, target: Target, profile: ProfileName = None, **settings: Any) -> BackgroundTrial:
         """The same in the background, while the caller draws frames."""
-        run = self._prepared(target, profile, **options)
+        run = self._prepared(target, profile=profile, **settings)
         self._claim()
         self._background = BackgroundTrial(run, self._in_use.release)
         return self._background
@@ -141,75 +128,10 @@ class Microphone(SoundCard):
         finally:
             self._in_use.release()
 
-    def _prepared(
-        self,
-        target: Target,
-        profile: str | Path | Profile,
-        *,
-        save: str | Path | None = None,
-        mode: Mode = "recall",
-        transpose: float = 0,
-        must_match: MustMatch | None = None,
-        timbre: Timbre = "piano",
-        stimulus: str | Path | None = None,
-        hearings: int = AT_ONCE.hearings,
-        gap: float = AT_ONCE.gap,
-        delay: float = AT_ONCE.delay,
-        distractor: str | Path | None = None,
-        start_note: bool = AT_ONCE.start_note,
-        metronome: float | None = None,
-        silence: float = DEFAULT_SILENCE,
-        time_limit: float | None = None,
-        latency: float | None = None,
-        any_sound: bool = False,
-        tracker: str = DEFAULT_TRACKER.name,
-        **settings: Any,
-    ) -> Run:
+    def _prepared(self, target: Target, *, save: str | Path | None = None, **settings: Any) -> Run:
         """Whatever is wrong with the arguments is raised here, in the caller's thread."""
-        notes, notation = read_melody(target)
-        rules, path = load_profile(profile, **settings), None if save is None else Path(save)
-        check_timbre(timbre)
-        filling, seed = _distractor(distractor), secrets.randbelow(2**31)
-        if filling and not delay:
-            raise InputError("A `distractor` needs a `delay` to fill.")
-        recorded = None if stimulus is None else _model(stimulus, notes)
-        how = TakeSettings(
-            mode=mode,
-            transpose=transpose or (recorded.transpose if recorded else 0),
-            must_match=must_match,
-            stimulus=recorded or timbre,
-            presentation=Presentation(hearings, gap, delay, filling, bool(start_note), metronome or None, seed),
-            tracker=named_tracker(tracker),
-            any_sound=any_sound,
-            silence=silence,
-            time_limit=time_limit,
-            latency=latency,
-            flag_stop=True,
-        )
-        check_before_singing(notes, self, how, path)
-
-        def run(on_event: OnEvent, stop: threading.Event) -> Result:
-            return replace(
-                run_take(notes, rules, self, how, save=path, on_event=on_event, stop=stop), notation=notation
-            )
-
-        return run
-
-
-def _model(path: str | Path, notes: Notes) -> RecordedSound:
-    if not isinstance(path, str | Path):
-        raise InputError("`stimulus` is the path of one recording.")
-    sound, key = read_sound(Path(path)), find_key(Path(path), notes)
-    if key is None:
-        warnings.warn(f"The target was not recognised in {path}, so that is taken to be in its key.", stacklevel=4)
-    return replace(sound, transpose=key.semitones if key else 0)
-
-
-def _distractor(named: str | Path | None) -> BuiltInDistractor | RecordedSound | None:
-    if named is None or named == "none":
-        return None
-    if named in get_args(BuiltInDistractor):
-        return cast(BuiltInDistractor, named)
-    if not isinstance(named, str | Path) or not Path(named).is_file():
-        raise InputError(f'A `distractor` is "tones", "noise" or a recording, and there is no file {named}.')
-    return read_sound(Path(named))
+        trial, path = declare(target, settings, PLAYED), None if save is None else Path(save)
+        check_before_singing(trial, path)
+        for recording in trial.recordings.values():
+            read_sound(recording)
+        return lambda on_event, stop: run_take(trial, self, save=path, on_event=on_event, stop=stop)

@@ -1,6 +1,5 @@
 """Recordings that are played: a sung model in the place of the synthesiser, or a distractor."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from realtime.sound import Sound
 from realtime.synth.stimuli import match_loudness
 from scoring.errors import InputError
-from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.recordings.audio import open_audio
 
 LONGEST_STIMULUS = 1200
@@ -20,17 +18,8 @@ QUIET_DB = 35
 """The ends of a recording are silent where they are this far below its loudest slice. Both are our own choices."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class RecordedSound(Sound):
-    name: str
-    sha256: str
-    """Of its file."""
-    transpose: float = 0
-    """The semitones by which it is known to lie above its target."""
-
-
-def read_sound(path: Path, name: str | None = None) -> RecordedSound:
-    """As loud as the built-in ones. By default it is named after its file."""
+def read_sound(path: Path) -> Sound:
+    """As loud as the built-in ones."""
     blocks, frames = [], 0
     with open_audio(path) as audio:
         for block in audio.blocks():
@@ -41,8 +30,7 @@ def read_sound(path: Path, name: str | None = None) -> RecordedSound:
     samples = np.concatenate(blocks)
     if samples.std() < FAINTEST_STIMULUS:
         raise InputError(f"The stimulus {path} is silent.")
-    loud = match_loudness(Sound(samples, audio.rate))
-    return RecordedSound(loud.samples, loud.rate, name=name or path.name, sha256=file_sha256(path))
+    return match_loudness(Sound(samples, audio.rate))
 
 
 def trimmed(sound: Sound) -> Sound:

@@ -15,6 +15,7 @@ from realtime.sound import Samples
 from scoring.notes import Floats
 from sungrecall.live.events import OnEvent, PhaseBegan, ignore
 from sungrecall.live.listener import SILENT_DB, Listener, decibels, warm_up
+from sungrecall.trial.trial import Trial
 
 # The check's course, in seconds.
 QUIET = 2.0
@@ -66,7 +67,7 @@ def check_room(
     warm_up(DEFAULT_TRACKER)
     with source.open() as stream:
         # This checks levels, for which a spoken vowel, an instrument or a test tone does as well as singing.
-        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event, any_sound=True, piece=stream.piece)
+        listener = Listener(stream.rate, Trial(any_sound=True), on_event, stream.piece)
         capture = Capture(stream, limit=LONGEST, stop=stop)
         levels = _Levels(stream.rate, stream.channels)
         phase = None

@@ -2,17 +2,15 @@
 
 import re
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
 from realtime.disk import write_whole
 from scoring.errors import InputError
-from scoring.notes import Notes
 from sungrecall.formats.kinds import is_recording
-from sungrecall.live.plan import Record
 from sungrecall.output import set_aside
-from sungrecall.trial.conditions import Conditions, conditions_path, saved_conditions
+from sungrecall.trial.saved import as_json, json_beside, read_saved
+from sungrecall.trial.trial import Trial
 
 LONGEST_WORD = 24
 """Letters of a singer's or a melody's name that go into a file's. Each may take four of its 255 bytes."""
@@ -26,8 +24,8 @@ def check_free(audio: Path) -> None:
         raise InputError(f"Can't save the take as {audio}: there is no folder {audio.parent}.")
     if audio.exists() and audio.stat().st_size:
         raise InputError(f"{audio} already exists, and a take is never overwritten. Choose another name.")
-    if conditions_path(audio).exists() and not _is_left_over(audio):
-        raise InputError(f"Saving {audio} would overwrite {conditions_path(audio)}. Choose another name.")
+    if json_beside(audio).exists() and not _is_left_over(audio):
+        raise InputError(f"Saving {audio} would overwrite {json_beside(audio)}. Choose another name.")
 
 
 def name_in(folder: Path, singer: str | None, melody: str) -> Path:
@@ -36,29 +34,20 @@ def name_in(folder: Path, singer: str | None, melody: str) -> Path:
     return folder / f"{'-'.join([*filter(None, words), f'{datetime.now():%Y%m%d-%H%M%S}'])}.wav"
 
 
-def with_record(conditions: Conditions, target: Notes, record: Record) -> Conditions:
-    """A replayed take keeps its time, and its singer unless another is named."""
-    known = {
-        "singer": record.singer or conditions.singer,
-        "started": conditions.started or datetime.now().astimezone().replace(microsecond=0),
-        "target": tuple(map(tuple, target.tolist())),
-    }
-    return conditions.model_copy(update=asdict(record) | known)
+def begin_saving(audio: Path, trial: Trial) -> None:
+    """If this process dies, the file says so."""
+    if json_beside(audio).exists():
+        set_aside(json_beside(audio))
+    save_trial(audio, trial.with_flags(["aborted"]))
 
 
-def begin_saving(audio: Path, conditions: Conditions) -> None:
-    if conditions_path(audio).exists():
-        set_aside(conditions_path(audio))
-    write_conditions(audio, conditions)
-
-
-def write_conditions(audio: Path, conditions: Conditions) -> None:
-    write_whole(conditions_path(audio), f"{conditions.model_dump_json(indent=2)}\n".encode())
+def save_trial(audio: Path, trial: Trial) -> None:
+    write_whole(json_beside(audio), as_json(trial).encode())
 
 
 def _is_left_over(audio: Path) -> bool:
     """Whether the JSON file is a deleted take's. Beside take.flac, it still says how that is to be scored."""
     namesakes = {path for path in audio.parent.iterdir() if path.stem == audio.stem}
     with suppress(InputError):
-        return bool(saved_conditions(audio)) and not any(map(is_recording, namesakes - {audio}))
+        return bool(read_saved(json_beside(audio))) and not any(map(is_recording, namesakes - {audio}))
     return False

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,17 +12,14 @@ from numpy.typing import ArrayLike
 
 from realtime.audio.leak import LeakWatch
 from realtime.audio.sources import PROMPT_PIECE
-from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
 from realtime.hearing.transcription import Heard, SungNote
 from realtime.live_scorer import LiveScorer, Update
 from realtime.sound import Samples
 from realtime.synth.stimuli import BEATS
 from scoring.errors import InputError
-from scoring.notes import Notes
+from scoring.judging.alignment import MAX_NOTES
 from scoring.profile import Profile
-from sungrecall.formats.notation.written import Notation
-from sungrecall.formats.targets import read_melody
-from sungrecall.live.ending import DEFAULT_SILENCE, OtherSounds, along_deadline, recall_deadline
+from sungrecall.live.ending import OtherSounds, along_deadline, recall_deadline
 from sungrecall.live.events import (
     BeatCounted,
     Event,
@@ -37,112 +34,66 @@ from sungrecall.live.events import (
     VerdictRevised,
     ignore,
 )
-from sungrecall.live.limits import check_take
 from sungrecall.live.listener import Listener
-from sungrecall.trial.conditions import (
-    Conditions,
-    Mode,
-    MustMatch,
-    as_played,
-    notes_asked_for,
-    rules_for,
-    take_conditions,
-    with_flags,
-)
+from sungrecall.report.viewable import ViewableResult
+from sungrecall.trial.declare import Target, declare
 from sungrecall.trial.flags import explain
-from sungrecall.trial.hear import as_block, checked_rate, named_tracker
-from sungrecall.trial.judge import clock_is_known, judge
-from sungrecall.trial.profiles import load_profile
-from sungrecall.trial.result import Result
+from sungrecall.trial.hear import as_block, checked_rate, singers_channel
+from sungrecall.trial.judge import judge
+from sungrecall.trial.settings import FED
+from sungrecall.trial.trial import Trial
 
 NO_SIGNAL_AFTER = 4.0
 """Seconds of nothing but zeros before the singer is told: a Bluetooth headset takes a few to wake."""
 
 
-class Take:
-    """One recall, heard while it is sung: `feed` it each block of samples as it comes, and `finish` it once.
+class LiveTake:
+    """A trial that is heard while it is sung.
 
-    Any block sizes give the result that `sungrecall.score` gives the whole recording, and the arguments are the same as
-    there. `rate` is in Hz. After `silence` seconds without singing, the take `is_over`.
-
-    >>> import sungrecall
-    >>> take = sungrecall.Take("C4 E4 G4", rate=16_000, any_sound=True)
-    >>> events = take.feed(sungrecall.synthesise("r C4 E4 A4", rate=16_000))
-    >>> [event.verdict for event in events if event.kind == "note" and event.final]
-    ['hit', 'hit']
-    >>> take.finish().notes[2]["verdict"]
-    'wrong_pitch'
+    `ticks` are the times of those that are played during it, and in a sing-along `first_note` is when the melody
+    begins. If the singer is there now, it is `attended`: it warns of a dead microphone or a leaking speaker, and ends.
     """
 
     def __init__(
         self,
-        target: str | Path | ArrayLike,
+        trial: Trial,
         rate: int,
-        profile: str | Path | Profile = "standard",
-        *,
-        mode: Mode = "recall",
-        transpose: float = 0,
-        latency: float | None = None,
-        must_match: MustMatch | None = None,
-        any_sound: bool = False,
-        tracker: str = DEFAULT_TRACKER.name,
-        silence: float = DEFAULT_SILENCE,
-        **settings: Any,
-    ) -> None:
-        notes, notation = read_melody(target)
-        conditions = take_conditions(
-            None, mode=mode, transpose=transpose, latency=latency, must_match=must_match, any_sound=any_sound
-        )
-        check_take(notes, mode, silence=silence)
-        rules, chosen = load_profile(profile, **settings), named_tracker(tracker)
-        self._begin(notes, checked_rate(rate), rules, conditions, chosen, silence=silence, notation=notation)
-
-    def _begin(
-        self,
-        target: Notes,
-        rate: int,
-        profile: Profile,
-        conditions: Conditions,
-        tracker: TrackerChoice = DEFAULT_TRACKER,
         *,
         attended: bool = True,
-        silence: float = DEFAULT_SILENCE,
         ticks: Sequence[float] = (),
         first_note: float = 0,
         piece: float = PROMPT_PIECE,
-        notation: Notation | None = None,
     ) -> None:
+        check_length(trial)
         self.is_over = False
         """Whether there is no reason to listen any longer. More may still be fed."""
-        self._target, self._profile, self._conditions, self._notation = target, profile, conditions, notation
-        played, self._asked = as_played(target, conditions), notes_asked_for(target, conditions)
-        self._played = played[self._asked.start : self._asked.stop]
-        self._attended, self._silence, self._first_note = attended, silence, first_note
-        self._along = conditions.mode == "along"
+        self._trial, self._asked, self._played = trial, trial.asked, trial.notes_to_sing
+        self._attended, self._silence, self._first_note = attended, trial.silence, first_note
+        self._along = trial.mode == "along"
         self._events: list[Event] = []
         self._warned: set[str] = set()
         self._channels: int | None = None
         self._began: float | None = None  # the clock time of the first sample
         self._latest_time = -math.inf
-        self._result: Result | None = None
+        self._result: ViewableResult | None = None
 
-        latency, clock_known = conditions.latency or 0, clock_is_known(conditions, conditions.flags)
-        self._listener = Listener(rate, tracker, self._events.append, any_sound=conditions.any_sound, piece=piece)
+        latency, clock_known = trial.latency or 0, trial.clock_is_known
+        self._listener = Listener(rate, trial, self._events.append, piece)
         self._scorer = LiveScorer(
-            played,
-            rules_for(profile, conditions),
+            trial.as_played,
+            trial.rules,
             along=self._along,
             clock_known=clock_known,
-            delay=conditions.lead_in + latency,
+            delay=trial.recording_delay(0),
             asked=self._asked,
             clues_since=self._listener.transcriber.clues_since,
         )
         self._leak = LeakWatch(ticks, rate) if ticks else None
         self._phases = deque(_phases(ticks if self._along else (), first_note, latency))
         self._deadline = self._deadline_after(None)
-        self._other_sounds = OtherSounds(silence)
+        self._other_sounds = OtherSounds(trial.silence)
         if self._along and not clock_known:
-            self._warn("timing_unverified", "The timing is unverified: `sungrecall calibrate` measures the delay.")
+            self.warn("timing_unverified", "The timing is unverified: `sungrecall calibrate` measures the delay.")
 
     @property
     def seconds(self) -> float:
@@ -154,21 +105,36 @@ class Take:
 
         `at` is the time of the last of them by `time.perf_counter`. With it, events give the times of their audio.
         """
-        for piece, heard in self._listener.listen(self._checked(samples)):
+        for piece, heard in self._listener.listen(singers_channel(self._trial, self._checked(samples))):
             self._announce_phases()
             self._judge(heard)
             if self._attended:
                 self._watch(piece, heard)
         self._began = None if at is None else at - self.seconds
-        return self._new_events()
+        return self.new_events()
 
-    def finish(self, on_event: OnEvent = ignore) -> Result:
+    def finish(self, on_event: OnEvent = ignore) -> ViewableResult:
         """Hear the last note out and judge the whole. `on_event` gets the closing events, with the final verdicts."""
-        if self._result is None:
-            self._result, self.is_over = self._judged_whole(), True
-        for event in self._new_events():
+        result = self._result or self.conclude()
+        for event in self.new_events():
             on_event(event)
-        return self._result
+        return result
+
+    def conclude(self, flags: Sequence[str] = (), audio_sha256: str | None = None) -> ViewableResult:
+        """With what only the source of the audio can know. The closing events wait in `new_events`."""
+        self._judge(self._listener.flush())
+        if self._leak:
+            self._leak.flush()
+            flags = [*flags, "speaker_leak"] if self._leak.found else flags
+
+        heard = self._listener.transcriber.transcription()
+        heard = replace(heard, provenance=heard.provenance | {"audio_sha256": audio_sha256})
+        result = ViewableResult.of(judge(self._trial.with_flags(flags), heard))
+        if result.attempt.notes or result.missed:
+            self._announce(self._scorer.adopt(result.attempt))
+        self._events.append(PhaseBegan(self._listener.now, "done"))
+        self._result, self.is_over = result, True
+        return result
 
     def _checked(self, samples: ArrayLike) -> Samples:
         if self._result is not None:
@@ -182,26 +148,14 @@ class Take:
                 )
         return block
 
-    def _judged_whole(self) -> Result:
-        self._judge(self._listener.flush())
-        if self._leak:
-            self._leak.flush()
-            self._conditions = with_flags(self._conditions, ["speaker_leak"] if self._leak.found else [])
-
-        heard = self._listener.transcriber.transcription()
-        heard = replace(heard, provenance=heard.provenance | {"audio_sha256": None})
-        result = judge(self._target, heard, self._profile, self._conditions, self._notation)
-        if result.attempt.notes or result.missed:
-            self._announce(self._scorer.adopt(result.attempt))
-        self._events.append(PhaseBegan(self._listener.now, "done"))
-        return result
-
-    def _warn(self, flag: str, message: str | None = None) -> None:
+    def warn(self, flag: str, message: str | None = None) -> None:
+        """Add an event that tells of a flag, the first time only."""
         if flag not in self._warned:
             self._warned.add(flag)
             self._events.append(FlagRaised(self._listener.now, flag, message or explain(flag)))
 
-    def _new_events(self) -> list[Event]:
+    def new_events(self) -> list[Event]:
+        """Those that have not been handed out yet."""
         events = [self._timed(event) for event in self._events]
         self._events.clear()
         return events
@@ -265,13 +219,13 @@ class Take:
         if self._leak:
             self._leak.push(piece)
             if self._leak.found:
-                self._warn("speaker_leak")
+                self.warn("speaker_leak")
                 self.is_over = True
         self._other_sounds.add(heard, self.seconds)
-        if self.seconds >= self._end_time():
+        if self.seconds >= min(self._end_time(), self._first_note + (self._trial.time_limit or math.inf)):
             self.is_over = True
         if not self._listener.any_signal and self.seconds > self._first_note + NO_SIGNAL_AFTER:
-            self._warn("no_signal", "No signal: check the microphone's permission.")
+            self.warn("no_signal", "No signal: check the microphone's permission.")
 
     def _end_time(self) -> float:
         """Talk holds a take open only while there is more to sing, and the music of a sing-along waits for nobody."""
@@ -281,35 +235,32 @@ class Take:
 
     def _deadline_after(self, last_sung: float | None) -> float:
         if self._along:
-            return along_deadline(self._played, self._silence, last_sung, self._conditions.lead_in)
+            return along_deadline(self._played, self._silence, last_sung, self._trial.lead_in)
         return recall_deadline(self._played, self._silence, last_sung, self._scorer.reached - self._asked.start)
 
 
-class PlannedTake(Take):
-    """A take that we play and record ourselves, so that more is known of it.
+class Take(LiveTake):
+    """One recall, heard while it is sung: `feed` it each block of samples as it comes, and `finish` it once.
 
-    `ticks` are the times of those that are played during it, and in a sing-along `first_note` is when the melody
-    begins. If the singer is there now, it is `attended`: it warns of a dead microphone or a leaking speaker, and ends.
+    Any block sizes give the result that `sungrecall.score` gives the whole recording, with the same `settings`.
+    `rate` is in Hz. After `silence` seconds without singing, the take `is_over`.
+
+    >>> import sungrecall
+    >>> take = sungrecall.Take("C4 E4 G4", rate=16_000, any_sound=True)
+    >>> events = take.feed(sungrecall.synthesise("r C4 E4 A4", rate=16_000))
+    >>> [event.verdict for event in events if event.kind == "note" and event.final]
+    ['hit', 'hit']
+    >>> take.finish().notes[2]["verdict"]
+    'wrong_pitch'
     """
 
-    def __init__(self, target: Notes, rate: int, profile: Profile, conditions: Conditions, **plan: Any) -> None:
-        self._begin(target, rate, profile, conditions, **plan)
+    def __init__(self, target: Target, rate: int, profile: str | Path | Profile | None = None, **settings: Any) -> None:
+        super().__init__(declare(target, {"profile": profile, **settings}, FED), checked_rate(rate))
 
-    @property
-    def conditions(self) -> Conditions:
-        return self._conditions
 
-    def add_flags(self, flags: Iterable[str]) -> None:
-        """Those that only the source of the audio can know."""
-        self._conditions = with_flags(self._conditions, flags)
-
-    def warn(self, flag: str, message: str | None = None) -> None:
-        """Add an event that tells of a flag, the first time only."""
-        self._warn(flag, message)
-
-    def new_events(self) -> list[Event]:
-        """Those that have not been handed out yet."""
-        return self._new_events()
+def check_length(trial: Trial) -> None:
+    if len(trial.asked) > MAX_NOTES:
+        raise InputError(f"A target needs 1 to {MAX_NOTES:,} notes, and this one has {len(trial.asked):,}.")
 
 
 def _phases(ticks: Sequence[float], first_note: float, latency: float) -> list[PhaseBegan]:

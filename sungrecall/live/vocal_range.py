@@ -17,6 +17,7 @@ from scoring.notes import Notes, midi_to_name
 from sungrecall.formats.targets import read_target
 from sungrecall.live.events import OnEvent, PhaseBegan, ignore
 from sungrecall.live.listener import Listener, warm_up
+from sungrecall.trial.trial import Trial
 
 HELD = 0.7
 """Seconds that a note must last to count as held."""
@@ -74,7 +75,7 @@ def find_range(source: Source, *, on_event: OnEvent = ignore, stop: threading.Ev
     phrases = _Phrases()
     with source.open() as stream:
         # Talk has no held notes anyway. A growl at the bottom of a range must count, and so must a player's notes.
-        listener = Listener(stream.rate, DEFAULT_TRACKER, on_event, any_sound=True, piece=stream.piece)
+        listener = Listener(stream.rate, Trial(any_sound=True), on_event, stream.piece)
         capture = Capture(stream, limit=4 * PATIENCE, stop=stop)
         asked, asked_at = None, 0.0
         with capture.running() as blocks:

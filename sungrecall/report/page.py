@@ -38,19 +38,13 @@ def templates() -> Environment:
 
 
 def report_html(
-    result: Result,
-    audio: Path | None = None,
-    *,
-    start: float | None = None,
-    end: float | None = None,
-    title: str = "Sung recall",
-    links: Links | None = None,
+    result: Result, audio: Path | None = None, *, title: str = "Sung recall", links: Links | None = None
 ) -> str:
-    """The page. `audio` is the file that was scored, and `start` and `end` the stretch of it."""
+    """The page. `audio` is the file that was scored."""
     recording = unplayable = None
     if audio is not None and is_recording(audio):
         try:
-            recording = audio_address(audio, start, end)
+            recording = audio_address(audio, result.trial.start, result.trial.end)
         except InputError as error:
             unplayable = str(error)
     flags, faults = cautions(result), [explain(flag) for flag in technical_faults(result.flags)]

@@ -58,7 +58,11 @@ def engrave(target: str | Path | ArrayLike, recall: ArrayLike) -> str:
 
 def set_result(result: Result) -> list[SetBar]:
     """The recall is written in the key and tempo in which it was judged, with its faults marked."""
-    score, drawn, diagnosis = complete_score(result.target, result.notation), drawn_notes(result), result.diagnosis
+    score, drawn, diagnosis = (
+        complete_score(result.target, result.trial.notation),
+        drawn_notes(result),
+        result.diagnosis,
+    )
     fates = dict.fromkeys(result.attempt.stretch, "hit") | dict.fromkeys(result.missed, "missed")
     above = [_target_head(index, note, fates.get(index, NOT_SCORED)) for index, note in enumerate(score.notes)]
     shown, heads, wanted = shown_target(result), [], [sung.target_index for sung in drawn]

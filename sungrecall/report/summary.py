@@ -48,7 +48,7 @@ def summarise(result: Result) -> list[str]:
     cause = find_cause(result.target, result.attempt)
     right_by_chance = "weak_alignment" in result.flags or (cause is not None and cause.name == "one_pitch")
     headline = _headline(result, "" if right_by_chance else _tally(result))
-    places = Places(result.notation)
+    places = Places(result.trial.notation)
     opening = [headline, *_what_was_scored(result, places), *([_cause(cause, places)] if cause else [])]
     if right_by_chance:
         return [*opening, *cautions(result)]
@@ -77,7 +77,7 @@ def headline_scores(result: Result) -> list[str]:
     """A small table of the scores that are most often wanted, after an empty line; nothing if there are none."""
     if result.overall is None:
         return []
-    other_clock = "fitted_onset_f" if result.conditions.mode == "along" else "onset_f"
+    other_clock = "fitted_onset_f" if result.trial.mode == "along" else "onset_f"
     shown = [name for name in HEADLINE_SCORES if name != other_clock and result.scores[name] is not None]
     return ["", *(f"  {name:<20}{result.scores[name]:.2f}  {HEADLINE_SCORES[name]}" for name in shown)]
 

@@ -19,7 +19,7 @@ DECIMALS = 3
 def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any]:
     """`own_texts` are those that the study replaces. What is drawn is on the target's clock and in its key."""
     words, verdicts = Wording(own_texts), result.diagnosis.verdicts
-    is_long_note = result.conditions.mode == "long_note"
+    is_long_note = result.trial.mode == "long_note"
     cents = result.long_note_error if is_long_note else None
     in_tune = cents is not None and all(note.verdict != "wrong_pitch" for note in verdicts)
     cause = find_cause(result.target, result.attempt)
@@ -101,9 +101,7 @@ def _remarks(result: Result, cause: Cause | None, phrase: range | None, words: W
 
 def _on_target_clock(result: Result, seconds: Floats) -> Floats:
     fit = result.diagnosis.fit
-    return (
-        seconds if fit is None or result.conditions.mode == "along" else (seconds - fit.start_offset) / fit.tempo_ratio
-    )
+    return seconds if fit is None or result.trial.mode == "along" else (seconds - fit.start_offset) / fit.tempo_ratio
 
 
 def _added(result: Result) -> list[list[float]]:

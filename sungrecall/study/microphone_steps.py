@@ -58,7 +58,7 @@ def run_step(
         return {}
     try:
         if step.trial:
-            take = begin_take(running, session, key, source)
+            take = begin_take(running, session, key)
             if not isinstance(take, BegunTake):
                 return take
             if on_take:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from realtime.audio.sources import Source
 from sungrecall.live.run import NewTake
-from sungrecall.live.take import PlannedTake
+from sungrecall.live.take import LiveTake
 from sungrecall.study.blocks.base.block import Step
 from sungrecall.study.file.definition import Study
 from sungrecall.study.file.plan import StudyPlan
@@ -13,6 +13,7 @@ from sungrecall.study.steps import session_steps
 from sungrecall.study.store.consent import forget_empty_visits
 from sungrecall.study.store.folder import Database, DataFolder
 from sungrecall.study.store.plans import store_plan, stored_plans
+from sungrecall.study.store.rescoring import Rescorer
 from sungrecall.study.store.sessions import Session, finish_session
 from sungrecall.study.store.sign_ins import seated
 
@@ -27,11 +28,15 @@ class RunningStudy:
     source: Source | None
     """A host has none of its own."""
     microphone: threading.Lock = field(default_factory=threading.Lock)
-    new_take: NewTake = PlannedTake
+    new_take: NewTake = LiveTake
 
     @property
     def study(self) -> Study:
         return self.plans[self.current].study
+
+    @property
+    def rescorer(self) -> Rescorer:
+        return Rescorer(self.folder, self.plans, self.folder.writing)
 
     def microphone_of(self, participant: int) -> threading.Lock:
         """Whoever holds it may record this person, or delete them."""

@@ -1,22 +1,21 @@
 """One take of a study, from its row in the database to its stored result."""
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from realtime.audio.devices import DeviceError
 from realtime.audio.sources import Source
 from realtime.disk import sync_folders
-from realtime.sound import Sound
 from scoring.errors import InputError
 from scoring.notes import OFFSET
-from sungrecall.live.plan import TakeSettings, usual_time_limit
+from sungrecall.live.plan import seconds_to_sing
 from sungrecall.live.presentation import LONGEST_COUNT
-from sungrecall.live.recorded import RecordedSound, read_sound
-from sungrecall.live.run import run_take, starting_conditions
-from sungrecall.live.saving import write_conditions
+from sungrecall.live.recorded import read_sound
+from sungrecall.live.run import run_take
+from sungrecall.live.saving import save_trial
 from sungrecall.study.blocks.base.block import Json, Step
-from sungrecall.study.blocks.base.sung import Staging, SungBlock, seeded_bytes, trial_item
+from sungrecall.study.blocks.base.sung import SungBlock, seeded_bytes, trial_item
 from sungrecall.study.feedback import feedback_view
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.step_control import StepControl
@@ -25,13 +24,13 @@ from sungrecall.study.store.folder import Database
 from sungrecall.study.store.sessions import Session, get_session, latest_round_trip
 from sungrecall.study.store.sign_ins import stay_signed_in
 from sungrecall.study.store.takes import StoredTake
-from sungrecall.trial.conditions import Conditions, read_conditions
-from sungrecall.trial.hear import hear
-from sungrecall.trial.judge import judge
+from sungrecall.trial.judge import score_trial
 from sungrecall.trial.result import Result
+from sungrecall.trial.saved import json_beside, read_saved
+from sungrecall.trial.settings import DISTRACTORS, NO_DISTRACTOR
+from sungrecall.trial.trial import Trial
 
 SEED_BYTES = 4
-_read_copy = lru_cache(maxsize=16)(read_sound)  # a copy is named after its content, so it never changes
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +38,18 @@ class BegunTake:
     id: int
     step: Step
     block: SungBlock
-    staged: Staging
-    how: TakeSettings
+    trial: Trial
 
     @property
     def longest(self) -> float:
         """Seconds from its first sound to its time limit."""
-        settings, notes = self.staged.settings, self.staged.notes
-        recorded = self.how.stimulus.duration if isinstance(self.how.stimulus, Sound) else 0
-        hearings = settings.hearings * (max(float(notes[:, OFFSET].max()), recorded) + settings.gap)
-        return hearings + settings.delay + LONGEST_COUNT + (settings.time_limit or usual_time_limit(notes))
+        trial = self.trial
+        recorded = read_sound(trial.recordings["stimulus"]).duration if trial.stimulus else 0
+        hearings = trial.hearings * (max(float(trial.target[:, OFFSET].max()), recorded) + trial.gap)
+        return hearings + trial.delay + LONGEST_COUNT + seconds_to_sing(trial)
 
 
-def begin_take(running: RunningStudy, session: Session, key: str, source: Source) -> BegunTake | Json:
+def begin_take(running: RunningStudy, session: Session, key: str) -> BegunTake | Json:
     """Or else the outcome of a step that can't begin. One transaction picks and holds a chain, so no two people can."""
     with running.folder.writing() as db:
         step = running.next_step(db, session)
@@ -59,11 +57,11 @@ def begin_take(running: RunningStudy, session: Session, key: str, source: Source
             return {}
         if step.trial.must_wait:
             return {"done": False, "wait": "take_turns"}
-        staged = step.block.staging(step.state, step.trial.melody)
-        how = _take_settings(running, db, session, step, step.block, staged)
-        planned = starting_conditions(source, how)
-        number = takes.begin_take(db, session.id, step.state.name, step.trial, staged.notes, planned)
-        take = BegunTake(number, step, step.block, staged, how)
+        trial = step.block.trial_for(step.state, step.trial.melody).changed(
+            profile=running.plans[session.study].profile
+        )
+        trial = _with_sounds(running, session, step, trial)
+        take = BegunTake(takes.begin_take(db, session.id, step.state.name, step.trial, trial), step, step.block, trial)
         if step.trial.link and step.state.chain_pool:
             chains.begin_link(db, take.id, step.state.chain_pool, step.trial.link, take.longest)
     return take
@@ -76,28 +74,27 @@ def resume_take(running: RunningStudy, session: Session, stored: StoredTake) -> 
         is_next = step and step.key == f"{stored.block}/{trial_item(stored.trial, stored.attempt)}"
         if not (is_next and step and step.trial and isinstance(step.block, SungBlock)):
             return None
-        staged = step.block.staging(step.state, step.trial.melody)
-        staged = replace(staged, notes=stored.target, transpose=round(stored.conditions.transpose))
-        return BegunTake(
-            stored.id, step, step.block, staged, _take_settings(running, db, session, step, step.block, staged)
-        )
+    trial = _with_sounds(running, session, step, stored.declared(running.plans[session.study]))
+    return BegunTake(stored.id, step, step.block, trial)
 
 
 def sing(running: RunningStudy, session: Session, take: BegunTake, source: Source, control: StepControl) -> Json:
     """Play, record and judge. The outcome is returned once all is on the disk."""
-    folder, profile, settings = running.folder, running.plans[session.study].profile, take.staged.settings
+    folder, settings = running.folder, take.step.state.settings
     audio = folder.audio(session.participant, take.id)
     audio.parent.mkdir(parents=True, exist_ok=True)
     control.live = settings.feedback == "live"
+    with folder.reading() as db:
+        measured = latest_round_trip(db, session)
     try:
         result = run_take(
-            take.staged.notes,
-            profile,
+            take.trial,
             source,
-            take.how,
             save=audio,
             on_event=control.show,
             stop=control.stop,
+            stop_flag=lambda: "aborted" if control.abandoned else None,
+            measured=measured,
             new_take=running.new_take,
         )
     except DeviceError:
@@ -105,8 +102,6 @@ def sing(running: RunningStudy, session: Session, take: BegunTake, source: Sourc
         with folder.writing() as db:
             db.execute("DELETE FROM takes WHERE id = ?", [take.id])
         raise
-    if control.abandoned:
-        result = judge(take.staged.notes, result.heard, profile, _mark_aborted(audio, result.conditions))
 
     sync_folders(audio.parent, audio.parent.parent, folder.path)
     with folder.writing() as db:
@@ -117,27 +112,16 @@ def sing(running: RunningStudy, session: Session, take: BegunTake, source: Sourc
     return {"done": done, "feedback": feedback_view(result, settings.texts) if is_shown else None}
 
 
-def _take_settings(
-    running: RunningStudy, db: Database, session: Session, step: Step, block: SungBlock, staged: Staging
-) -> TakeSettings:
-    def recorded(path: str | None) -> RecordedSound | None:
-        if path is None:
-            return None
-        return _read_copy(running.folder.stimulus(running.plans[session.study].recordings[path].copy), path)
-
-    settings = staged.settings
-    seed = int.from_bytes(seeded_bytes(step.state, step.item)[:SEED_BYTES])
-    return TakeSettings(
-        mode=block.mode,
-        transpose=staged.transpose,
-        stimulus=recorded(staged.recording) or settings.timbre,
-        presentation=settings.presentation(recorded(settings.distractor_file if settings.delay else None), seed),
-        must_match=settings.must_match,
-        any_sound=settings.any_sound,
-        silence=settings.silence,
-        time_limit=settings.time_limit,
-        measured=latest_round_trip(db, session) if block.plays_while_recording else None,
-    )
+def _with_sounds(running: RunningStudy, session: Session, step: Step, trial: Trial) -> Trial:
+    """With the data folder's copies of its recordings, which are named after their hashes, and a distractor's seed."""
+    found: dict[str, Any] = {"recordings": {}}
+    for role, typed in (("stimulus", trial.stimulus), ("distractor", trial.distractor)):
+        if typed and typed not in DISTRACTORS:
+            copy = running.plans[session.study].recordings[typed].copy
+            found["recordings"][role], found[f"{role}_sha256"] = running.folder.stimulus(copy), Path(copy).stem
+        elif typed and typed != NO_DISTRACTOR:
+            found["distractor_seed"] = int.from_bytes(seeded_bytes(step.state, step.item)[:SEED_BYTES])
+    return trial.changed(**found)
 
 
 def _end_take(db: Database, take: BegunTake, result: Result) -> bool:
@@ -150,12 +134,6 @@ def _end_take(db: Database, take: BegunTake, result: Result) -> bool:
     return True
 
 
-def _mark_aborted(audio: Path, conditions: Conditions) -> Conditions:
-    marked = conditions.model_copy(update={"flags": tuple(dict.fromkeys(["aborted", *conditions.flags]))})
-    write_conditions(audio, marked)
-    return marked
-
-
 def recover_takes(running: RunningStudy, only: Session | None = None) -> None:
     """Keep and mark any take that a kill or a failed write left unfinished. None of them may be running."""
     with running.folder.reading() as db:
@@ -165,11 +143,10 @@ def recover_takes(running: RunningStudy, only: Session | None = None) -> None:
     for take, session in unfinished:
         audio = running.folder.audio(session.participant, take.id)
         try:
-            heard = hear(audio, any_sound=take.conditions.any_sound)
+            trial = take.declared(running.plans[session.study], read_saved(json_beside(audio))).with_flags(["aborted"])
+            result = score_trial(trial, audio)
+            save_trial(audio, trial)
         except InputError:
             result = None
-        else:
-            conditions = _mark_aborted(audio, read_conditions(audio))
-            result = judge(take.target, heard, running.plans[session.study].profile, conditions)
         with running.folder.writing() as db:
             takes.end_take(db, take.id, result)

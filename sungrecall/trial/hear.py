@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from realtime.hearing.boundaries import SHORTEST_NOTE
-from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice
-from realtime.hearing.trackers.names import choose_tracker
+from realtime.hearing.transcriber import transcribe_blocks, transcribe_contour
 from realtime.hearing.transcription import Evidence, LeftOut, Transcription
 from realtime.sound import Samples
 from scoring.errors import InputError
@@ -21,39 +21,39 @@ from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import read_recall
 from sungrecall.formats.recordings.audio import can_decode, check_span, open_audio
+from sungrecall.trial.trial import Trial
 
 BLOCK_FRAMES = 65_536
 """Samples are converted in blocks, so that a long array is never held twice."""
 
+Recall = str | Path | ArrayLike | Transcription
 
-def hear(
-    recall: str | Path | ArrayLike | Transcription,
-    *,
-    tracker: TrackerChoice = DEFAULT_TRACKER,
-    any_sound: bool = False,
-    start: float | None = None,
-    end: float | None = None,
-    columns: str | None = None,
-) -> Transcription:
-    """A file, a note matrix or an earlier transcription, from `start` to `end` in seconds. Times count from `start`."""
+
+@dataclass(frozen=True, eq=False)
+class TranscribedTake(Transcription):
+    """What `sungrecall.transcribe` gives: the notes, with all that their take was saved with."""
+
+    saved: dict[str, Any] = field(default_factory=dict)
+
+
+def hear(trial: Trial, recall: Recall) -> Transcription:
+    """A file, a note matrix or an earlier transcription. Times count from the trial's `start`."""
+    start, end = trial.start, trial.end
     if isinstance(recall, Transcription):
-        if any_sound and recall.left_out:
+        if trial.any_sound and recall.left_out:
             raise InputError("This transcription has already left sounds out. Give any_sound=True to `transcribe`.")
         return _cut(replace(recall, notes=as_notes(recall.notes, "recall")), "The recall", start, end)
     if not isinstance(recall, str | os.PathLike):
         return _cut(Transcription(as_notes(recall, "recall")), "The recall", start, end)
 
     path = Path(recall)
-    found = _read(path, columns)
+    found = _read(path, trial.columns)
     digest = file_sha256(path)
     if isinstance(found, np.ndarray):
         return _cut(Transcription(found, provenance={"audio_sha256": digest}), path, start, end)
-
-    from realtime.hearing.transcriber import transcribe_blocks, transcribe_contour
-
     if found is None:
         with open_audio(path, start=start, end=end) as audio:
-            heard = transcribe_blocks(audio.blocks(), audio.rate, tracker, any_sound=any_sound)
+            heard = _transcribed(trial, audio.blocks(), audio.rate)
         heard = replace(heard, flags=(*audio.flags, *heard.flags))
     else:
         check_span(path, start or 0, end, found.time[-1] if start else np.inf)
@@ -61,25 +61,28 @@ def hear(
     return _with_origin(heard, start, end, audio_sha256=digest)
 
 
-def hear_samples(
-    audio: ArrayLike,
-    rate: int | None,
-    *,
-    tracker: TrackerChoice,
-    any_sound: bool,
-    start: float | None,
-    end: float | None,
-) -> Transcription:
+def hear_samples(trial: Trial, audio: ArrayLike, rate: int | None) -> Transcription:
     """Floats from -1 to 1, or signed integers at their full scale, shaped (frames,) or (frames, channels)."""
-    from realtime.hearing.transcriber import transcribe_blocks
-
-    rate, samples = checked_rate(rate), _checked_samples(audio)
+    rate, samples, start, end = checked_rate(rate), _checked_samples(audio), trial.start, trial.end
     check_span("The audio", start or 0, end, len(samples) / rate)
     cut = samples[round((start or 0) * rate) : None if end is None else round(end * rate)]
     blocks = (as_block(cut[first : first + BLOCK_FRAMES]) for first in range(0, len(cut), BLOCK_FRAMES))
     digest = hashlib.sha256(np.ascontiguousarray(samples).data).hexdigest()
-    heard = transcribe_blocks(blocks, rate, tracker, any_sound=any_sound)
-    return _with_origin(heard, start, end, audio_sha256=digest)
+    return _with_origin(_transcribed(trial, blocks, rate), start, end, audio_sha256=digest)
+
+
+def _transcribed(trial: Trial, blocks: Iterable[Samples], rate: int) -> Transcription:
+    singer = (singers_channel(trial, block) for block in blocks)
+    return transcribe_blocks(singer, rate, trial.tracker_choice, any_sound=trial.any_sound)
+
+
+def singers_channel(trial: Trial, block: Samples) -> Samples:
+    """From a block shaped (frames, channels). Unless the trial names one, the engine chooses among them."""
+    if trial.channel is None or not len(block):
+        return block
+    if trial.channel > block.shape[1]:
+        raise InputError(f"There is no channel {trial.channel}: the audio has {block.shape[1]}.")
+    return block[:, [trial.channel - 1]]
 
 
 def checked_rate(rate: float | None) -> int:
@@ -94,13 +97,6 @@ def as_block(audio: ArrayLike) -> Samples:
     scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1
     block: Samples = (samples / scale).astype(np.float32, copy=False)
     return block if block.ndim == 2 else block[:, None]
-
-
-def named_tracker(tracker: str | TrackerChoice) -> TrackerChoice:
-    if isinstance(tracker, TrackerChoice):
-        return tracker
-    weights = os.environ.get("SUNGRECALL_CREPE_WEIGHTS")
-    return choose_tracker(tracker, crepe_weights=Path(weights) if weights else None)
 
 
 def _checked_samples(audio: ArrayLike) -> NDArray[Any]:

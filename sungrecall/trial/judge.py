@@ -1,6 +1,5 @@
-"""From a target and what was heard to a result. Every command scores through `judge`."""
+"""From a trial and its recall to a result. Every route scores through here."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -16,34 +15,30 @@ from scoring.measures.singing import singing_measures
 from scoring.notes import Contour, Notes
 from scoring.profile import Profile
 from scoring.scores import fitted_measures, published_measures, take_measures
-from sungrecall.formats.notation.written import Notation
-from sungrecall.trial.conditions import PLAIN_TAKE, Conditions, as_played, notes_asked_for, recording_delay, rules_for
 from sungrecall.trial.fields import FIELDS
 from sungrecall.trial.flags import withhold_scores
+from sungrecall.trial.hear import Recall, hear
 from sungrecall.trial.result import Result
+from sungrecall.trial.trial import Trial
 
 
-def judge(
-    target: Notes,
-    heard: Transcription,
-    profile: Profile,
-    conditions: Conditions = PLAIN_TAKE,
-    notation: Notation | None = None,
-) -> Result:
-    """Score a take against the target as written, which `conditions.transpose` moves to where it was played."""
-    if len(target) == 0:
+def score_trial(trial: Trial, recall: Recall) -> Result:
+    return judge(trial, hear(trial, recall))
+
+
+def judge(trial: Trial, heard: Transcription) -> Result:
+    """The second half of `score_trial`, for a route that has heard the recall as it came, or has kept what it heard."""
+    if len(trial.target) == 0:
         raise InputError("The target has no notes.")
-    asked = notes_asked_for(target, conditions)
-    if conditions.mode == "long_note" and len(asked) > 1:
-        raise InputError(f"A long note needs a target of one note, and this one has {len(asked)}.")
-    target, profile = as_played(target, conditions), rules_for(profile, conditions)
-    flags = _recording_flags(heard, conditions)
+    target, asked, profile = trial.as_played, trial.asked, trial.rules
+    along, clock_known = trial.mode == "along", trial.with_flags(heard.flags).clock_is_known
+    flags = _recording_flags(trial, heard, clock_known)
     if withhold_scores(flags):
-        return _unscored(target, heard, profile, conditions, flags, notation)
-    if heard.left_out and not len(heard):  # a piano or a talker is not a singer who got every note wrong
-        return _unscored(target, heard, profile, conditions, [*flags, "no_singing"], notation)
+        return _unscored(trial, heard, flags)
+    if "sounds_left_out" in flags and not len(heard):  # a piano or a talker is not a singer who got every note wrong
+        return _unscored(trial, heard, [*flags, "no_singing"])
 
-    delay = recording_delay(conditions, heard.start)
+    delay = trial.recording_delay(heard.start)
     as_given = heard.notes - np.array([delay, delay, 0])  # `first-match` depends on the order given
     order = np.argsort(as_given[:, 0], kind="stable")
     recall, confidence = as_given[order], None if heard.confidence is None else heard.confidence[order]
@@ -52,7 +47,6 @@ def judge(
     clues = clues_in(heard)
     clues = clues and clues.earlier_by(delay)
 
-    along, clock_known = conditions.mode == "along", clock_is_known(conditions, flags)
     attempt = judge_attempt(target, asked, recall, profile, clues, along=along, clock_known=clock_known)
     diagnosis, stretch = attempt.diagnosis, target[attempt.stretch.start : attempt.stretch.stop]
     rendition = as_given[np.sort(order[attempt.rendition.start : attempt.rendition.stop])]
@@ -67,7 +61,7 @@ def judge(
     }
     scores["passed"] = _passed(scores["overall"], profile, flags)
     flags += _cautions(stretch, attempt, profile)
-    return Result(target, heard, profile, conditions, diagnosis, scores, flags, attempt, notation)
+    return Result(trial, heard, attempt, scores, flags)
 
 
 def clues_in(heard: Transcription) -> Clues | None:
@@ -79,32 +73,19 @@ def clues_in(heard: Transcription) -> Clues | None:
     return clues_from_track(heard.contour, heard.notes[:, 0])
 
 
-def clock_is_known(conditions: Conditions, flags: Collection[str]) -> bool:
-    """Whether the delays of both the device and the file are known, so that sung times can be trusted as they are."""
-    return conditions.clock_known and "encoder_delay_unknown" not in flags
-
-
-def _unscored(
-    target: Notes,
-    heard: Transcription,
-    profile: Profile,
-    conditions: Conditions,
-    flags: list[str],
-    notation: Notation | None,
-) -> Result:
+def _unscored(trial: Trial, heard: Transcription, flags: list[str]) -> Result:
     heard = replace(heard, notes=np.empty((0, 3)), confidence=None)
-    asked = notes_asked_for(target, conditions)
-    nothing = Attempt(diagnose(target, heard.notes, profile, unfinished=True), (), asked, asked, range(0), 0)
+    nothing = diagnose(trial.as_played, heard.notes, trial.rules, unfinished=True)
     return Result(
-        target, heard, profile, conditions, nothing.diagnosis, dict.fromkeys(FIELDS), flags, nothing, notation
+        trial, heard, Attempt(nothing, (), trial.asked, trial.asked, range(0), 0), dict.fromkeys(FIELDS), flags
     )
 
 
-def _recording_flags(heard: Transcription, conditions: Conditions) -> list[str]:
-    flags = [*conditions.flags, *heard.flags]
+def _recording_flags(trial: Trial, heard: Transcription, clock_known: bool) -> list[str]:
+    flags = [*trial.flags, *heard.flags]
     if "dropout" in flags:
         flags.append("timing_unreliable")
-    if conditions.mode == "along" and not clock_is_known(conditions, flags):
+    if trial.mode == "along" and not clock_known:
         flags.append("timing_unverified")
     return list(dict.fromkeys(flags))
 

@@ -3,20 +3,21 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from realtime.hearing.transcription import Transcription
+from scoring.judging import JUDGING
 from scoring.judging.attempt import Attempt
 from scoring.judging.diagnosis import Diagnosis, NoteVerdict
 from scoring.judging.expected import expected_times
 from scoring.notes import Measures, Notes
 from scoring.profile import Profile
-from sungrecall import __version__
-from sungrecall.formats.notation.written import Notation
-from sungrecall.trial.conditions import ABOUT_THE_TAKE, Conditions, recording_delay
 from sungrecall.trial.fields import FIELDS
+from sungrecall.trial.trial import Trial
+from sungrecall.version import __version__
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,30 +30,31 @@ class Result:
     (3, 'wrong_pitch', [])
     """
 
-    target: Notes
-    """As it was played: in onset order, and transposed."""
+    trial: Trial
     heard: Transcription
     """On the recording's clock."""
-    profile: Profile
-    conditions: Conditions
-    diagnosis: Diagnosis
+    attempt: Attempt
     scores: Measures
     flags: list[str]
-    chosen: Attempt | None = None
-    """The notes that `diagnosis` is of. None stands for the whole recall against the whole target."""
-    notation: Notation | None = None
-    """How the target was written, if it came from a score or was typed."""
-    has_certainty: bool = True
-    """False for verdicts that were stored without one."""
+
+    @cached_property
+    def target(self) -> Notes:
+        """As it was played: in onset order, and transposed."""
+        return self.trial.as_played
+
+    @cached_property
+    def profile(self) -> Profile:
+        """With the trial's changes to it."""
+        return self.trial.rules
 
     @property
-    def attempt(self) -> Attempt:
-        return self.chosen or Attempt.whole(self.diagnosis, len(self.target))
+    def diagnosis(self) -> Diagnosis:
+        return self.attempt.diagnosis
 
     @property
     def delay(self) -> float:
         """Seconds taken off the recording's times before scoring."""
-        return recording_delay(self.conditions, self.heard.start)
+        return self.trial.recording_delay(self.heard.start)
 
     @property
     def placed_target(self) -> Notes:
@@ -100,10 +102,12 @@ class Result:
         calibration = settings.pop("calibration")
         return {
             "version": __version__,
+            "judging": JUDGING,
+            "hearing": self.heard.provenance.get("segmenter"),
             "profile": self.profile.name,
             "settings": settings,
             "calibration": {"source": calibration["source"], "sha256": _digest(calibration)},
-            "conditions": self.conditions.model_dump(mode="json", exclude={"format_version", "flags", *ABOUT_THE_TAKE}),
+            "conditions": self.trial.conditions,
             "target_sha256": _digest(self.target.round(6).tolist()),
             **self.heard.provenance,
         }
@@ -119,25 +123,6 @@ class Result:
             "left_out": self.left_out,
             "provenance": self.provenance,
         }
-
-    # These three are conveniences, and the only imports that point up from here.
-
-    def summary(self) -> str:
-        """The result in plain words."""
-        from sungrecall.report.summary import summarise
-
-        return "\n".join(summarise(self))
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the piano roll with matplotlib."""
-        from sungrecall.report.plot import plot_result
-
-        return plot_result(self, ax)
-
-    def _repr_html_(self) -> str:
-        from sungrecall.report.page import notebook_html
-
-        return notebook_html(self)
 
     def __getattr__(self, name: str) -> Any:
         if name not in FIELDS:

@@ -16,9 +16,10 @@ from realtime.synth.singer import sing
 from scoring.notes import midi_to_hz
 from sungrecall import InputError, Transcription, score
 from sungrecall.cli.main import app
-from sungrecall.trial.conditions import Conditions
 from sungrecall.trial.flags import explain, technical_faults
 from sungrecall.trial.judge import judge
+from sungrecall.trial.saved import as_json
+from sungrecall.trial.trial import Trial
 from tests.scoring.melodies import TUNE, sung, with_wrong, without
 from tests.sungrecall.formats.recordings.encoding import CASES, encode
 
@@ -30,8 +31,8 @@ def take(tmp_path_factory):
     """A perfect sing-along, a fourth down, after a count-in of 1 s and through a device with a delay of 0.3 s."""
     path = tmp_path_factory.mktemp("take") / "take.wav"
     soundfile.write(path, sing(sung(TUNE, 1.3, shift=-5)), 16000)
-    saved = Conditions(mode="along", transpose=-5, latency=0.3, lead_in=1)
-    path.with_suffix(".json").write_text(saved.model_dump_json())
+    saved = Trial(mode="along", transpose=-5, latency=0.3, lead_in=1)
+    path.with_suffix(".json").write_text(as_json(saved))
     return path
 
 
@@ -110,7 +111,7 @@ def test_notes_may_come_in_any_order():
         (TUNE, {"mode": "duet"}, "mode"),
         (TUNE, {"latency": 120}, "latency"),
         (TUNE, {"mode": "long_note"}, "one note"),
-        (TUNE, {"onset_tolerence": 0.1}, "Did you mean onset_tolerance"),
+        (TUNE, {"onset_tolerence": 0.1}, "Did you mean `onset_tolerance`"),
     ],
 )
 def test_bad_input_names_its_cause(recall, options, message):
@@ -120,13 +121,13 @@ def test_bad_input_names_its_cause(recall, options, message):
 
 @pytest.mark.parametrize("flag", ["no_signal", "speaker_leak"])
 def test_some_faults_leave_no_score(flag):
-    found = judge(TUNE, Transcription(TUNE), STANDARD, Conditions(flags=(flag,))).to_dict()
+    found = judge(Trial(target=TUNE, flags=(flag,)), Transcription(TUNE)).to_dict()
     assert {name: value for name, value in found.items() if value not in (None, [])}.keys() == {"flags", "provenance"}
 
 
 @pytest.mark.parametrize(("flag", "flags"), [("aborted", ["aborted"]), ("dropout", ["dropout", "timing_unreliable"])])
 def test_nobody_fails_on_a_take_that_was_partly_lost(flag, flags):
-    cut, whole = (judge(TUNE, Transcription(notes), STANDARD, Conditions(flags=(flag,))) for notes in (TUNE[:4], TUNE))
+    cut, whole = (judge(Trial(target=TUNE, flags=(flag,)), Transcription(notes)) for notes in (TUNE[:4], TUNE))
     assert (cut.flags, cut.passed, whole.passed) == (flags, None, True)
 
 
@@ -162,18 +163,21 @@ def test_a_sing_along_is_not_late_for_its_encoder_s_delay(tmp_path):
 def test_conditions_are_read_beside_a_recording_of_any_name(tmp_path, name):
     (tmp_path / "take.json").write_text('{"transpose": 3}')
     result = score("A3 B3 C#4 D4 E4", shutil.copy(CASES / "p02.qta", tmp_path / name))
-    assert (result.conditions.transpose, result.transposition, result.correct_notes) == (3, 0, 5)
+    assert (result.trial.transpose, result.transposition, result.correct_notes) == (3, 0, 5)
 
 
 @pytest.mark.parametrize("name", ["take.csv", "take.notes", "take"])
 def test_conditions_do_not_apply_to_the_notes_beside_them(tmp_path, name):
     (tmp_path / "take.json").write_text('{"transpose": 3}')
     np.savetxt(tmp_path / name, TUNE, delimiter=",")
-    assert score(TUNE, tmp_path / name).conditions == Conditions()
+    assert score(TUNE, tmp_path / name).trial.conditions == Trial().conditions
 
 
 def test_a_flag_from_a_later_version_is_kept():
-    assert "flagged 'gremlins'" in judge(TUNE, Transcription(TUNE), STANDARD, Conditions(flags=("gremlins",))).summary()
+    assert (
+        "flagged 'gremlins'"
+        in sungrecall.Result.of(judge(Trial(target=TUNE, flags=("gremlins",)), Transcription(TUNE))).summary()
+    )
 
 
 @pytest.mark.parametrize("recall", [[], TUNE[:1], without(TUNE, 3)])

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import sungrecall
 from sungrecall.cli.main import app
-from sungrecall.trial.conditions import Conditions
 from sungrecall.trial.flags import technical_faults
+from sungrecall.trial.trial import Trial
 from tests.intruders import COUGH, PIANO, TALK, TUNE, hear_as_a_piano, only, sung_among
 from tests.studies import assert_row_is, batch, record, table
 
@@ -75,7 +75,7 @@ def test_it_is_too_late_to_keep_them_once_they_are_left_out():
 
 
 def test_the_option_is_written_down_only_when_it_is_on(take):
-    assert "any_sound" not in Conditions().model_dump_json()
+    assert "any_sound" not in Trial().conditions
     assert "any_sound" not in run("score", "five-note", take, "--json").stdout
     kept = json.loads(run("score", "five-note", take, "--json", "--any-sound").stdout)
     assert kept["provenance"]["conditions"]["any_sound"] and kept["left_out"] == []
@@ -108,7 +108,7 @@ def test_batch_reads_the_option_from_a_column_or_from_beside_a_take(take, tmp_pa
     *rows, word, number = table(tmp_path / "out/trials.csv")
     assert [int(row["sung_notes"]) for row in rows] == [NOTES - 1, NOTES, NOTES, NOTES - 1]
     for row in (word, number):
-        assert "neither true nor false" in row["error"] and row["left_out_seconds"] == ""
+        assert "boolean, not '2'" in row["error"] and row["left_out_seconds"] == ""
 
 
 def test_batch_keeps_what_was_left_out_and_never_mixes_the_two_ways_of_hearing(take, tmp_path):

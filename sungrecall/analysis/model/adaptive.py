@@ -8,6 +8,7 @@ import numpy as np
 
 from scoring.notes import Floats
 from sungrecall.analysis.model.censoring import information, log_likelihood
+from sungrecall.trial.versions import UNRECORDED
 
 GRID = np.linspace(-8, 8, 1601)
 """The abilities that are weighed, in standard deviations of the pilot's."""
@@ -27,6 +28,8 @@ class ItemParameters:
     ability_sd: float
     first_attempt_shift: float = 0
     """Below 0 if the pilot's people had further attempts and learnt, which this test's people don't."""
+    judging: str = UNRECORDED
+    """That of the scores on which it was fitted. It is empty if they were another program's."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sungrecall import __version__
 from sungrecall.analysis.model.censoring import CEILING, FLOOR
 from sungrecall.analysis.model.design import PAIR
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICIPANT
@@ -13,6 +12,7 @@ from sungrecall.analysis.model.study_model import StudyModel
 from sungrecall.analysis.study import Findings
 from sungrecall.report.places import listed
 from sungrecall.trial.fields import FIELDS
+from sungrecall.version import __version__
 
 REFERENCES = {
     "Baayen et al., 2008": "Baayen, R. H., Davidson, D. J., & Bates, D. M. (2008). Mixed-effects modeling with crossed "
@@ -66,8 +66,8 @@ def _scoring(findings: Findings) -> Iterator[str]:
     trackers = sorted({TRACKERS.get(each.tracker, f"the {each.tracker}") for each in scorings if each.tracker})
     heard = f", with {listed(trackers)} pitch tracker{'s' * (len(trackers) > 1)}," if trackers else ""
     yield (
-        f"Takes were scored by sungrecall {listed(versions)}{heard} under the {listed(profiles)} "
-        f"profile{'s' * (len(profiles) > 1)}."
+        f"Takes were scored by sungrecall {listed(versions)} (judging {findings.judging}){heard} "
+        f"under the {listed(profiles)} profile{'s' * (len(profiles) > 1)}."
     )
     counts = {
         "only the stretch of the melody that was attempted was scored": sum(

@@ -3,45 +3,32 @@
 import json
 import sys
 import threading
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from realtime.audio.sources import Source
-from scoring.notes import Notes
-from scoring.profile import Profile
 from sungrecall.cli.terminal.gauges import PromptView
 from sungrecall.cli.terminal.screen import show, stop_on_interrupt
 from sungrecall.cli.terminal.take_view import TakeJudged, TakeView
-from sungrecall.formats.notation.written import Notation
 from sungrecall.live.events import AttemptBegan, Event
-from sungrecall.live.plan import TakeSettings, notes_to_sing
 from sungrecall.live.room_check import RoomCheck, check_room
-from sungrecall.live.run import UnsavedTakeError, run_take, starting_conditions
+from sungrecall.live.run import UnsavedTakeError, run_take
 from sungrecall.live.saving import check_free
 from sungrecall.live.vocal_range import VocalRange, find_range
-from sungrecall.report.summary import headline_scores, shown_correctness, shown_overall
+from sungrecall.report.summary import headline_scores, shown_correctness, shown_overall, summarise
 from sungrecall.trial.flags import technical_faults
 from sungrecall.trial.result import Result
+from sungrecall.trial.trial import Trial
 
 BETWEEN_ATTEMPTS = 2.0
+LONGEST_TITLE = 30
 
 
-def run_attempts(
-    title: str,
-    target: Notes,
-    profile: Profile,
-    source: Source,
-    settings: TakeSettings,
-    *,
-    saves: list[Path | None],
-    jsonl: bool = False,
-    notation: Notation | None = None,
-) -> None:
+def run_attempts(trial: Trial, source: Source, *, saves: list[Path | None], jsonl: bool = False) -> None:
     """One take for each item of `saves`. Ctrl-C scores the present one and skips the rest."""
-    conditions = starting_conditions(source, settings)
-    played = notes_to_sing(target, conditions)
-    title += f", transposed {conditions.transpose:+g}" if conditions.transpose else ""
+    name = trial.melody or ""
+    title = name if len(name) <= LONGEST_TITLE else name[: LONGEST_TITLE - 1] + "…"
+    title += f", transposed {trial.transpose:+g}" if trial.transpose else ""
     results: list[Result] = []
     with stop_on_interrupt() as stop:
         for number, save in enumerate(saves, 1):
@@ -50,14 +37,14 @@ def run_attempts(
             attempt = f", attempt {number} of {len(saves)}" if len(saves) > 1 else ""
             if attempt and jsonl:
                 _print_json(AttemptBegan(0.0, number, of=len(saves)).to_dict())
-            view = TakeView(title + attempt, played, profile, conditions.mode)
+            view = TakeView(title + attempt, trial.notes_to_sing, trial.rules, trial.mode)
             try:
-                result = _shown_take(view, target, profile, source, settings, save, stop, jsonl)
+                result = _shown_take(view, trial, source, save, stop, jsonl)
             except UnsavedTakeError as error:
-                _print_result(replace(error.result, notation=notation), jsonl)
+                _print_result(error.result, jsonl)
                 raise
             results.append(result)
-            _print_result(replace(result, notation=notation), jsonl)
+            _print_result(result, jsonl)
             if save:
                 print(f"Saved {save}", file=sys.stderr)
             if technical_faults(result.flags) and result.overall is None:  # the next would fail in the same way
@@ -97,14 +84,7 @@ def progress_lines(results: list[Result]) -> list[str]:
 
 
 def _shown_take(
-    view: TakeView,
-    target: Notes,
-    profile: Profile,
-    source: Source,
-    settings: TakeSettings,
-    save: Path | None,
-    stop: threading.Event,
-    jsonl: bool,
+    view: TakeView, trial: Trial, source: Source, save: Path | None, stop: threading.Event, jsonl: bool
 ) -> Result:
     with show(view, draw=not (jsonl and sys.stdout.isatty())) as display:
 
@@ -114,7 +94,7 @@ def _shown_take(
             display(event)
 
         try:
-            result = run_take(target, profile, source, settings, save=save, on_event=on_event, stop=stop)
+            result = run_take(trial, source, save=save, on_event=on_event, stop=stop)
         except UnsavedTakeError as error:
             display(TakeJudged.of(error.result))
             raise
@@ -128,7 +108,7 @@ def _print_result(result: Result, jsonl: bool) -> None:
     elif "interrupted" in result.flags and not result.heard.duration:
         print("Stopped before it was time to sing.")
     else:
-        print("\n".join([result.summary(), *headline_scores(result)]), flush=True)
+        print("\n".join([*summarise(result), *headline_scores(result)]), flush=True)
 
 
 def _print_json(event: dict[str, Any]) -> None:

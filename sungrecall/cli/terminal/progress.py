@@ -8,13 +8,13 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
 
-from sungrecall.batch import run
+from sungrecall import messages
 
 LOG_SECONDS = 30
 
 
 @contextmanager
-def progress_bar() -> Iterator[run.Progress]:
+def progress_bar() -> Iterator[messages.Progress]:
     console = Console(stderr=True)
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
     stages: dict[str, TaskID] = {}

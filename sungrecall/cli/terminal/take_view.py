@@ -29,8 +29,8 @@ from sungrecall.live.events import (
 )
 from sungrecall.report.left_out import tell_left_out
 from sungrecall.report.summary import shown_correctness, shown_overall
-from sungrecall.trial.conditions import Mode
 from sungrecall.trial.result import Result
+from sungrecall.trial.settings import Mode
 
 MARKS = {
     "hit": ("✓", "green"),

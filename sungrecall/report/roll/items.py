@@ -36,7 +36,7 @@ class PitchNames:
     """As the target spells them, both in the key that was played and in the one that it was judged in."""
 
     def __init__(self, result: Result) -> None:
-        self._notes = complete_score(result.target, result.notation).notes
+        self._notes = complete_score(result.target, result.trial.notation).notes
         shown, shift = shown_target(result), round(result.diagnosis.reference)
         key = self._notes[shown.start].key
         moved = fifths_moved(key.sharps, shift)
@@ -55,13 +55,10 @@ class PitchNames:
 
 
 def roll_items(result: Result, pitch_names: PitchNames) -> list[Item]:
-    placed, places, missed = result.placed_target.tolist(), Places(result.notation), result.diagnosis.missed
+    placed, places, missed = result.placed_target.tolist(), Places(result.trial.notation), result.diagnosis.missed
 
     def target(index: int) -> str:
         return f"Target {places.name([index])}, {pitch_names.played(index)} as played"
-
-    def sure(certainty: float) -> str:
-        return f" Certainty {certainty:.2f}." if result.has_certainty else ""
 
     items = []
     for index, sung in enumerate(drawn_notes(result)):
@@ -69,16 +66,27 @@ def roll_items(result: Result, pitch_names: PitchNames) -> list[Item]:
         if (judged := sung.judged) is None:
             items.append(Item(NOT_SCORED, f"{what}: not scored.", sung=sung, sung_index=index))
         elif (wanted := judged.target_index) is None:
-            items.append(Item("extra", f"{what}: extra.{sure(judged.certainty)}", sung=sung, sung_index=index))
+            items.append(
+                Item("extra", f"{what}: extra. Certainty {judged.certainty:.2f}.", sung=sung, sung_index=index)
+            )
         else:
             errors = f"{judged.cents:+z.0f} cents, {judged.timing_ms:+z.0f} ms"
             figures = f"{target(wanted)}: {LOOKS[judged.verdict].name.lower()}, {errors}. {what}."
             items.append(
-                Item(judged.verdict, figures + sure(judged.certainty), wanted + 1, placed[wanted], sung, index)
+                Item(
+                    judged.verdict,
+                    figures + f" Certainty {judged.certainty:.2f}.",
+                    wanted + 1,
+                    placed[wanted],
+                    sung,
+                    index,
+                )
             )
     for index in sorted(set(shown_target(result)) - set(result.diagnosis.alignment.target.tolist())):
         if index in missed:
-            items.append(Item("missed", f"{target(index)}: missed.{sure(missed[index])}", index + 1, placed[index]))
+            items.append(
+                Item("missed", f"{target(index)}: missed. Certainty {missed[index]:.2f}.", index + 1, placed[index])
+            )
         else:
             items.append(Item(NOT_SCORED, f"{target(index)}: not scored.", index + 1, placed[index]))
     return items

@@ -8,6 +8,7 @@ from sungrecall.report.summary import shown_correctness, shown_overall
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store.consent import awaits_consent, is_empty_visit
 from sungrecall.study.store.folder import Database
+from sungrecall.study.store.rescoring import outdated_takes
 from sungrecall.study.store.review import FLAGGED, NEEDS_A_LOOK, ON_WORK_LIST, is_checked
 from sungrecall.study.store.sessions import Session, all_sessions
 from sungrecall.study.store.takes import headline, stored_result
@@ -40,6 +41,7 @@ def participant_list(running: RunningStudy, db: Database) -> dict[str, Any]:
         "folder": str(running.folder.path.resolve()),
         "free_bytes": shutil.disk_usage(running.folder.path).free,
         "warning": running.folder.room_problem(),
+        "outdated": len(outdated_takes(db, running.folder)),
         "conditions": {name: conditions[name] for name in running.study.conditions},
         "participants": admitted,
         "without_consent": waiting,
@@ -100,7 +102,7 @@ def shown(scores: dict[str, Any]) -> dict[str, float | None]:
 
 
 def shown_verdicts(scores: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
-    """On the sung notes and the target's, with certainties rounded likewise. Version 0.1 stored less."""
+    """On the sung notes and the target's, with certainties rounded likewise. Schema 1 stored less."""
 
     def rounded(verdict: dict[str, Any]) -> dict[str, Any]:
         certainty = verdict.get("certainty")

@@ -1,6 +1,7 @@
 """The experimenter's side of the server. Everything but signing in needs the token that the passcode buys."""
 
 import io
+import time
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,6 +13,7 @@ from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, Field
 
 from realtime.synth.stimuli import render
+from scoring.judging import JUDGING
 from sungrecall.analysis.analysis import Analysis
 from sungrecall.formats.matrix import as_melody
 from sungrecall.report.page import report_html
@@ -33,18 +35,18 @@ from sungrecall.study.export.folder import export_folder
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store import takes
 from sungrecall.study.store.corrections import correct_take, current_result
-from sungrecall.study.store.results import is_of_first_release
+from sungrecall.study.store.rescoring import outdated_takes
 from sungrecall.study.store.review import next_flagged, set_checked
 from sungrecall.study.store.sessions import Session, delete_participant, get_session
 from sungrecall.study.store.takes import StoredTake
 from sungrecall.study.store.visits import give_return_code, return_code
 from sungrecall.trial.result import Result
+from sungrecall.trial.versions import Scorer
 
 RowNumber = Annotated[int, InPath(ge=1, lt=2**63)]
-FIRST_RELEASE = (
-    "Version 0.1 scored this take, and stored no correctness. The one above is counted from its verdicts, "
-    "and is not exported."
-)
+OUTDATED = "The scores above are an earlier release's, until you rescore. Today these notes are judged so:"
+SECONDS_OF_RESCORING = 1
+"""For one request, after which the page shows how far it has come."""
 STALE = "This take has been changed in another window, so your change was not saved. Look at its notes again."
 
 
@@ -120,6 +122,17 @@ def _study_routes(running: RunningStudy) -> APIRouter:
         with running.folder.reading() as db:
             return take_list(db, participant, flagged, with_checked, page)
 
+    @routes.post("/rescore")
+    def rescore(after: int = 0) -> Json:
+        """Some of the outdated takes that come `after` that one."""
+        with running.folder.reading() as db:
+            waiting = [take for take in outdated_takes(db, running.folder) if take > after]
+        problems, deadline = [], time.monotonic() + SECONDS_OF_RESCORING
+        while waiting and time.monotonic() < deadline:
+            after = waiting.pop(0)
+            problems.append(running.rescorer.rescore(after))
+        return {"after": after, "left": len(waiting), "problems": list(filter(None, problems))}
+
     @routes.post("/export")
     def export(audio: bool = False) -> Response:
         return zipped(lambda out: export_folder(running.folder, out, audio=audio))
@@ -179,6 +192,7 @@ def _take_routes(running: RunningStudy, reports: FramedPages) -> APIRouter:
         with folder.reading() as db:
             versions, contour = takes.changes(db, take.id), takes.stored_transcription(db, take.id, 0).contour
             scores = takes.stored_result(db, take.id, take.version or 0)
+            earlier = takes.results_so_far(db, take.id, take.version or 0)[:-1]
             review = review_state(db, take.id) | {"next_flagged": next_flagged(db, take.id)}
         return {
             **{
@@ -193,8 +207,9 @@ def _take_routes(running: RunningStudy, reports: FramedPages) -> APIRouter:
             "left_out": result.left_out,
             "result": scores,
             "shown": shown(scores) | shown_verdicts(scores),
-            "summary": summarise(result) + ([FIRST_RELEASE] if is_of_first_release(scores) and scores["notes"] else []),
+            "summary": [OUTDATED] * (Scorer.of(scores["provenance"]).judging != JUDGING) + summarise(result),
             "flags": described(scores["flags"]),
+            "earlier": [shown(each) for each in earlier],
             "versions": [version | {"shown": shown(version)} for version in versions],
         }
 
@@ -202,10 +217,14 @@ def _take_routes(running: RunningStudy, reports: FramedPages) -> APIRouter:
     def correct(number: RowNumber, correction: Correction) -> Json:
         take, session, _ = find(number)
         notes = as_melody(correction.notes, "The correction", lambda row: f"note {row + 1}")
+        with folder.reading() as db:
+            is_the_engines = np.array_equal(notes, takes.stored_transcription(db, take.id, 0).notes)
+        running.rescorer.rescore(take.id)  # so that all its versions are on one scale
         with folder.writing() as db:
             if correction.based_on not in (None, takes.newest_version(db, take.id)):
                 raise HTTPException(409, STALE)
-            correct_take(db, take, running.plans[session.study].profile, correction.change, notes)
+            notes = takes.stored_transcription(db, take.id, 0).notes if is_the_engines else notes
+            correct_take(db, take, running.plans[session.study], correction.change, notes)
         return show_take(number)
 
     @routes.put("/checked")

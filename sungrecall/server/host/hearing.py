@@ -4,7 +4,7 @@ import itertools
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from operator import methodcaller
@@ -12,18 +12,16 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from scoring.notes import Notes
-from scoring.profile import Profile
-from sungrecall.live.events import Event, OnEvent, ignore
+from sungrecall.live.events import Event
 from sungrecall.live.run import NewTake
-from sungrecall.live.take import PlannedTake
+from sungrecall.live.take import LiveTake
+from sungrecall.report.viewable import ViewableResult
 from sungrecall.server.host.transfer import PageGone
-from sungrecall.trial.conditions import Conditions, with_flags
-from sungrecall.trial.result import Result
+from sungrecall.trial.trial import Trial
 from sungrecall.workers import start_worker
 
 Job = Callable[[], Any]
-Action = Callable[[PlannedTake], Any]
+Action = Callable[[LiveTake], Any]
 
 
 class Reply(NamedTuple):
@@ -37,7 +35,7 @@ class Reply(NamedTuple):
 
 # In a worker.
 
-_takes: dict[int, PlannedTake] = {}
+_takes: dict[int, LiveTake] = {}
 
 
 def _work(request: tuple[list[int], Job]) -> Any:
@@ -51,7 +49,7 @@ def _work(request: tuple[list[int], Job]) -> Any:
         return error
 
 
-def _begin(number: int, new_take: Callable[[], PlannedTake]) -> None:
+def _begin(number: int, new_take: Callable[[], LiveTake]) -> None:
     _takes[number] = new_take()
 
 
@@ -60,11 +58,6 @@ def _act(number: int, action: Action) -> Reply:
         raise PageGone
     take = _takes[number]
     return Reply(action(take), take.new_events(), take.is_over, take.seconds)
-
-
-def _finish(take: PlannedTake) -> tuple[Result, list[Event]]:
-    closing: list[Event] = []
-    return take.finish(closing.append), closing
 
 
 # In the server.
@@ -97,36 +90,25 @@ class Worker:
 
 
 class TakeInWorker:
-    """Does for a `PlannedTake` that is in a worker."""
+    """Does for a `LiveTake` that is in a worker."""
 
     _numbers = itertools.count()
 
-    def __init__(
-        self, workers: list[Worker], target: Notes, rate: int, profile: Profile, conditions: Conditions, **plan: Any
-    ) -> None:
-        self.conditions, self.is_over, self.seconds = conditions, False, 0.0
+    def __init__(self, workers: list[Worker], trial: Trial, rate: int, **plan: Any) -> None:
+        self.is_over, self.seconds = False, 0.0
         self._worker, self._number = min(workers, key=lambda worker: len(worker.takes)), next(self._numbers)
         self._events: list[Event] = []
         self._worker.takes.add(self)
         weakref.finalize(self, self._worker.to_forget.append, self._number)
-        self._worker.run(partial(_begin, self._number, partial(PlannedTake, target, rate, profile, conditions, **plan)))
+        self._worker.run(partial(_begin, self._number, partial(LiveTake, trial, rate, **plan)))
 
     def feed(self, samples: ArrayLike, *, at: float | None = None) -> list[Event]:
         events: list[Event] = self._do(methodcaller("feed", samples, at=at))
         return events
 
-    def finish(self, on_event: OnEvent = ignore) -> Result:
-        finished: tuple[Result, list[Event]] = self._do(_finish)
-        result, closing = finished
-        self.conditions = result.conditions
-        for event in [*self.new_events(), *closing]:
-            on_event(event)
+    def conclude(self, flags: Sequence[str], audio_sha256: str | None) -> ViewableResult:
+        result: ViewableResult = self._do(methodcaller("conclude", flags, audio_sha256))
         return result
-
-    def add_flags(self, flags: Iterable[str]) -> None:
-        if flags := list(flags):
-            self.conditions = with_flags(self.conditions, flags)
-            self._do(methodcaller("add_flags", flags))
 
     def warn(self, flag: str, message: str | None = None) -> None:
         self._do(methodcaller("warn", flag, message))

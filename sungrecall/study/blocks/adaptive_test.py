@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from scoring.errors import InputError
+from scoring.judging import JUDGING
 from sungrecall.analysis.model.adaptive import Ability, Bank
-from sungrecall.study.blocks.base.block import BlockState, Columns, TrialSettings
+from sungrecall.study.blocks.base.block import BlockSettings, BlockState, Columns
 from sungrecall.study.blocks.base.sung import SungBlock, outline_settings, shuffled, trial_item
 from sungrecall.study.melodies.bank import read_bank
 from sungrecall.study.melodies.entries import from_home
@@ -30,10 +31,14 @@ class AdaptiveTest(SungBlock):
     tables: ClassVar[dict[str, Columns]] = {
         "adaptive_tests": {
             "block": ("text", "An adaptive_test block that was begun."),
-            "ability": ("float", "On the scale of the pilot's abilities.csv, from the scores in trials.csv."),
+            "ability": ("float", "On the scale of the pilot's abilities.csv, after any correction."),
             "ability_se": ("float", "Its standard error."),
-            "trials_used": ("int", "The first attempts that have a score. With none, there is no ability."),
+            "trials_used": (
+                "int",
+                "The first attempts with a score under the bank's judging. With none, there is no ability.",
+            ),
             "ended_by": ("text", "standard_error or trials; empty if the block is unfinished."),
+            "judging": ("text", "The judging that the bank was fitted on."),
         }
     }
 
@@ -41,7 +46,7 @@ class AdaptiveTest(SungBlock):
     def order_given(self) -> str:
         return "adaptive"
 
-    def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[StudyMelody]:
+    def read_melodies(self, home: Path, settings: list[BlockSettings]) -> list[StudyMelody]:
         try:
             melodies = read_bank(from_home(home, self.bank))
         except (InputError, OSError) as error:
@@ -52,14 +57,20 @@ class AdaptiveTest(SungBlock):
         return melodies
 
     def warnings(self, home: Path) -> list[str]:
-        if not self.standard_error:
-            return []
-        fewest = math.ceil(_bank(read_bank(from_home(home, self.bank))).fewest_trials(self.standard_error))
-        if fewest <= self.trials:
-            return []
-        return [f"standard_error: {self.standard_error:g} takes {fewest} trials at best, so all get {self.trials}."]
+        bank, found = _bank(read_bank(from_home(home, self.bank))), []
+        if bank.items[0].judging not in (JUDGING, ""):
+            found.append(
+                f"bank: it was fitted on another judging than today's ({JUDGING}), so new sessions get no ability. "
+                "Run `sungrecall rescore` on the pilot's data folder, or `batch` again, and then `analyse`."
+            )
+        fewest = math.ceil(bank.fewest_trials(self.standard_error)) if self.standard_error else 0
+        if fewest > self.trials:
+            found.append(
+                f"standard_error: {self.standard_error:g} takes {fewest} trials at best, so all get {self.trials}."
+            )
+        return found
 
-    def outline(self, melodies: list[StudyMelody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+    def outline(self, melodies: list[StudyMelody], settings: list[BlockSettings], after_range: bool) -> list[str]:
         ending = f" or until the standard error is {self.standard_error:g}" if self.standard_error else ""
         return [
             f"trials: {self.trials}{ending}",
@@ -91,14 +102,16 @@ class AdaptiveTest(SungBlock):
         if not state.scores:
             return
         bank, places = _bank(state.melodies), _places(state)
-        sung = state.scores.values()
-        scores = [(places[each.melody], each.latest) for each in sung if each.latest is not None]
+        judging, scores = bank.items[0].judging, []
+        for each in state.scores.values():
+            score = each.by_judging.get(judging) if judging else list(each.by_judging.values())[-1]
+            scores += [] if score is None else [(places[each.melody], score)]
         ability = bank.ability(scores)
         estimate = [round(ability.value, DECIMALS), round(ability.se, DECIMALS)] if scores else [None, None]
         ended_by = None
         if all(step.done for step in self.steps(state)):
             ended_by = "trials" if len(self.trial_melodies(state)) == self.trials else "standard_error"
-        yield "adaptive_tests", [state.name, *estimate, len(scores), ended_by]
+        yield "adaptive_tests", [state.name, *estimate, len(scores), ended_by, judging]
 
     def _is_precise(self, ability: Ability) -> bool:
         return self.standard_error is not None and ability.se <= self.standard_error

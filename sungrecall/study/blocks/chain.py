@@ -12,7 +12,7 @@ from pydantic import Field
 
 from scoring.errors import InputError
 from scoring.notes import OCTAVE, OFFSET, ONSET, PITCH, Notes
-from sungrecall.study.blocks.base.block import BlockState, Link, Step, TrialPosition, TrialSettings
+from sungrecall.study.blocks.base.block import BlockSettings, BlockState, Link, Step, TrialPosition
 from sungrecall.study.blocks.base.sung import SungBlock, outline_settings, shuffled
 from sungrecall.study.melodies.generated import in_even_notes
 from sungrecall.study.melodies.melody import StudyMelody
@@ -37,6 +37,7 @@ class Chain(MelodySource, SungBlock):
     same_length: bool = True
 
     mode = "recall"
+    passes_takes_on = True
 
     @property
     def order_given(self) -> str:
@@ -45,7 +46,7 @@ class Chain(MelodySource, SungBlock):
     def chain_pool(self, name: str, condition: str | None, session: int) -> list[str | int | None]:
         return [name, session] if self.passes_to == "same_person" else [name, condition]
 
-    def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[StudyMelody]:
+    def read_melodies(self, home: Path, settings: list[BlockSettings]) -> list[StudyMelody]:
         seeds = read_melodies(self, home, wanted=self.trials)
         if len({seed.name for seed in seeds}) < len(seeds):
             raise InputError("melodies: each begins a chain of its own, so no two may have one name")
@@ -63,7 +64,7 @@ class Chain(MelodySource, SungBlock):
     def warnings(self, home: Path) -> list[str]:
         return table_warnings(self, home)
 
-    def outline(self, melodies: list[StudyMelody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+    def outline(self, melodies: list[StudyMelody], settings: list[BlockSettings], after_range: bool) -> list[str]:
         course = f"chains: {len(melodies)}, generations: {self.generations}, passes to: {self.passes_to}"
         return [course, f"trials: {self._trial_count(melodies)}", *outline_settings(self, melodies, settings)]
 

@@ -8,9 +8,10 @@ from pydantic import Field
 
 from realtime.audio.leak import LEAD_SILENCE
 from realtime.sound import Sound
-from realtime.synth.stimuli import Timbre, render
+from realtime.synth import Timbre
+from realtime.synth.stimuli import render
 from scoring.notes import CENTS_PER_SEMITONE, hz_to_midi
-from sungrecall.study.blocks.base.block import BlockState, Columns, Json, NotAnAnswer, Step, TrialSettings
+from sungrecall.study.blocks.base.block import BlockSettings, BlockState, Columns, Json, NotAnAnswer, Step
 from sungrecall.study.blocks.base.microphone import ListeningBlock, hearings_of
 from sungrecall.study.blocks.base.sung import seeded_bytes
 from sungrecall.study.blocks.base.threshold import COARSE_REVERSALS, LARGEST, SMALLEST, Track, follow, threshold
@@ -56,7 +57,7 @@ class Discrimination(ListeningBlock):
         },
     }
 
-    def outline(self, melodies: list[StudyMelody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+    def outline(self, melodies: list[StudyMelody], settings: list[BlockSettings], after_range: bool) -> list[str]:
         return [
             f"{self.hz:g} Hz, from {self.start_cents:g} cents",
             f"reversals: {self.reversals}, in {self.trials} trials at most",

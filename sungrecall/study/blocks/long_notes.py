@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from scoring.notes import midi_to_name
-from sungrecall.study.blocks.base.block import BlockState, TrialSettings
+from sungrecall.study.blocks.base.block import BlockSettings, BlockState
 from sungrecall.study.blocks.base.sung import SungBlock, outline_settings, shuffled
 from sungrecall.study.melodies.melody import StudyMelody
 
@@ -30,11 +30,11 @@ class LongNotes(SungBlock):
     def transposition(self, state: BlockState, melody: StudyMelody) -> int:
         return 0
 
-    def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[StudyMelody]:
+    def read_melodies(self, home: Path, settings: list[BlockSettings]) -> list[StudyMelody]:
         self.check_playable([StudyMelody("each note", np.array([[0, self.seconds, MIDDLE_RANGE[0]]]))], settings)
         return []
 
-    def outline(self, melodies: list[StudyMelody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+    def outline(self, melodies: list[StudyMelody], settings: list[BlockSettings], after_range: bool) -> list[str]:
         return [f"trials: {self.trials}", *outline_settings(self, melodies, settings)]
 
     def trial_melodies(self, state: BlockState) -> list[StudyMelody]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from sungrecall.study.blocks.base.block import Block, BlockState, Columns, Json, Step, TrialSettings
+from sungrecall.study.blocks.base.block import Block, BlockSettings, BlockState, Columns, Json, Step
 from sungrecall.study.melodies.melody import StudyMelody
 from sungrecall.study.setting_types import ONE_OR_MORE, Choice, Name, Prose, TomlTable, refuse_repeats
 from sungrecall.study.texts import Refusal
@@ -99,7 +99,7 @@ class Questions(Block):
     def names_in_study(self) -> list[tuple[str, str]]:
         return [*(("questions", each.name) for each in self.questions), *(("scales", name) for name in self._scales())]
 
-    def outline(self, melodies: list[StudyMelody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+    def outline(self, melodies: list[StudyMelody], settings: list[BlockSettings], after_range: bool) -> list[str]:
         return [
             f"{name}: {len(items)} summed, {sum(item.reversed for item in items)} reversed"
             for name, items in self._scales().items()

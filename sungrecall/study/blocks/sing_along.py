@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Literal
 
 from scoring.errors import InputError
-from sungrecall.study.blocks.base.block import TrialSettings
+from sungrecall.study.blocks.base.block import BlockSettings
 from sungrecall.study.blocks.base.melodies import MelodyBlock
 from sungrecall.study.blocks.base.sung import USUAL
 from sungrecall.study.melodies.melody import StudyMelody
-from sungrecall.study.playing import PRESENTED
+from sungrecall.trial.settings import Playing
+
+PRESENTED = [name for name in Playing.model_fields if name != "timbre"]
+"""The settings of what comes before a recall, which a sing-along has no place for."""
 
 
 class SingAlong(MelodyBlock):
@@ -20,11 +23,11 @@ class SingAlong(MelodyBlock):
     plays_while_recording = True
     caution = "Sing-along needs headphones, and `sungrecall calibrate` run once for these devices."
 
-    def own_settings(self, settings: TrialSettings, melody: StudyMelody) -> TrialSettings:
+    def own_settings(self, settings: BlockSettings, melody: StudyMelody) -> BlockSettings:
         """What the study or a condition says of hearings and delays is for its other blocks."""
         return super().own_settings(settings, melody).model_copy(update=USUAL.model_dump(include=set(PRESENTED)))
 
-    def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[StudyMelody]:
+    def read_melodies(self, home: Path, settings: list[BlockSettings]) -> list[StudyMelody]:
         melodies = super().read_melodies(home, settings)
         for name in PRESENTED:
             if name in self.model_fields_set:

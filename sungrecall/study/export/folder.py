@@ -10,8 +10,8 @@ from typing import Any
 import tomli_w
 
 from scoring.errors import InputError
-from sungrecall import __version__
 from sungrecall.formats.writers import note_file
+from sungrecall.messages import Progress, tell
 from sungrecall.output import Output
 from sungrecall.study.blocks.base.sung import SungBlock
 from sungrecall.study.export.earlier import EarlierExport
@@ -21,12 +21,16 @@ from sungrecall.study.store import takes
 from sungrecall.study.store.consent import admitted_sessions
 from sungrecall.study.store.folder import Database, DataFolder, now
 from sungrecall.study.store.plans import stored_plans
+from sungrecall.study.store.rescoring import Rescorer, outdated_takes, scorers_in_use
 from sungrecall.study.store.review import is_checked
 from sungrecall.study.store.sessions import Session, all_sessions
 from sungrecall.study.store.takes import StoredTake
 from sungrecall.tables.files import EXPORT_MARKER, write_csv
 from sungrecall.tables.trials import Tally, TrialRow, table_names, write_tables
-from sungrecall.trial.conditions import Conditions, as_played
+from sungrecall.trial.saved import as_json
+from sungrecall.trial.trial import Trial
+from sungrecall.trial.versions import differences
+from sungrecall.version import __version__
 
 COLUMNS = {
     **WHO,
@@ -62,12 +66,24 @@ FILES = {"target_file": "The melody before transposition.", "recall_file": "The 
 @dataclass(frozen=True)
 class _ExportedTake:
     take: StoredTake
+    trial: Trial
     session: Session
     columns: dict[str, Any]
 
 
-def export_folder(folder: DataFolder, out: Path, *, audio: bool = True, participant: int | None = None) -> Tally:
-    """It may run beside a kiosk. If someone withdraws meanwhile, it starts again without them."""
+def export_folder(
+    folder: DataFolder,
+    out: Path,
+    *,
+    audio: bool = True,
+    participant: int | None = None,
+    progress: Progress | None = None,
+) -> Tally:
+    """It may run beside a kiosk. If someone withdraws meanwhile, it starts again without them.
+
+    Scores of two judgings are never written together. A caller that can show `progress` waits while the older takes are
+    rescored for this export alone, and any other is refused.
+    """
     if out.resolve() == folder.path.resolve() or (out / folder.database.name).exists():
         raise InputError(f"{out} is a data folder. Export to a folder of its own.")
     earlier = EarlierExport(out)
@@ -76,7 +92,7 @@ def export_folder(folder: DataFolder, out: Path, *, audio: bool = True, particip
         output.check(["manifest.csv"] if audio else [])
         try:
             with output.alone(["audio", "targets", "stimuli"]):
-                while (tally := _try_export(folder, output, earlier, audio, participant)) is None:
+                while (tally := _try_export(folder, output, earlier, audio, participant, progress)) is None:
                     output.discard()
         except sqlite3.DatabaseError as error:
             raise InputError(f"{folder.database} can't be read, or copied to the temporary folder: {error}.") from None
@@ -85,7 +101,7 @@ def export_folder(folder: DataFolder, out: Path, *, audio: bool = True, particip
 
 
 def _try_export(
-    folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool, only: int | None
+    folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool, only: int | None, progress: Progress | None
 ) -> Tally | None:
     """None if a session was deleted before the end."""
     with folder.snapshot() as db:
@@ -97,6 +113,7 @@ def _try_export(
                 return not {session.id for session in sessions} <= {session.id for session in all_sessions(present)}
 
         try:
+            _bring_to_one_judging(folder, db, plans, only, progress)
             tally = _draft(folder, db, sessions, plans, output, audio)
         except (InputError, FileNotFoundError):
             if someone_withdrew():
@@ -107,6 +124,26 @@ def _try_export(
         return None
     output.publish()
     return None if someone_withdrew() else tally
+
+
+def _bring_to_one_judging(
+    folder: DataFolder, snapshot: Database, plans: dict[int, StudyPlan], only: int | None, progress: Progress | None
+) -> None:
+    outdated = outdated_takes(snapshot, folder, only)
+    mixture = outdated and differences(scorers_in_use(snapshot, only))
+    if not mixture:
+        return
+    if progress is None:
+        raise InputError(
+            f"These takes were scored by {mixture}, and can't be pooled. "
+            "Press Rescore under Participants, or run `sungrecall rescore` on the data folder."
+        )
+    tell(
+        f"{folder.path} was scored by {mixture}, so {len(outdated):,} takes are rescored for this export. "
+        f"To keep that work: sungrecall rescore {folder.path}"
+    )
+    for problem in Rescorer(folder, plans, lambda: snapshot).rescore_all(outdated, progress):
+        tell(problem)
 
 
 def _draft(
@@ -133,31 +170,26 @@ def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) ->
         blocks = plans[session.study].study.blocks_for(session.condition, session.number)
         for (number,) in db.execute("SELECT id FROM takes WHERE session = ? ORDER BY id", [session.id]).fetchall():
             if take := takes.get_take(db, number):
-                block = blocks[take.block]
+                block, trial = blocks[take.block], take.declared(plans[session.study])
                 values = [
                     *(session.label, session.condition, session.number),
                     *(take.block, block.type, take.trial, take.attempt, take.id),
                     "done" if take.status == "done" else "spoiled",
                     None if take.version is None else "corrected" if take.version else "original",
-                    *(take.melody, take.conditions.mode, take.conditions.transpose),
+                    *(take.melody, trial.mode, float(trial.transpose)),
                     None if take.success is None else bool(take.success),
                     take.started,
                     is_checked(db, take.id),
                     block.order_given if isinstance(block, SungBlock) else None,
-                    *_presented(take.conditions),
+                    *(trial.stimulus, trial.hearings, trial.delay or 0, trial.distractor),
+                    *(trial.start_note, trial.metronome or 0, trial.must_match),
                     *(db.execute(PLACE_IN_CHAIN, [take.id]).fetchone() or [None] * 3),
                 ]
-                yield _ExportedTake(take, session, dict(zip(COLUMNS, values, strict=True)))
-
-
-def _presented(conditions: Conditions) -> list[Any]:
-    usual = {"recording": None, "hearings": 1, "delay": 0, "distractor": "none", "start_note": False, "metronome": 0}
-    return [*(conditions.stimulus.get(name, value) for name, value in usual.items()), conditions.must_match]
+                yield _ExportedTake(take, trial, session, dict(zip(COLUMNS, values, strict=True)))
 
 
 def _trial(db: Database, row: _ExportedTake) -> TrialRow:
-    take = row.take
-    played = as_played(take.target, take.conditions)
+    take, played = row.take, row.trial.as_played
     if take.version is None:
         error = "The take was cut off before anything was recorded."
         unfinished = "The take is still being recorded, or the kiosk was killed and has not been started again."
@@ -178,7 +210,7 @@ def _copy_recordings(folder: DataFolder, rows: list[_ExportedTake], output: Outp
     manifest = []
     for row, (source, recall) in zip(rows, copies, strict=True):
         output.copy(source, recall)
-        output.write(recall.replace(".wav", ".json"), row.take.conditions.model_dump_json(indent=2))
+        output.write(recall.replace(".wav", ".json"), as_json(row.trial))
         if (notes := row.take.target.tobytes()) not in targets:
             targets[notes] = f"targets/{len(targets) + 1:04d}.csv"
             output.write(targets[notes], note_file(row.take.target))

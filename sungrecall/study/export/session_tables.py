@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 from sungrecall.output import Output
@@ -11,8 +12,9 @@ from sungrecall.study.file.plan import StudyPlan
 from sungrecall.study.steps import session_blocks
 from sungrecall.study.store.folder import Database
 from sungrecall.study.store.sessions import Session
-from sungrecall.study.store.takes import changes
-from sungrecall.tables.files import write_csv
+from sungrecall.study.store.takes import changes, headline
+from sungrecall.tables.files import open_table
+from sungrecall.trial.versions import Scorer
 
 WHO = {
     "participant": "The participant's ID.",
@@ -45,7 +47,16 @@ TABLES: dict[str, Columns] = {
         "changed": ("text", "When, in UTC."),
         "overall": ("float", "The overall score of this version."),
         "notes": ("text", "Its notes as JSON: onset and offset in seconds, and MIDI pitch."),
-        "correctness": ("float", "The correctness of this version; empty if sungrecall 0.1 scored it."),
+        "correctness": ("float", "The correctness of this version; empty if none was stored."),
+    },
+    "earlier_scores": {
+        "take": ("int", "As in trials.csv."),
+        "version": ("int", "As in corrections.csv. 0 is what the engine heard."),
+        "replaced": ("text", "When rescoring replaced this result, in UTC."),
+        "judging": ("text", "The judging that gave it. Never pool the scores of two."),
+        "correctness": ("float", "As it was then."),
+        "overall": ("float", "As it was then."),
+        "result": ("text", "All of it as JSON, as `score --json` printed it."),
     },
 }
 
@@ -57,13 +68,15 @@ def dictionary_entries() -> Iterator[list[str]]:
 
 
 def write_session_tables(db: Database, sessions: list[Session], plans: dict[int, StudyPlan], output: Output) -> None:
-    rows: dict[str, list[list[Any]]] = {name: [] for name in TABLES}
-    for session in sessions:
-        for table, row in _rows(db, session, plans[session.study]):
-            rows[table].append([session.label, session.condition, session.number, *row])
-    for table, columns in TABLES.items():
-        with output.open(f"{table}.csv") as file:
-            write_csv(file, [*WHO, *columns], rows[table])
+    with ExitStack() as files:
+        tables = {name: files.enter_context(open_table(output, name, _kinds(name))) for name in TABLES}
+        for session in sessions:
+            for table, row in _rows(db, session, plans[session.study]):
+                tables[table]([session.label, session.condition, session.number, *row])
+
+
+def _kinds(table: str) -> dict[str, str]:
+    return dict.fromkeys(WHO, "text") | {name: kind for name, (kind, _) in TABLES[table].items()}
 
 
 def _rows(db: Database, session: Session, plan: StudyPlan) -> Iterator[tuple[str, list[Any]]]:
@@ -84,3 +97,9 @@ def _rows(db: Database, session: Session, plan: StudyPlan) -> Iterator[tuple[str
         for each in changes(db, take):
             made = [take, each["version"], each["change"], each["at"]]
             yield "corrections", [*made, each["overall"], json.dumps(each["notes"]), each["correctness"]]
+
+    query = """SELECT take, earlier_results.version, replaced, result FROM takes JOIN earlier_results ON take = id
+        WHERE session = ? ORDER BY take, earlier_results.rowid"""
+    for *which, text in db.execute(query, [session.id]):
+        result = json.loads(text)
+        yield "earlier_scores", [*which, Scorer.of(result["provenance"]).judging, *headline(result).values(), text]

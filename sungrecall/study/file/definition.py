@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from sungrecall.study.blocks import AnyBlock
-from sungrecall.study.blocks.base.block import Block, TrialSettings
+from sungrecall.study.blocks.base.block import Block, BlockSettings
 from sungrecall.study.setting_types import ONE_OR_MORE, Name, refuse_repeats
 
 REDIRECT = re.compile(r"https://[^\s/?#{}\\]+([/?#]([^\s{}]|\{id\})*)?")
 
 
-class Study(TrialSettings):
+class Study(BlockSettings):
     format_version: Literal[1] = 1
     title: Annotated[str, Field(min_length=1, max_length=200)]
     language: str = Field(default="en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")
@@ -27,7 +27,7 @@ class Study(TrialSettings):
     completion_code: Name | None = None
     redirect: str | None = Field(default=None, max_length=2000)
     """This and the two before it are for a host."""
-    conditions: dict[Name, TrialSettings] = Field(default={})
+    conditions: dict[Name, BlockSettings] = Field(default={})
     blocks: list[Annotated[AnyBlock, Field(discriminator="type")]] = Field(min_length=1, max_length=200)
 
     @field_validator("conditions", mode="before")
@@ -90,17 +90,17 @@ class Study(TrialSettings):
         expected = self.sessions or max(number for block in self.blocks for number in block.sessions or [1])
         return session <= expected and self.offers_session(condition, session)
 
-    def settings_for(self, condition: str | None = None, block: Block | None = None) -> TrialSettings:
+    def settings_for(self, condition: str | None = None, block: Block | None = None) -> BlockSettings:
         chosen: dict[str, Any] = {}
         texts: dict[str, str] = {}
         for layer in (self, self.conditions.get(condition or ""), block):
             if layer is not None:
                 chosen |= {
-                    name: getattr(layer, name) for name in layer.model_fields_set & set(TrialSettings.model_fields)
+                    name: getattr(layer, name) for name in layer.model_fields_set & set(BlockSettings.model_fields)
                 }
                 texts |= layer.texts
-        return TrialSettings.model_validate(chosen | {"texts": texts})
+        return BlockSettings.model_validate(chosen | {"texts": texts})
 
-    def settings_in_each_condition(self, block: Block) -> list[TrialSettings]:
+    def settings_in_each_condition(self, block: Block) -> list[BlockSettings]:
         """For each condition that is given this block."""
         return [self.settings_for(condition, block) for condition in block.conditions or [*self.conditions] or [""]]

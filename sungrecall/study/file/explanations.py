@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from sungrecall.messages import did_you_mean
 from sungrecall.study.file.definition import Study
 from sungrecall.study.setting_types import TomlTable
-from sungrecall.study.texts import suggestion
+from sungrecall.trial.settings import SETTINGS, nearest_setting
 
 SYNTAX_HINTS = {
     r"=\s*\[?\s*[“”„‘’«]": 'Use straight quotes ("), which a word processor turns into curly ones.',
@@ -58,7 +59,9 @@ def _what(invalid: Mapping[str, Any]) -> str:
             return f"this setting does not belong here. {AT_THE_TOP}"
         case "extra_forbidden":
             known = _setting_names(TomlTable)
-            return "this setting does not belong here" if name in known else f"no such setting{suggestion(name, known)}"
+            if name in known or name in SETTINGS:
+                return "this setting does not belong here"
+            return f"no such setting.{did_you_mean(name, known) or did_you_mean(nearest_setting(name) or '', known)}"
         case "string_type" if "texts" in invalid["loc"] and name in Study.model_fields:
             return f"this is not a text. {AT_THE_TOP}"
         case "list_type" if isinstance(invalid["input"], dict) and name in ("blocks", "questions"):

@@ -18,9 +18,9 @@ from sungrecall.study.file.explanations import explain_setting, explain_syntax
 from sungrecall.study.file.recordings import StudyRecording, find_recordings
 from sungrecall.study.melodies.entries import from_home
 from sungrecall.study.melodies.melody import StudyMelody
-from sungrecall.study.playing import NO_DISTRACTOR
 from sungrecall.study.texts import Wording
 from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.settings import NO_DISTRACTOR
 
 BUILT_IN = ("example", "battery", "learning", "accuracy", "delay", "chain")
 NAMED_TEXTS = 3

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scoring.errors import InputError
+from sungrecall.formats.digests import file_sha256
 from sungrecall.live.recorded import read_sound
 from sungrecall.study.file.definition import Study
 from sungrecall.study.melodies.entries import from_home
@@ -25,7 +26,8 @@ def find_recordings(study: Study, melodies: list[StudyMelody], home: Path) -> di
     for typed in dict.fromkeys(_paths(study, melodies)):
         path = from_home(home, typed)
         try:
-            found[typed] = StudyRecording(read_sound(path).sha256 + path.suffix.lower(), path)
+            read_sound(path)
+            found[typed] = StudyRecording(file_sha256(path) + path.suffix.lower(), path)
         except (InputError, OSError) as error:
             raise InputError(f"distractor: {error}") from None  # a stimulus has been read already
     return found

@@ -11,12 +11,13 @@ from sungrecall.formats.tabular.records import read_records
 from sungrecall.study.melodies.entries import read_one
 from sungrecall.study.melodies.melody import StudyMelody
 from sungrecall.study.melodies.sources import MOST_MELODIES, check_count, check_melodies
+from sungrecall.trial.versions import UNRECORDED
 
-NUMBERS = [field.name for field in fields(ItemParameters)]
+NUMBERS = [field.name for field in fields(ItemParameters) if field.name != "judging"]
 
 
 def read_bank(path: Path) -> list[StudyMelody]:
-    records = read_records(path, ["item", "difficulty"], [*NUMBERS, "melody", "bounded"])
+    records = read_records(path, ["item", "difficulty"], [*NUMBERS, "melody", "bounded", "judging"])
     rows = list(islice(records, MOST_MELODIES + 1))
     check_count(len(rows))
     melodies: dict[str, StudyMelody] = {}
@@ -27,7 +28,8 @@ def read_bank(path: Path) -> list[StudyMelody]:
                 raise InputError(f"{melody.name} is listed twice")
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
-    if len({tuple(number_in(cells[name], name) for name in ("trial_sd", "ability_mean")) for _, cells in rows}) > 1:
+    fitted = [melody.calibration for melody in melodies.values() if melody.calibration]
+    if len({(each.trial_sd, each.ability_mean, each.judging) for each in fitted}) > 1:
         raise InputError(f"{path} mixes rows of several analyses, whose scales differ. Analyse their trials together")
     check_melodies(list(melodies.values()))
     return list(melodies.values())
@@ -41,7 +43,7 @@ def _melody(cells: dict[str, str], home: Path) -> StudyMelody:
         values[name] = value
     if not number_in(cells.get("bounded", ""), "bounded"):
         raise InputError("an adaptive test needs correctness with its floor and ceiling: analyse without --measure")
-    calibration = ItemParameters(**values)
+    calibration = ItemParameters(**values, judging=label_in(cells.get("judging", UNRECORDED)))
     if min(calibration.trial_sd, calibration.ability_sd) <= 0 or calibration.difficulty_se < 0:
         raise InputError("trial_sd and ability_sd must be above 0, and difficulty_se not below it")
     if not (name := label_in(cells["item"])):

@@ -13,13 +13,12 @@ from scoring.errors import InputError
 from sungrecall.formats.targets import names_file, read_melody
 from sungrecall.study.melodies.melody import StudyMelody
 from sungrecall.study.melodies.recordings import given_version, transcribed_version
-from sungrecall.study.playing import Playing, RecordingName, is_recording_name
-from sungrecall.study.setting_types import ONE_OR_MORE, Prose
+from sungrecall.study.setting_types import ONE_OR_MORE, MelodySettings, Prose, RecordingName, is_recording_name
 
 MOST_VERSIONS = 24
 
 
-class Entry(Playing):
+class Entry(MelodySettings):
     melody: str | None = None
     name: str = ""
     stimulus: Annotated[list[RecordingName], Field(max_length=MOST_VERSIONS), ONE_OR_MORE] = Field(default=[])
@@ -65,7 +64,7 @@ def read_entry(entry: Entry, home: Path, within: Path = Path()) -> StudyMelody:
     def from_study(typed: str) -> str:
         return from_home(within, typed).as_posix()
 
-    settings = entry.model_dump(include=entry.model_fields_set & set(Playing.model_fields))
+    settings = entry.model_dump(include=entry.model_fields_set & set(MelodySettings.model_fields))
     if entry.distractor_file:
         settings["distractor"] = from_study(entry.distractor_file)
     paths = [from_study(typed) for typed in entry.stimulus]

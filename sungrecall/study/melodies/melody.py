@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 from scoring.notes import Notes
 from sungrecall.analysis.model.adaptive import ItemParameters
 from sungrecall.formats.notation.written import Notation
-from sungrecall.study.playing import Playing
+from sungrecall.study.setting_types import MelodySettings
 
-Settings = TypeVar("Settings", bound=Playing)
+Settings = TypeVar("Settings", bound=MelodySettings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class StudyMelody:
     notation: Notation | None = None
     """How it was written, for its reports."""
     settings: dict[str, Any] = field(default_factory=dict)
-    """Those of `Playing` that it has for itself."""
+    """Those of `MelodySettings` that it has for itself."""
     words: dict[str, str] = field(default_factory=dict)
     """Any `title` and `lyrics`."""
     versions: tuple[Version, ...] = ()

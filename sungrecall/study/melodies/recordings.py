@@ -6,11 +6,12 @@ import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import OFFSET, ONSET, PITCH, Notes
-from sungrecall.live.model_key import find_key
 from sungrecall.live.recorded import read_sound
 from sungrecall.study.melodies.melody import Version
 from sungrecall.trial.flags import explain
 from sungrecall.trial.hear import hear
+from sungrecall.trial.stimulus import find_key
+from sungrecall.trial.trial import Trial
 
 # A scoop, or a piece of a held note, would be one more note for everyone to miss. These are our own choices.
 SCRAP_SECONDS = 0.15
@@ -19,9 +20,9 @@ PIECES_GAP, PIECES_SEMITONES = 0.05, 0.75
 
 def transcribed_version(home: Path, path: str) -> tuple[Version, str | None]:
     read_sound(home / path)  # it refuses one that is too long or silent, before the slower work
-    heard = hear(home / path)
+    heard = hear(Trial(), home / path)
     if not len(heard):  # a model may be played on an instrument
-        heard = hear(home / path, any_sound=True)
+        heard = hear(Trial(any_sound=True), home / path)
     if not len(heard):
         raise InputError(f"no notes were heard in {path}. Give its `melody` too")
     doubts = [explain(flag) for flag in heard.flags if flag != "encoder_delay_unknown"]

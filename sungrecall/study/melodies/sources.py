@@ -12,8 +12,7 @@ from sungrecall.study.melodies.entries import Entry, from_home, read_entry, read
 from sungrecall.study.melodies.generated import Generate, generate_melodies, in_even_notes
 from sungrecall.study.melodies.melody import StudyMelody
 from sungrecall.study.melodies.table import Rows, ignored_columns, read_rows, table_rows
-from sungrecall.study.playing import is_recording_name
-from sungrecall.study.setting_types import ONE_OR_MORE, TomlTable
+from sungrecall.study.setting_types import ONE_OR_MORE, TomlTable, is_recording_name
 
 MOST_MELODIES = 5000
 MOST_NOTES = 300

@@ -10,17 +10,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from scoring.errors import InputError
-from sungrecall.formats.tabular.records import plain_name, read_records
-from sungrecall.formats.values import parse_flag, parse_number
+from sungrecall.formats.tabular.records import read_records
+from sungrecall.messages import did_you_mean
 from sungrecall.study.melodies.entries import Entry, from_home, read_entry
 from sungrecall.study.melodies.melody import StudyMelody
-from sungrecall.study.playing import is_recording_name
-from sungrecall.study.texts import suggestion
+from sungrecall.study.setting_types import is_recording_name
+from sungrecall.trial.cells import from_cell
 
 COLUMNS = tuple(Entry.model_fields)
-NUMBERS = ("time_limit", "hearings", "gap", "delay", "metronome")
-YES_OR_NO = ("start_note", "show_words")
-WORDS = ("timbre", "distractor", "must_match")
 BETWEEN_VERSIONS = re.compile(r"\s*[|;]\s*")
 NO_VALUE = ("", "NA")
 """R writes the second."""
@@ -52,17 +49,17 @@ def read_rows(rows: Rows, home: Path, table: str) -> list[StudyMelody]:
 
 
 def ignored_columns(rows: Rows, table: str) -> Iterator[str]:
-    """A line for each column that does nothing. Released studies have them, so none is refused."""
+    """A line for each column that does nothing. It may be the user's own note, so none is refused."""
     header, used = rows[0][1], _used_columns(rows)
     for column in (column for column in header if column not in used):
-        advice = suggestion(column, [name for name in COLUMNS if name not in header]) or "."
+        advice = "." + did_you_mean(column, [name for name in COLUMNS if name not in header])
         if column in COLUMNS:
             advice = f", as none of its values is a `{column}` that a study can have."
         yield f"table: the column `{column}` of {table} is ignored{advice}"
 
 
 def _used_columns(rows: Rows) -> list[str]:
-    """A column in which nothing could be the setting of its name is the user's own, as it was for earlier releases."""
+    """A column in which nothing could be the setting of its name is the user's own."""
 
     def is_setting(name: str) -> bool:
         cells = {row[name] for _, row in rows if _is_given(name, row[name])}
@@ -84,16 +81,10 @@ def _is_valid(name: str, cell: str) -> bool:
 
 
 def _value(name: str, cell: str) -> Any:
-    """As TOML would give it. A cell that can't be read stays text, for `Entry` to refuse."""
-    with suppress(ValueError):
-        if name in NUMBERS:
-            number = parse_number(cell)
-            return int(number) if number.is_integer() else number
-        if name in YES_OR_NO and parse_flag(cell) in (0, 1):
-            return bool(parse_flag(cell))
     if name == "stimulus":
         return list(filter(None, BETWEEN_VERSIONS.split(cell)))
-    return plain_name(cell) if name in WORDS and not is_recording_name(cell) else cell
+    is_named_distractor = name == "distractor" and not is_recording_name(cell)
+    return cell.lower() if is_named_distractor else from_cell(name, Entry.model_fields[name], cell)
 
 
 def _explained(error: ValidationError, row: dict[str, str]) -> str:

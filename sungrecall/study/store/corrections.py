@@ -7,11 +7,9 @@ import numpy as np
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, hz_to_midi, midi_to_hz
-from scoring.profile import Profile
 from sungrecall.study.file.plan import StudyPlan
 from sungrecall.study.store import takes
 from sungrecall.study.store.folder import Database
-from sungrecall.study.store.results import as_stored
 from sungrecall.study.store.takes import StoredTake
 from sungrecall.trial.flags import withhold_scores
 from sungrecall.trial.judge import judge
@@ -21,8 +19,8 @@ OVERHANG = 0.5
 """Seconds by which a note may outlast the recording, as the engine's last one can."""
 
 
-def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, notes: Notes) -> None:
-    """Add a version and use it. Notes that were stored before get their scores back, whichever release gave them."""
+def correct_take(db: Database, take: StoredTake, plan: StudyPlan, change: str, notes: Notes) -> None:
+    """Add a version and use it. Notes that were stored before get their scores back."""
     if withhold_scores(take.flags.split()):
         raise InputError("This take has no scores because of a technical fault, and a correction can't give it any.")
     for earlier in takes.changes(db, take.id):
@@ -37,20 +35,18 @@ def correct_take(db: Database, take: StoredTake, profile: Profile, change: str, 
         raise InputError(f"A note can't end after the recording, which lasts {original.duration:.2f} s.")
     if (notes[1:, 0] < notes[:-1, 1] - 1e-6).any():
         raise InputError("Two notes overlap, and a singer sings one at a time.")
-    result = judge(take.target, _corrected(original, notes), profile, take.conditions)
+    result = judge(take.declared(plan), with_notes(original, notes))
     takes.use_transcription(db, take.id, takes.add_transcription(db, take.id, change, result))
 
 
 def current_result(db: Database, take: StoredTake, plan: StudyPlan) -> Result:
-    """The version in use, with the scores that were stored for it."""
+    """The notes in use under today's judging, which is what was stored unless the take is still to be rescored."""
     original = takes.stored_transcription(db, take.id, 0)
     notes = takes.stored_transcription(db, take.id, take.version or 0).notes
-    notation = plan.notation(take.block, take.melody)
-    judged_again = judge(take.target, _corrected(original, notes), plan.profile, take.conditions, notation)
-    return as_stored(judged_again, takes.stored_result(db, take.id, take.version or 0))
+    return judge(take.declared(plan), with_notes(original, notes))
 
 
-def _corrected(original: Transcription, notes: Notes) -> Transcription:
+def with_notes(original: Transcription, notes: Notes) -> Transcription:
     if np.array_equal(notes, original.notes):
         return original
     return replace(

@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.resources import files
@@ -133,6 +133,19 @@ def claim_folder(path: Path) -> Iterator[DataFolder]:
             yield folder
         except sqlite3.OperationalError as error:  # such as a full disk, before the server is there to report it
             raise InputError(f"{folder.database} can't be written: {error}.") from None
+
+
+@contextmanager
+def upgraded_folder(path: Path) -> Iterator[DataFolder]:
+    """An existing folder, to change beside any kiosk of this release. One of an earlier release must have stopped."""
+    folder = open_folder(path)
+    with folder.reading() as db:
+        is_current = db.execute("PRAGMA user_version").fetchone()[0] == SCHEMA_VERSION
+    try:
+        with nullcontext(folder) if is_current else claim_folder(path) as upgraded:
+            yield upgraded
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{folder.database} can't be written: {error}.") from None
 
 
 def _create(folder: DataFolder) -> None:

@@ -37,6 +37,20 @@ MIGRATIONS: dict[int, list[str]] = {
         )""",
         "CREATE UNIQUE INDEX one_link_a_generation ON links (pool, chain, round, generation) WHERE notes IS NOT NULL",
     ],
+    4: [
+        """CREATE INDEX takes_by_scorer ON transcriptions (
+            json_extract(result, '$.provenance.judging'), json_extract(result, '$.provenance.hearing'), take
+        ) WHERE version = 0""",
+        """CREATE TABLE earlier_results (
+            take INTEGER NOT NULL REFERENCES takes ON DELETE CASCADE,
+            version INTEGER NOT NULL,
+            replaced TEXT NOT NULL,
+            heard TEXT NOT NULL,
+            result TEXT NOT NULL,
+            contour BLOB
+        )""",
+        "CREATE INDEX earlier_results_by_take ON earlier_results (take)",
+    ],
 }
 """The statements that lead to each version from the one before."""
 SCHEMA_VERSION = max(MIGRATIONS)

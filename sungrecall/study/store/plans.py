@@ -17,6 +17,7 @@ from sungrecall.study.file.plan import StudyPlan, parse_study
 from sungrecall.study.file.recordings import StudyRecording
 from sungrecall.study.melodies.melody import StudyMelody, Version
 from sungrecall.study.store.folder import Database, DataFolder
+from sungrecall.trial.profiles import with_todays_calibration
 
 NOTATION = TypeAdapter(Notation)
 """Its tuples are stored as lists, so a field may only be added to one at the end, with a default."""
@@ -53,7 +54,7 @@ def stored_plans(db: Database) -> dict[int, StudyPlan]:
             row["text"],
             parse_study(row["text"]),
             {block: list(map(_restored, pool)) for block, pool in json.loads(row["melodies"]).items()},
-            Profile.model_validate_json(row["profile"]),
+            with_todays_calibration(Profile.model_validate_json(row["profile"])),
             _recordings(db, row["id"]),
         )
         for row in db.execute("SELECT * FROM studies").fetchall()

@@ -1,4 +1,4 @@
--- Version 3. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
+-- Version 4. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
 -- A change here needs its twin in migrations.py.
 
 -- Each version of the study that was run here: the file's text, and what it referred to.
@@ -90,7 +90,7 @@ CREATE INDEX takes_by_session ON takes (session, status);
 CREATE INDEX unfinished_takes ON takes (id) WHERE status = 'recording';
 CREATE UNIQUE INDEX one_take_an_attempt ON takes (session, block, trial, attempt) WHERE status = 'done';
 
--- Version 0 is what the engine heard. Each correction adds one, and none is ever changed.
+-- Version 0 is what the engine heard. Each correction adds one. Only `rescore` changes any, and it changes all of a take's.
 CREATE TABLE transcriptions (
     take INTEGER NOT NULL REFERENCES takes ON DELETE CASCADE,
     version INTEGER NOT NULL,
@@ -101,6 +101,20 @@ CREATE TABLE transcriptions (
     contour BLOB,          -- version 0 only: little-endian float64 pairs of seconds and Hz
     PRIMARY KEY (take, version)
 );
+CREATE INDEX takes_by_scorer ON transcriptions (
+    json_extract(result, '$.provenance.judging'), json_extract(result, '$.provenance.hearing'), take
+) WHERE version = 0;
+
+-- Each row of transcriptions as it was before a rescoring, oldest first.
+CREATE TABLE earlier_results (
+    take INTEGER NOT NULL REFERENCES takes ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    replaced TEXT NOT NULL,
+    heard TEXT NOT NULL,
+    result TEXT NOT NULL,
+    contour BLOB
+);
+CREATE INDEX earlier_results_by_take ON earlier_results (take);
 
 -- Each take of iterated singing, and its place in its chain.
 CREATE TABLE links (

@@ -11,11 +11,14 @@ from scoring.notes import Notes
 from sungrecall.formats import transcriptions
 from sungrecall.study.blocks.base.block import FirstAttempt, TrialPosition
 from sungrecall.study.blocks.base.sung import trial_item
+from sungrecall.study.file.plan import StudyPlan
 from sungrecall.study.store.folder import Database, now
 from sungrecall.study.store.sessions import add_fault
-from sungrecall.trial.conditions import Conditions
 from sungrecall.trial.flags import technical_faults
 from sungrecall.trial.result import Result
+from sungrecall.trial.saved import Saved, as_saved, upgraded
+from sungrecall.trial.trial import Trial, checked_trial
+from sungrecall.trial.versions import Scorer
 
 Status = Literal["recording", "done", "spoiled"]
 
@@ -29,7 +32,8 @@ class StoredTake:
     attempt: int
     melody: str
     target: Notes
-    conditions: Conditions
+    conditions: Saved
+    """As in the JSON beside its recording."""
     started: str
     status: Status
     success: int | None
@@ -37,17 +41,29 @@ class StoredTake:
     overall: float | None
     flags: str
 
+    def declared(self, plan: StudyPlan, later: Saved | None = None) -> Trial:
+        """Its trial, under its version of the study. `later` is what was saved once the recording had begun."""
+        kept_apart = {
+            "target": self.target,
+            "profile": plan.profile,
+            "notation": plan.notation(self.block, self.melody),
+        }
+        return checked_trial((later or self.conditions) | kept_apart)
 
-def begin_take(
-    db: Database, session: int, block: str, trial: TrialPosition, notes: Notes, conditions: Conditions
-) -> int:
-    target = json.dumps(notes.tolist())
+
+def begin_take(db: Database, session: int, block: str, place: TrialPosition, trial: Trial) -> int:
+    target = json.dumps(trial.target.tolist())
     added = db.execute(
         """INSERT INTO takes (session, block, trial, attempt, melody, target, conditions, started, status)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'recording') RETURNING id""",
-        [session, block, trial.number, trial.attempt, trial.melody.name, target, conditions.model_dump_json(), now()],
+        [session, block, place.number, place.attempt, place.melody.name, target, _conditions(trial), now()],
     )
     return int(added.fetchone()[0])
+
+
+def _conditions(trial: Trial) -> str:
+    """The target has a column of its own, and the profile is the study's."""
+    return json.dumps({name: value for name, value in as_saved(trial).items() if name not in ("target", "profile")})
 
 
 def end_take(db: Database, take: int, result: Result | None, success: bool = False) -> Status:
@@ -61,7 +77,7 @@ def end_take(db: Database, take: int, result: Result | None, success: bool = Fal
     if faults:
         add_fault(db, session, block, trial_item(trial, attempt), faults[0])
     if result:
-        db.execute("UPDATE takes SET conditions = ? WHERE id = ?", [result.conditions.model_dump_json(), take])
+        db.execute("UPDATE takes SET conditions = ? WHERE id = ?", [_conditions(result.trial), take])
         use_transcription(db, take, add_transcription(db, take, "heard", result))
     return status
 
@@ -71,9 +87,7 @@ def get_take(db: Database, take: int) -> StoredTake | None:
     if row is None:
         return None
     values = dict(row)
-    values.update(
-        target=np.array(json.loads(row["target"])), conditions=Conditions.model_validate_json(row["conditions"])
-    )
+    values.update(target=np.array(json.loads(row["target"])), conditions=upgraded(json.loads(row["conditions"])))
     return StoredTake(**values)
 
 
@@ -89,10 +103,20 @@ def successes(db: Database, session: int) -> dict[str, dict[tuple[int, int], boo
 def first_attempts(db: Database, session: int, block: str) -> dict[int, FirstAttempt]:
     query = """SELECT id, trial, melody, version FROM takes
         WHERE session = ? AND block = ? AND attempt = 1 AND status = 'done' ORDER BY trial"""
-    return {
-        trial: FirstAttempt(melody, *(stored_result(db, take, each)["correctness"] for each in (0, version)))
-        for take, trial, melody, version in db.execute(query, [session, block]).fetchall()
-    }
+    found = {}
+    for take, trial, melody, version in db.execute(query, [session, block]).fetchall():
+        at_the_time, in_use = results_so_far(db, take, 0)[0], results_so_far(db, take, version)
+        by_judging = {Scorer.of(result["provenance"]).judging: result["correctness"] for result in in_use}
+        found[trial] = FirstAttempt(melody, at_the_time["correctness"], by_judging)
+    return found
+
+
+def results_so_far(db: Database, take: int, version: int) -> list[dict[str, Any]]:
+    """Of one version of its notes: those that rescoring replaced, oldest first, and then the present one."""
+    rows = db.execute(
+        "SELECT result FROM earlier_results WHERE take = ? AND version = ? ORDER BY rowid", [take, version]
+    )
+    return [*(json.loads(result) for (result,) in rows), stored_result(db, take, version)]
 
 
 def add_transcription(db: Database, take: int, change: str, result: Result) -> int:
@@ -137,7 +161,7 @@ def stored_transcription(db: Database, take: int, version: int) -> Transcription
 
 
 def headline(stored: dict[str, Any]) -> dict[str, float | None]:
-    """Version 0.1 stored no `correctness`."""
+    """A data folder of schema 1 has no `correctness` until it is rescored."""
     return {"correctness": stored.get("correctness"), "overall": stored["overall"]}
 
 

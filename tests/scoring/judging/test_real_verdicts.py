@@ -7,7 +7,6 @@ from benchmarks.jury import against_other_tunes, faults_named, passes_with_plant
 from benchmarks.unseen import held_out_weights
 from benchmarks.verdicts import partial_recalls, split_half_reliability, verdict_scores
 from scoring.judging.jury_fitting import agreement, held_out_scores
-from sungrecall.batch.jobs import Options
 from sungrecall.batch.manifest import read_manifest
 from sungrecall.batch.refit import planted_fails, read_takes
 
@@ -22,7 +21,7 @@ def test_good_singers_are_not_accused_and_planted_faults_are_found(shared, name,
 
 
 def test_the_scores_agree_with_a_jury(shared):
-    takes = read_takes(read_manifest(shared / "data/mast/manifest.csv"), "jury", "expert_grade", Options(), print)
+    takes = read_takes(read_manifest(shared / "data/mast/manifest.csv"), "jury", "expert_grade", {}, print)
     graded, perfect = [take.graded() for take in takes], perfect_takes(takes)
     teaching = graded + planted_fails(takes)
     assert agreement(held_out_scores(graded, teaching), graded).auc >= 0.955

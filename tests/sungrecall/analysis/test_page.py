@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import sungrecall
+from scoring.judging import JUDGING
 from sungrecall.formats.writers import note_file
 from tests.studies import batch, write_down
 from tests.sungrecall.analysis.trials import crossed, load, save
@@ -87,7 +88,7 @@ def test_the_methods_say_only_what_was_done(scored):
         return re.search(r'id="methods">(.*?)</p>', page)[1], re.findall(r"<li>(\w+),.*?\(\d{4}\)", page)
 
     methods, cited = said(scored)
-    assert f"scored by sungrecall {sungrecall.__version__} under the standard profile" in methods
+    assert f"scored by sungrecall {sungrecall.__version__} (judging {JUDGING}) under the standard profile" in methods
     assert "Of 25 trials, we left out 1 that could not be scored. That left 24 trials by 8 participants on 3" in methods
     assert "tracker" not in methods and "attempted" not in methods
     assert cited == ["Baayen", "Gilmour", "Minka", "Pfordresher", "Prasad", "Tobin"]

@@ -111,7 +111,7 @@ def test_kinds_of_block_are_pooled_only_on_request():
         (changed(correctness=lambda row: "inf"), {}, "not a number"),
         (changed(correctness=lambda row: ""), {}, "No trial of The table can be used: 48 with no correctness"),
         ([{"who": "a", "correctness": 1}], {}, "no column 'participant'. Name one with --participant. It has who"),
-        ([{"participant": "a", "overall": 1}], {}, "run `batch` again, or give --measure overall"),
+        ([{"participant": "a", "overall": 1}], {}, "run `batch` or `rescore`, or give --measure overall"),
         ([ROWS[0] | {"correctness": -99}, *ROWS], {}, "A correctness is -99, but it runs from 0 to 1"),
         (changed(session=lambda row: "ab"[(number(row) + number(row, "melody")) % 2]), {}, "different orders"),
         (ROWS, {"reliability": 90}, "between 0 and 1"),

@@ -82,7 +82,7 @@ def test_a_bad_file_costs_its_own_row(finished):
     folder, status, messages = finished
     errors = [row["error"] for row in table(folder / "out/trials.csv")]
     assert errors[:5] == [""] * 5 and errors[9] == ""
-    causes = "broken.wav is truncated", "absent.wav does not exist", "absent.mid does not exist", "start 'soon'"
+    causes = "broken.wav is truncated", "absent.wav does not exist", "absent.mid does not exist", "number, not 'soon'"
     assert all(cause in error for cause, error in zip(causes, errors[5:9], strict=True))
     assert status == 1 and messages.endswith("4 failed.\n")
 

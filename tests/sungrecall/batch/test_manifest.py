@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from realtime.hearing.trackers import TrackerChoice
 from scoring.errors import InputError
-from sungrecall.batch.jobs import Options, plan
+from sungrecall.batch.jobs import plan
 from sungrecall.batch.manifest import read_manifest
 from sungrecall.output import Output
 from sungrecall.tables.files import guard, unguard
@@ -84,7 +84,29 @@ def test_a_manifest_names_a_tracker_as_provenance_does(tmp_path):
     write_down(tmp_path / "a.csv")
     names = ["crepe-tiny", "CREPE-small", "crepe", "pyin", "crepe-huge"]
     (tmp_path / "m.csv").write_text("target,recall,tracker\n" + "".join(f"lick,a.csv,{name}\n" for name in names))
-    *jobs, mistake = plan(read_manifest(tmp_path / "m.csv"), Options(crepe=TrackerChoice("crepe", "full", tmp_path)))
+    *jobs, mistake = plan(read_manifest(tmp_path / "m.csv"), {"crepe_size": "full", "crepe_weights": tmp_path})
     sized = [TrackerChoice("crepe", size, tmp_path) for size in ("tiny", "small", "full")]
-    assert [job.tracker for job in jobs] == [*sized, TrackerChoice("pyin", "full")]
+    assert [job.trial.tracker_choice for job in jobs] == [*sized, TrackerChoice("pyin", "full")]
     assert "no size 'huge'" in mistake
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "meant"),
+    [
+        ("must_mach", "key", "must_match"),
+        ("Partial", "TRUE", "allow_partial"),
+        ("chanel", "2", "channel"),
+        ("from-note", "2", "from_note"),
+    ],
+)
+def test_a_column_that_is_nearly_a_setting_and_has_its_values_stops_the_run(tmp_path, column, cell, meant):
+    (tmp_path / "m.csv").write_text(f"target,recall,{column}\nlick,a.wav,{cell}")
+    with pytest.raises(InputError, match=f"`{column}`, which is no setting. Did you mean `{meant}`"):
+        read_manifest(tmp_path / "m.csv")
+
+
+def test_the_users_own_columns_pass_through_whatever_they_resemble(tmp_path):
+    (tmp_path / "m.csv").write_text("target,recall,model,stimulus,delay,started\nlick,a.wav,male,tune 3,long,Monday")
+    manifest = read_manifest(tmp_path / "m.csv")
+    assert manifest.rows[0].settings() == {}
+    assert ["`model`" in remark and "Did you mean `mode`" in remark for remark in manifest.remarks] == [True]

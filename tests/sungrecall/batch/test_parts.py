@@ -39,12 +39,12 @@ def test_an_option_overrules_the_manifest_and_only_the_scoring_is_redone(tmp_pat
 
 def test_a_bad_range_costs_its_own_row(tmp_path):
     causes = {
-        "0,,,": "counted from 1",
-        "2.5,,,": "counted from 1",
-        "first,,,": "not a number",
+        "0,,,": "`from_note` should be greater than or equal to 1",
+        "2.5,,,": "valid integer",
+        "first,,,": "integer, not 'first'",
         ",15,,": "no note 15",
         "5,2,,": "ends before it begins",
-        ",,maybe,": "neither true nor false",
+        ",,maybe,": "boolean, not 'maybe'",
     }
     (*failed, last), _ = scored(tmp_path, [*causes, "1,7,,"])
     assert all(cause in row["error"] for cause, row in zip(causes.values(), failed, strict=True))

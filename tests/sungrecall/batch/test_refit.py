@@ -6,11 +6,12 @@ from typer.testing import CliRunner
 from scoring.judging.jury_fitting import Graded, agreement, held_out_scores
 from sungrecall import InputError, load_profile, score
 from sungrecall.batch.refit import GradedTake
+from sungrecall.cli.options import with_option_groups
 from sungrecall.cli.refit import refit
 from tests.scoring.melodies import PITCHES, SECONDS, TUNE, line, with_wrong
 
 app = typer.Typer()
-app.command()(refit)
+app.command()(with_option_groups(refit))
 
 
 def run(*arguments):

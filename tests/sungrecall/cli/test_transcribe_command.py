@@ -8,7 +8,7 @@ import soundfile
 import sungrecall
 from realtime.hearing.trackers import DEFAULT_TRACKER
 from realtime.synth.singer import sing
-from sungrecall.cli.options import DEFAULT_TRACKER_NAME
+from sungrecall.trial.settings import SETTINGS
 
 
 def run(*arguments):
@@ -53,7 +53,7 @@ def test_a_folder_that_cannot_be_made_gets_one_line(take):
 
 
 def test_the_commands_default_to_the_engines_tracker():
-    assert DEFAULT_TRACKER.name == DEFAULT_TRACKER_NAME
+    assert DEFAULT_TRACKER.name == SETTINGS["tracker"].default
 
 
 def test_help_loads_no_engine():

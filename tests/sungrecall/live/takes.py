@@ -10,9 +10,10 @@ import soundfile
 from realtime.synth.singer import sing
 from sungrecall.formats.targets import read_target
 from sungrecall.live.events import ignore
-from sungrecall.live.plan import TakeSettings
 from sungrecall.live.run import run_take
+from sungrecall.trial.declare import declare
 from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.settings import PLAYED
 
 MELODY = "bpm=150 C4 E4 D4 G4"
 TARGET = read_target(MELODY)
@@ -39,8 +40,9 @@ def take(source, *, target=TARGET, save=None, stop=None, when=None, shown=ignore
         for test in [test for test in pending if test(event)]:
             pending.pop(test)()
 
-    settings = TakeSettings(**{"stimulus": None, "silence": 0.6} | settings)
-    return run_take(target, PROFILE, source, settings, save=save, on_event=on_event, stop=stop), events
+    settings = {"hearings": int("timbre" in settings or not source.plays_sound), "silence": 0.6} | settings
+    trial = declare(target, settings, PLAYED, source.recording)
+    return run_take(trial, source, stop_flag=lambda: None, save=save, on_event=on_event, stop=stop), events
 
 
 def singing_time(event):

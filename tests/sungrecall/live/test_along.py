@@ -58,17 +58,17 @@ def test_calibration_finds_added_delays_and_a_perfect_singer_behind_them_is_on_t
 
     remember(trip)
     saved = tmp_path / "take.wav"
-    result, _ = take(Delayed(added, singer=True), mode="along", stimulus="piano", save=saved, silence=0.1)
+    result, _ = take(Delayed(added, singer=True), mode="along", timbre="piano", save=saved, silence=0.1)
     assert result.onset_f == 1
     assert verdicts(result) == ["hit"] * len(TARGET)
     assert not {"timing_unverified", "speaker_leak", "dropout"} & set(result.flags)
-    assert result.conditions.latency == trip.latency
+    assert result.trial.latency == trip.latency
     assert sungrecall.score(MELODY, saved).to_dict() == result.to_dict()
 
 
 @looped
 def test_without_a_calibration_the_timing_is_unverified_and_not_held_against_the_singer(microphone):
-    result, events = take(Delayed(0.3, singer=True), mode="along", stimulus="piano", silence=0.1)
+    result, events = take(Delayed(0.3, singer=True), mode="along", timbre="piano", silence=0.1)
     assert "timing_unverified" in result.flags
     assert verdicts(result) == ["hit"] * len(TARGET)
     phases = [event.get("beat", event["phase"]) for event in events if event["event"] == "phase"]
@@ -77,7 +77,7 @@ def test_without_a_calibration_the_timing_is_unverified_and_not_held_against_the
 
 @looped
 def test_a_speaker_that_leaks_gets_no_score_now_or_later(microphone, tmp_path):
-    result, _ = take(Microphone(), mode="along", stimulus="doo", save=tmp_path / "take.wav")
+    result, _ = take(Microphone(), mode="along", timbre="doo", save=tmp_path / "take.wav")
     assert "speaker_leak" in result.flags
     assert (result.overall, result.onset_f, result.notes) == (None, None, [])
     assert "headphones" in result.summary()

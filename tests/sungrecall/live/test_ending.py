@@ -8,8 +8,8 @@ import pytest
 from realtime.hearing.transcription import Heard, LeftOut, SungNote
 from sungrecall.cli.terminal.take_view import TakeView
 from sungrecall.live.events import SoundLeftOut
-from sungrecall.live.take import PlannedTake
-from sungrecall.trial.conditions import Conditions
+from sungrecall.live.take import LiveTake
+from sungrecall.trial.trial import Trial
 from tests.sungrecall.live.takes import PROFILE, TARGET
 
 RATE, SILENCE = 1000, 2.0
@@ -57,7 +57,7 @@ def script(monkeypatch):
 
 def listen(**conditions):
     """When the take was over, and its events."""
-    take, events = PlannedTake(TARGET, RATE, PROFILE, Conditions(**conditions), silence=SILENCE), []
+    take, events = LiveTake(Trial(target=TARGET, silence=SILENCE, **conditions), RATE), []
     while not take.is_over and take.seconds < 60:
         events += take.feed(np.full(RATE // 10, 0.01, np.float32))
     return pytest.approx(take.seconds, abs=0.45), events

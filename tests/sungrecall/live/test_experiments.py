@@ -127,12 +127,7 @@ def test_a_metronome_goes_on_in_the_headphones_while_they_sing(microphone, sung,
         how = {"hearings": 0, "start_note": True, "metronome": 150, "silence": 0.5}
         result = opened.trial(MELODY, **how, on_event=on_sing(lambda: microphone.sing(sung)))
     assert (result.correctness, technical_faults(result.flags)) == (1, [])
-    assert result.provenance["conditions"]["stimulus"] == {
-        "hearings": 0,
-        "start_note": True,
-        "metronome": 150,
-        "timbre": "piano",
-    }
+    assert result.provenance["conditions"].items() >= {"hearings": 0, "start_note": True, "metronome": 150}.items()
     ticks = stretches_in(tmp_path / "speaker.wav")[1:, 0]
     assert len(ticks) > 4 + len(TARGET)
     assert np.diff(ticks) == pytest.approx(0.4, abs=0.02)
@@ -159,12 +154,12 @@ def test_the_room_and_the_range(fake_driver):
     ("options", "message"),
     [
         ({"dealy": 2}, "dealy"),
-        ({"delay": -1}, "`delay` is from 0"),
+        ({"delay": -1}, "`delay` should be greater than or equal to 0"),
         ({"distractor": "tones"}, "needs a `delay`"),
         ({"distractor": "tonse", "delay": 3}, "there is no file tonse"),
-        ({"timbre": "flute"}, "no timbre called"),
+        ({"timbre": "flute"}, "`timbre` should be 'piano'"),
         ({"must_match": "pitch"}, "must_match"),
-        ({"mode": "along", "hearings": 2}, "can't have hearings"),
+        ({"mode": "along", "hearings": 2}, "no more hearings"),
         ({"save": "take.mp3"}, r"must end in \.wav"),
     ],
 )
@@ -179,7 +174,7 @@ def test_silence_at_the_ends_of_a_recording_does_not_lengthen_its_delay(micropho
     with overhearing(microphone, tmp_path / "speaker.wav"):
         result = sungrecall.Microphone().trial(TARGET[:2], stimulus=tmp_path / "model.wav", delay=0.7, time_limit=0.3)
     assert silences(stretches_in(tmp_path / "speaker.wav")) == pytest.approx([0.7], abs=0.02)
-    assert result.provenance["conditions"]["stimulus"]["recording"] == "model.wav"
+    assert result.provenance["conditions"]["stimulus"] == "model.wav"
 
 
 def test_a_recording_sets_the_key_and_options_may_come_from_a_data_frame(microphone, tmp_path):

@@ -13,8 +13,8 @@ import soundfile
 
 import sungrecall
 from sungrecall.live.microphone import Microphone
-from sungrecall.trial.conditions import read_conditions
 from sungrecall.trial.flags import technical_faults
+from sungrecall.trial.saved import saved_beside
 from tests.sungrecall.live.takes import (
     COMMAND,
     MELODY,
@@ -60,7 +60,7 @@ def test_a_take_gets_the_right_score_and_the_same_one_later(microphone, tmp_path
 
 def test_the_stimulus_comes_out_of_the_speaker(microphone, tmp_path):
     recorder, stop = microphone.overhear(tmp_path / "speaker.wav"), threading.Event()
-    take(Microphone(), stimulus="piano", transpose=2, stop=stop, when={lambda event: event["heard"] > 0.6: stop.set})
+    take(Microphone(), timbre="piano", transpose=2, stop=stop, when={lambda event: event["heard"] > 0.6: stop.set})
     recorder.terminate()
     recorder.wait()
     heard = np.asarray(sungrecall.transcribe(tmp_path / "speaker.wav", any_sound=True))
@@ -71,7 +71,7 @@ def test_the_stimulus_comes_out_of_the_speaker(microphone, tmp_path):
 @pytest.mark.parametrize("microphone", [{"looped": True}], indirect=True)
 def test_a_stimulus_that_the_microphone_hears_is_not_scored(microphone, tmp_path):
     sung = written(tmp_path / "sung.wav", voice(TARGET - np.array([0, 0, 12])))
-    result, _ = take(Microphone(), stimulus="doo", when={singing_time: lambda: microphone.sing(sung)})
+    result, _ = take(Microphone(), timbre="doo", when={singing_time: lambda: microphone.sing(sung)})
     assert result.heard.notes[:, 2] == pytest.approx(TARGET[:, 2] - 12, abs=0.3)
 
 
@@ -174,7 +174,7 @@ def test_a_crash_leaves_a_playable_file_that_says_so_and_frees_the_microphone(mi
     assert microphone.recorders() == 1
     process.kill()
     assert soundfile.info(saved).duration > 1
-    assert "aborted" in read_conditions(saved).flags
+    assert "aborted" in tuple(saved_beside(saved)["flags"])
     assert verdicts(sungrecall.score(MELODY, saved))[:2] == ["hit", "hit"]
     deadline = time.monotonic() + 10
     while microphone.recorders():

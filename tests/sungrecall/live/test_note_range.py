@@ -9,11 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 import sungrecall
-from realtime.sound import Sound
 from sungrecall.cli.main import app
-from sungrecall.live.plan import TakeSettings, plan_take
+from sungrecall.live.plan import plan_take, seconds_to_sing
 from sungrecall.live.replay import Replay
-from sungrecall.trial.conditions import Conditions
+from sungrecall.trial.trial import Trial
 from tests.sungrecall.live.takes import MELODY, TARGET, lines, take, voice, written
 
 SKIPPED = 60.0
@@ -39,7 +38,7 @@ class Rehearsed:
 
 
 def planned(target, mode, **notes):
-    return plan_take(target, Conditions(mode=mode, **notes), TakeSettings(mode, **notes), audible=True)
+    return plan_take(Trial(target=target, mode=mode, **notes))
 
 
 def live(*arguments):
@@ -50,11 +49,12 @@ def live(*arguments):
 def test_the_notes_are_played_as_if_they_were_the_whole_target(mode):
     part, alone = planned(LONG, mode, **RANGE), planned(TARGET, mode)
     np.testing.assert_allclose(part.sound.samples, alone.sound.samples, atol=1e-6)
-    assert (part.time_limit, *part.ticks) == pytest.approx((alone.time_limit, *alone.ticks))
+    assert part.ticks == pytest.approx(alone.ticks)
+    assert seconds_to_sing(Trial(target=LONG, **RANGE)) == pytest.approx(seconds_to_sing(Trial(target=TARGET)))
 
 
 def test_one_note_of_a_melody_can_be_the_long_note():
-    assert planned(LONG, "long_note", from_note=4, to_note=4).target[:, 2].tolist() == [64]
+    assert Trial(target=LONG, mode="long_note", from_note=4, to_note=4).notes_to_sing[:, 2].tolist() == [64]
 
 
 @pytest.mark.parametrize("mode", ["recall", "along"])
@@ -86,7 +86,7 @@ def test_only_the_notes_to_be_sung_are_moved_into_the_vocal_range(sung):
     [
         ({"from_note": 5}, "no note 5"),
         ({"from_note": 3, "to_note": 2}, "ends before it begins"),
-        ({"to_note": 2, "stimulus": Sound(np.ones(100, np.float32), 16000)}, "can't be cut"),
+        ({"to_note": 2, "stimulus": "model.wav"}, "can't be cut"),
     ],
 )
 def test_a_bad_range_is_named_before_anything_is_saved(sung, tmp_path, notes, message):

@@ -12,8 +12,9 @@ import sungrecall
 from sungrecall.cli.main import app
 from sungrecall.live.recorded import read_sound
 from sungrecall.live.replay import Replay
-from sungrecall.live.saving import write_conditions
-from sungrecall.trial.conditions import Conditions, read_conditions
+from sungrecall.live.saving import save_trial
+from sungrecall.trial.saved import saved_beside
+from sungrecall.trial.trial import Trial
 from tests.sungrecall.formats.recordings.encoding import encode
 from tests.sungrecall.live.takes import MELODY, TARGET, lines, note, take, verdicts, voice, written
 
@@ -45,7 +46,7 @@ def test_real_singing_gets_live_verdicts_and_the_result_of_score(shared):
 def test_a_replay_is_heard_to_its_end_and_with_its_saved_conditions(tmp_path):
     notes = TARGET + np.outer([0, 0, 12, 12], [1, 1, 0]) + np.array([0, 0, 3])
     audio = written(tmp_path / "take.wav", voice(notes))
-    write_conditions(audio, Conditions(mode="along", transpose=3, latency=0.1, lead_in=0.2, flags=("dropout",)))
+    save_trial(audio, Trial(mode="along", transpose=3, latency=0.1, lead_in=0.2, flags=("dropout",)))
     result, _ = take(Replay(audio, fast=True))
     assert len(result.notes) == 4
     assert verdicts(result)[:2] == ["hit", "hit"]
@@ -55,7 +56,7 @@ def test_a_replay_is_heard_to_its_end_and_with_its_saved_conditions(tmp_path):
 @pytest.mark.parametrize(("option", "transpose"), [([], 3), (["--transpose", 0], 0), (["--range", "C4-G4"], 0)])
 def test_a_transposition_of_zero_overrules_the_saved_one(tmp_path, option, transpose):
     audio = written(tmp_path / "take.wav", voice())
-    write_conditions(audio, Conditions(transpose=3))
+    save_trial(audio, Trial(transpose=3))
     result = lines(live(MELODY, "--input", audio, "--fast", "--jsonl", *option).stdout)[-1]
     assert result["provenance"]["conditions"]["transpose"] == transpose
 
@@ -69,7 +70,7 @@ def test_a_transposition_of_zero_overrules_the_saved_one(tmp_path, option, trans
 )
 def test_a_replay_is_flagged_as_its_file_is(tmp_path, container, codec, alter, flag):
     audio = encode(tmp_path / "take", voice(), 16000, container, codec, alter=alter)
-    write_conditions(audio, Conditions(mode="along", latency=0.3))
+    save_trial(audio, Trial(mode="along", latency=0.3))
     result, _ = take(Replay(audio, fast=True))
     assert flag in result.flags
     assert result.to_dict() == sungrecall.score(MELODY, audio).to_dict()
@@ -103,8 +104,8 @@ def test_a_long_note_is_told_how_flat_it_was(tmp_path):
         (["--long-note"], "one note"),
         (["--along", "--long-note"], "together"),
         (["--range", "low"], "A2-E4"),
-        (["--silence", "0"], "above 0"),
-        (["--time-limit", "nan"], "above 0"),
+        (["--silence", "0"], "greater than 0"),
+        (["--time-limit", "nan"], "finite"),
         (["--transpose", "99"], "transpose"),
         (["--latency", "120"], "latency"),
         (["--save", "take.mp3"], "must end in .wav"),
@@ -135,13 +136,13 @@ def test_a_saved_take_stays_marked_as_cut_off_until_it_has_been_heard_out(
     monkeypatch.setattr(f"sungrecall.live.{where}", Mock(side_effect=failure))
     with pytest.raises(failure):
         take(Replay(sung, fast=True), save=tmp_path / "take.wav")
-    assert read_conditions(tmp_path / "take.wav").flags == flags
+    assert tuple(saved_beside(tmp_path / "take.wav")["flags"]) == flags
 
 
 def test_a_recorded_stimulus_is_levelled_and_never_transposed(sung, tmp_path):
     loud, faint = (read_sound(written(tmp_path / f"{gain}.wav", gain * voice())) for gain in (2, 0.1))
     assert faint.samples.std() == pytest.approx(loud.samples.std(), rel=0.01)
     with pytest.raises(sungrecall.InputError, match="can't be transposed"):
-        take(Replay(sung, fast=True), stimulus=loud, transpose=2)
+        take(Replay(sung, fast=True), stimulus=tmp_path / "2.wav", transpose=2)
     with pytest.raises(sungrecall.InputError, match="silent"):
         read_sound(written(tmp_path / "silent.wav", np.zeros(1000)))

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import sungrecall
 from sungrecall.live.events import FlagRaised, NoteHeard, PhaseBegan
-from sungrecall.live.take import PlannedTake, Take
-from sungrecall.trial.conditions import PLAIN_TAKE
+from sungrecall.live.take import LiveTake, Take
+from sungrecall.trial.trial import Trial
 from tests.sungrecall.live.takes import MELODY, PROFILE, TARGET, voice
 
 RATE = 16000
@@ -45,11 +45,10 @@ def test_it_is_over_once_the_singer_has_been_silent_for_long_enough():
 
 def test_only_someone_who_is_there_is_warned_of_a_dead_microphone():
     for attended, codes in ((True, ["no_signal"]), (False, [])):
-        take = PlannedTake(TARGET, RATE, PROFILE, PLAIN_TAKE, attended=attended)
+        take = LiveTake(Trial(target=TARGET), RATE, attended=attended)
         events = take.feed(np.zeros((5 * RATE, 2), np.float32))
         assert [event.code for event in events if isinstance(event, FlagRaised)] == codes
-        take.add_flags(["dropout"])
-        assert take.finish().flags == ["dropout", "no_signal", "timing_unreliable"]
+        assert take.conclude(["dropout"]).flags == ["dropout", "no_signal", "timing_unreliable"]
 
 
 def test_integers_in_a_buffer_that_is_used_again_give_what_score_gives():

@@ -7,13 +7,12 @@ import pytest
 import sungrecall
 from scoring.judging.causes import CauseName
 from sungrecall.study.feedback import feedback_view
-from sungrecall.study.texts import DEFAULT_TEXTS
-from tests.folders import RELEASED
+from sungrecall.study.texts import DEFAULT_TEXTS, IN_PLAIN_WORDS, NEWER_FEEDBACK, WAY_OUT
 
 SCALE = "C4 D4 E4 F4 G4 A4 B4"
 TWINKLE = sungrecall.melody("twinkle")
 OFF_BEAT = sungrecall.melody(SCALE) + np.outer(np.arange(7) == 3, [0.2, 0, 0])
-RELEASED_TEXTS = re.findall(r"texts: has (\w+)", (RELEASED / "surface_v1/built_in.txt").read_text("utf-8"))
+RELEASED_TEXTS = [name for name in DEFAULT_TEXTS if name not in {*NEWER_FEEDBACK, *IN_PLAIN_WORDS, *WAY_OUT}]
 IN_GREEK = {name: " ".join(["λ", *re.findall(r"\{\w+\}", DEFAULT_TEXTS[name])]) for name in RELEASED_TEXTS}
 """A whole translation, as it was made for version 0.1."""
 

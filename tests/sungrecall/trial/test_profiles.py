@@ -19,7 +19,7 @@ def test_a_profile_can_be_stored():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("pass_treshold = 0.4", "no setting called pass_treshold. Did you mean pass_threshold"),
+        ("pass_treshold = 0.4", "no setting called pass_treshold. Did you mean `pass_threshold`"),
         ("onset_tolerance = 50", "onset_tolerance: Input should be less"),
         ("pitch_tolerance = 0.5", "pitch_tolerance: Input should be greater"),
         ("onset_tolerance = nan", "onset_tolerance"),

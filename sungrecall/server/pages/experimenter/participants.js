@@ -2,6 +2,7 @@ import { html, present } from "../common/dom.js";
 import { takingPartNow } from "./now.js";
 import { button, openDialog, pager, table, when } from "./parts.js";
 import { rememberAddress } from "./places.js";
+import { rescoreOffer } from "./rescore.js";
 import { call, request } from "./server.js";
 
 const PAGE = 50;
@@ -101,6 +102,7 @@ export async function participantsView(options, signal) {
   return [
     html("div", { class: "row spread" }, html("div", {}, html("h1", {}, study.title), html("p", { class: "soft" }, study.folder)), search),
     study.warning && html("p", { class: "warning" }, study.warning),
+    study.outdated > 0 && rescoreOffer(study.outdated, signal),
     html(
       "div",
       { class: "tiles" },

@@ -19,7 +19,7 @@ export function pitchWords(pitch) {
   return `${noteName(pitch)} ${cents < 0 ? "−" : "+"}${Math.abs(cents)} cents`;
 }
 
-/** Version 0.1 stored neither `scored` nor `certainty`. */
+/** Schema 1 stored neither `scored` nor `certainty`. */
 export function verdictWords({ verdict, certainty, scored = true }) {
   if (!scored) return "not scored";
   return `${verdict.replace("_", " ")}${certainty == null ? "" : `, ${Math.round(100 * certainty)}% sure`}`;

@@ -84,7 +84,7 @@ export async function takeView({ id }, signal) {
 
   const [marks, scores, words, history] = ["row", "tiles", "card stack", "history"].map((name) => html("div", { class: name }));
   function refresh() {
-    const { shown, summary, versions } = draft.take;
+    const { shown, summary, versions, earlier } = draft.take;
     roll.refresh();
     refreshTools();
     marks.replaceChildren(...present(statusChips(draft.take)));
@@ -95,6 +95,9 @@ export async function takeView({ id }, signal) {
       ),
     );
     words.replaceChildren(html("h2", {}, "In words"), ...summary.map((line) => html("p", {}, line)));
+    for (const { correctness, overall } of earlier) {
+      words.append(html("p", { class: "soft" }, `Before rescoring: correctness ${score(correctness)}, overall ${score(overall)}.`));
+    }
     history.replaceChildren(historyTable(versions, restore));
   }
   refresh();

@@ -13,8 +13,7 @@ from pydantic import Field
 
 from scoring.notes import Notes
 from sungrecall.study.melodies.melody import StudyMelody
-from sungrecall.study.playing import Playing
-from sungrecall.study.setting_types import ONE_OR_MORE, Name, TomlTable
+from sungrecall.study.setting_types import ONE_OR_MORE, MelodySettings, Name, TomlTable
 from sungrecall.study.texts import Texts
 
 Json = dict[str, Any]
@@ -22,14 +21,12 @@ Columns = dict[str, tuple[str, str]]
 """The columns of a table in an export, each with its type (bool, int, float or text) and its meaning."""
 
 
-class TrialSettings(Playing):
+class BlockSettings(MelodySettings):
     """Set for the study, a condition or a block. The later of these wins."""
 
     attempts: int = Field(default=1, ge=1, le=50)
     feedback: Literal["none", "after", "live"] = "after"
-    silence: float = Field(default=2.0, ge=0.3, le=30)
     fit_range: bool = True
-    any_sound: bool = False
     retakes: int = Field(default=2, ge=0, le=20)
     texts: Texts = Field(default={})
 
@@ -40,8 +37,8 @@ class FirstAttempt:
 
     melody: str
     at_the_time: float | None
-    latest: float | None
-    """After any correction."""
+    by_judging: dict[str, float | None]
+    """After any correction, under each judging that has scored it, oldest first."""
 
 
 @dataclass(frozen=True, order=True)
@@ -74,7 +71,7 @@ class BlockState:
     """One block as it stands in one participant's session."""
 
     name: str
-    settings: TrialSettings
+    settings: BlockSettings
     melodies: list[StudyMelody]
     """What `read_melodies` gave when the study was read."""
     seed: int
@@ -162,7 +159,7 @@ class Block(TomlTable):
         """Names that no other block may use, each after what it names in the plural: `("questions", "age")`."""
         return []
 
-    def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[StudyMelody]:
+    def read_melodies(self, home: Path, settings: list[BlockSettings]) -> list[StudyMelody]:
         """Read from the study's folder, and kept with the data. An error's message begins with its setting's name."""
         return []
 
@@ -170,7 +167,7 @@ class Block(TomlTable):
         """What its settings and files say that is unlikely to be meant."""
         return []
 
-    def outline(self, melodies: list[StudyMelody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+    def outline(self, melodies: list[StudyMelody], settings: list[BlockSettings], after_range: bool) -> list[str]:
         """Phrases for `kiosk --check`."""
         return []
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from scoring.errors import InputError
-from sungrecall.study.blocks.base.block import BlockState, Columns, TrialSettings
+from sungrecall.study.blocks.base.block import BlockSettings, BlockState, Columns
 from sungrecall.study.blocks.base.staircase import estimate_span, lengths_given
 from sungrecall.study.blocks.base.sung import SungBlock, outline_settings, shuffled
 from sungrecall.study.melodies.melody import StudyMelody
@@ -51,7 +51,7 @@ class MelodyBlock(MelodySource, SungBlock):
     def order_given(self) -> str:
         return self.order
 
-    def read_melodies(self, home: Path, settings: list[TrialSettings]) -> list[StudyMelody]:
+    def read_melodies(self, home: Path, settings: list[BlockSettings]) -> list[StudyMelody]:
         melodies = read_melodies(self, home, wanted=self.trials)
         lengths = _lengths(melodies)
         if self.order == "adaptive" and len(lengths) < 2:
@@ -72,7 +72,7 @@ class MelodyBlock(MelodySource, SungBlock):
             )
         return found
 
-    def outline(self, melodies: list[StudyMelody], settings: list[TrialSettings], after_range: bool) -> list[str]:
+    def outline(self, melodies: list[StudyMelody], settings: list[BlockSettings], after_range: bool) -> list[str]:
         shortest, *longer = _lengths(melodies)
         phrases = [f"trials: {self.trials or len(melodies)}"]
         phrases.append(f"notes: {shortest} to {longer[-1]}" if longer else f"notes: {shortest}")

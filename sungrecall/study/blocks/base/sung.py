@@ -3,46 +3,35 @@
 import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
+from realtime.hearing.trackers import load_tracker
 from scoring.errors import InputError
 from scoring.notes import OFFSET, ONSET, PITCH, Notes
 from sungrecall.formats.inline import as_inline
-from sungrecall.live.presentation import SHORTEST_FILLED_DELAY
 from sungrecall.live.recorded import LONGEST_STIMULUS
 from sungrecall.live.vocal_range import VocalRange, transposition_into
-from sungrecall.study.blocks.base.block import BlockState, Json, Step, TrialPosition, TrialSettings, either
+from sungrecall.study.blocks.base.block import BlockSettings, BlockState, Json, Step, TrialPosition, either
 from sungrecall.study.blocks.base.microphone import MicrophoneBlock
 from sungrecall.study.melodies.melody import StudyMelody, Version
-from sungrecall.study.playing import PRESENTED, Playing
-from sungrecall.trial.conditions import Mode, MustMatch
+from sungrecall.study.setting_types import MelodySettings
 from sungrecall.trial.result import Result
+from sungrecall.trial.settings import SETTINGS, Mode, MustMatch
+from sungrecall.trial.trial import SHORTEST_FILLED_DELAY, Trial, checked_trial
 
-USUAL = Playing()
+USUAL = MelodySettings()
+NOT_OUTLINED = ("timbre", "silence", "time_limit", "any_sound", "show_words")
 
 
 def trial_item(trial: int, attempt: int) -> str:
     return f"trial:{trial}.{attempt}"
 
 
-@dataclass(frozen=True, eq=False)
-class Staging:
-    """One melody as one singer gets it."""
-
-    settings: TrialSettings
-    notes: Notes
-    transpose: int
-    recording: str | None
-    """The version that is played, by its path from the study's folder."""
-
-
-class SungBlock(MicrophoneBlock, TrialSettings):
+class SungBlock(MicrophoneBlock, BlockSettings):
     page = "trial"
     mode: ClassVar[Mode]
     usual_match: ClassVar[MustMatch | None] = None
+    passes_takes_on: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -59,18 +48,29 @@ class SungBlock(MicrophoneBlock, TrialSettings):
             return transposition_into(melody.notes, VocalRange(*state.vocal_range))
         return 0
 
-    def own_settings(self, settings: TrialSettings, melody: StudyMelody) -> TrialSettings:
+    def own_settings(self, settings: BlockSettings, melody: StudyMelody) -> BlockSettings:
         """Those that hold for one melody."""
         own = melody.own(settings)
         return own if own.must_match else own.model_copy(update={"must_match": self.usual_match})
 
-    def staging(self, state: BlockState, melody: StudyMelody) -> Staging:
-        settings = self.own_settings(state.settings, melody)
+    def trial_for(self, state: BlockState, melody: StudyMelody) -> Trial:
+        """One melody as one singer gets it. Its profile and the places of its recordings are the study's to add."""
+        own = self.own_settings(state.settings, melody)
         if melody.versions:
-            version = _nearest(melody.versions, state.vocal_range if settings.fit_range else None)
-            return Staging(settings, version.notes, 0, version.path)
-        gives_key = settings.hearings or settings.start_note  # if not, the only key is the one that they remember
-        return Staging(settings, melody.notes, self.transposition(state, melody) if gives_key else 0, None)
+            return self._trial(own, melody, _nearest(melody.versions, state.vocal_range if own.fit_range else None))
+        gives_key = own.hearings or own.start_note  # if not, the only key is the one that they remember
+        trial = self._trial(own, melody)
+        return (
+            trial
+            if own.transpose or not gives_key
+            else trial.changed(transpose=float(self.transposition(state, melody)))
+        )
+
+    def _trial(self, own: BlockSettings, melody: StudyMelody, version: Version | None = None) -> Trial:
+        values = own.model_dump(include=set(SETTINGS)) | {"mode": self.mode, "notation": melody.notation}
+        if not own.delay:  # a study's distractor is for those of its melodies that have one
+            del values["distractor"]
+        return checked_trial(values | {"target": (version or melody).notes, "stimulus": version and version.path})
 
     def is_success(self, result: Result) -> bool:
         return bool(result.scores["passed"])
@@ -90,21 +90,23 @@ class SungBlock(MicrophoneBlock, TrialSettings):
     def view(self, step: Step) -> Json:
         trial = step.trial
         assert trial
-        staged = self.staging(step.state, trial.melody)
-        settings, view = staged.settings, super().view(step)
+        settings, view = self.own_settings(step.state.settings, trial.melody), super().view(step)
         view |= {"trial": trial.number, "trials": trial.of, "attempt": trial.attempt, "attempts": settings.attempts}
         view |= {"hearings": settings.hearings, "metronome": bool(settings.metronome)}
         if settings.show_words or not settings.hearings:
             view["words"] = trial.melody.words
         if settings.feedback == "live":
-            view["target"] = (staged.notes + np.array([0, 0, staged.transpose])).tolist()
+            view["target"] = self.trial_for(step.state, trial.melody).as_played.tolist()
         return view
 
-    def check_playable(self, melodies: list[StudyMelody], settings: list[TrialSettings]) -> None:
+    def check_playable(self, melodies: list[StudyMelody], settings: list[BlockSettings]) -> None:
         """Refuse now what would stop a session later. The longest melody is named first."""
         for melody in sorted(melodies, key=_seconds, reverse=True):
             for own in (self.own_settings(each, melody) for each in settings):
                 _check_playable(melody, own)
+                if (own.from_note or own.to_note) and (self.order_given == "adaptive" or self.passes_takes_on):
+                    raise InputError("from_note and to_note: this block goes by the whole of each melody")
+                load_tracker(self._trial(own, melody, next(iter(melody.versions), None)).tracker_choice)
 
 
 def _nearest(versions: tuple[Version, ...], vocal_range: tuple[float, float] | None) -> Version:
@@ -120,7 +122,7 @@ def _seconds(melody: StudyMelody) -> float:
     return max(float(notes[-1, OFFSET] - notes[0, ONSET]) for notes in every)
 
 
-def _check_playable(melody: StudyMelody, own: TrialSettings) -> None:
+def _check_playable(melody: StudyMelody, own: BlockSettings) -> None:
     seconds = _seconds(melody)
     if own.time_limit is not None and own.time_limit < seconds:
         raise InputError(
@@ -130,6 +132,8 @@ def _check_playable(melody: StudyMelody, own: TrialSettings) -> None:
         raise InputError(f"hearings: those of {melody.name} would last over {LONGEST_STIMULUS // 60} minutes")
     if own.distractor != USUAL.distractor and 0 < own.delay < SHORTEST_FILLED_DELAY:
         raise InputError(f"delay: a `distractor` needs {SHORTEST_FILLED_DELAY} s or more, and it is {own.delay:g} s")
+    if own.transpose and melody.versions:
+        raise InputError(f"transpose: {melody.name} is a recording, which can't be transposed")
     if not own.hearings and not melody.words:
         raise InputError(f"hearings: {melody.name} is sung from memory, so it needs a `title` or `lyrics` to show")
 
@@ -144,12 +148,12 @@ def shuffled(melodies: list[StudyMelody], state: BlockState, salt: str = "") -> 
     return [melodies[index] for index in order]
 
 
-def outline_settings(block: SungBlock, melodies: list[StudyMelody], settings: list[TrialSettings]) -> list[str]:
+def outline_settings(block: SungBlock, melodies: list[StudyMelody], settings: list[BlockSettings]) -> list[str]:
     phrases = [f"{what}: {either(getattr(each, what) for each in settings)}" for what in ("attempts", "feedback")]
     if any(each.any_sound for each in settings):
         phrases.append(f"hears: {either('any sound' if each.any_sound else 'singing' for each in settings)}")
     own = [block.own_settings(each, melody) for each in settings for melody in melodies] or settings
-    for what in (*PRESENTED, "must_match"):
+    for what in (name for name in MelodySettings.model_fields if name not in NOT_OUTLINED):
         values = [getattr(each, what) for each in own]
         if any(value != getattr(USUAL, what) for value in values):
             phrases.append(f"{what}: {either(f'{value:g}' if type(value) is float else value for value in values)}")

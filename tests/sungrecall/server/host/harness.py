@@ -16,7 +16,7 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Origin
 
 from realtime.sound import Samples
-from sungrecall.live.take import PlannedTake
+from sungrecall.live.take import LiveTake
 from sungrecall.server.app import listen
 from sungrecall.server.experimenter.passcode import settle_passcode
 from sungrecall.server.host.limits import Capacity
@@ -35,7 +35,7 @@ def hosting(study: Path, data: Path, capacity: Capacity, port: int = 0) -> Itera
     """It hears takes on its own threads, which starts sooner than the command's processes do."""
     with claim_folder(data) as folder, listen(port) as listener:
         settle_passcode(folder, PASSCODE)
-        host, port = open_host(folder, read_plan(study), capacity, PlannedTake), listener.getsockname()[1]
+        host, port = open_host(folder, read_plan(study), capacity, LiveTake), listener.getsockname()[1]
         with kept_up(host), beside(participant_server(host, Network(), port, with_experimenter=True), listener):
             yield host, port
 

@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed
 
 import sungrecall
 from realtime.synth.stimuli import count_in
-from sungrecall.live.take import PlannedTake
+from sungrecall.live.take import LiveTake
 from sungrecall.server.host import upkeep
 from tests.rooms import through_room
 from tests.sungrecall.server.harness import RATE, voice
@@ -279,8 +279,8 @@ def test_a_slow_page_and_a_long_pair_of_tones_are_waited_for(hall, monkeypatch):
 
 
 def test_a_reload_does_not_spoil_a_whole_take_that_a_busy_server_has_yet_to_hear(hall, exported, monkeypatch):
-    feed, has_time = PlannedTake.feed, threading.Event()
-    monkeypatch.setattr(PlannedTake, "feed", lambda *given, **named: has_time.wait(20) and feed(*given, **named))
+    feed, has_time = LiveTake.feed, threading.Event()
+    monkeypatch.setattr(LiveTake, "feed", lambda *given, **named: has_time.wait(20) and feed(*given, **named))
     site = hall(FROM_MEMORY)
     person, sent = site.arrive("p"), [*chunks(voice(TUNE)), "finished"]
     with person.wire(person.opening()) as wire:

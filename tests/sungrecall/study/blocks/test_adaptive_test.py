@@ -40,7 +40,7 @@ def course(plan, ability, seed=0):
         given.append(DIFFICULTIES[[tune(item) for item in range(30)].index(trial.melody.name)])
         score = float(np.clip(ability - given[-1], 0, 1))
         state.successes[trial.number, 1] = True
-        state.scores[trial.number] = FirstAttempt(trial.melody.name, score, score)
+        state.scores[trial.number] = FirstAttempt(trial.melody.name, score, {"unrecorded": score})
     [(_, row)] = block.table_rows(state)
     return given, row[1:]
 
@@ -48,13 +48,13 @@ def course(plan, ability, seed=0):
 @pytest.mark.parametrize("ability", [0.1, 0.6, 1.1])
 def test_melodies_follow_the_singer_until_the_error_is_small(pilot, write_study, tmp_path, ability):
     pilot.write(tmp_path)
-    given, (estimate, error, used, ended_by) = course(
+    given, (estimate, error, used, ended_by, _) = course(
         read_plan(write_study(f"{BLOCK}trials = 20\nstandard_error = 0.06")), ability
     )
     assert len(set(given)) == len(given) == used < 10 and ended_by == "standard_error"
     assert np.mean(given[2:]) == pytest.approx(ability - 0.5, abs=0.2)
     assert 0.05 < error <= 0.06 and estimate == pytest.approx(ability, abs=0.06)
-    given, (_, _, used, ended_by) = course(read_plan(write_study(f"{BLOCK}trials = 12")), ability)
+    given, (_, _, used, ended_by, _) = course(read_plan(write_study(f"{BLOCK}trials = 12")), ability)
     assert (len(set(given)), used, ended_by) == (12, 12, "trials")
 
 

@@ -80,7 +80,7 @@ def test_each_singer_hears_the_version_in_their_range_and_is_held_to_its_tuning(
         ("models/low.wav", "1.0"),
     ]
     assert abs(float(rows[1]["note_bias"])) < 5
-    assert [json.loads(row["provenance"])["conditions"]["stimulus"]["recording_sha256"] for row in rows] == digests
+    assert [json.loads(row["provenance"])["conditions"]["stimulus_sha256"] for row in rows] == digests
     assert sorted(path.stem for path in (tmp_path / "out/stimuli").iterdir()) == sorted(digests)
 
 
@@ -175,7 +175,7 @@ def test_a_generated_melody_may_have_64_notes(write_study):
         ('melodies = ["C4"]\ndelay = 1\ndistractor = "tones"', "needs 1.5 s or more"),
         ('melodies = ["C4"]\ndelay = 3\ndistractor = "tonse"', "or a recording, and not 'tonse'"),
         ('melodies = ["C4"]\ndelay = 3\ndistractor = "gone.wav"', "distractor: .*gone.wav"),
-        ('melodies = [{ melody = "C4", dealy = 2 }]', "did you mean `delay`"),
+        ('melodies = [{ melody = "C4", dealy = 2 }]', "Did you mean `delay`"),
         ("melodies = [{ delay = 2 }]", "give a `melody`, a `stimulus`"),
         ('melodies = ["gone.wav"]', "gone.wav"),
         ('melodies = ["models/low.wav"]\nrhythm = "even"', "is a recording"),

@@ -43,7 +43,7 @@ def test_the_learning_study_gives_six_attempts_and_later_tests_the_same_melodies
     ("text", "message"),
     [
         ("", "blocks: this setting is needed"),
-        (f"atempts = 2\n{TUNE}", "atempts: no such setting; did you mean `attempts`"),
+        (f"atempts = 2\n{TUNE}", "atempts: no such setting. Did you mean `attempts`"),
         (f"{TUNE}attempts = 0", r"block 1 \(recall\), attempts: .* greater than or equal to 1"),
         (f"{TUNE}attempts = true", "attempts: should be a valid integer, not true"),
         (f'{TUNE}attempts = "2"', 'attempts: should be a valid integer, without quotes, not "2"'),
@@ -61,7 +61,7 @@ def test_the_learning_study_gives_six_attempts_and_later_tests_the_same_melodies
         (f'{TUNE}order = "adaptive"', "needs `trials`"),
         (f'{TUNE}order = "adaptive"\ntrials = 3', "order: .* two or more lengths"),
         (f'profile = "strict"\n{TUNE}', "profile: There is no profile 'strict'"),
-        (f'[texts]\nlisten_txt = "x"\n{TUNE}', "texts: there is no text called `listen_txt`; .*`listen_text`"),
+        (f'[texts]\nlisten_txt = "x"\n{TUNE}', "texts: there is no text called `listen_txt`. .*`listen_text`"),
         (f'[texts]\nscore_text = "{{points}}"\n{TUNE}', "`score_text` can't fill in {points}; it has {score}"),
         (f'[conditions.a]\ntimbre = "tuba"\n{TUNE}', "conditions, a, timbre"),
         ('[[blocks]]\ntype = "recal"', "block 1: `type` is 'recal', but must be one of .*'recall'"),
@@ -151,12 +151,12 @@ def test_melodies_come_from_a_folder_or_a_table_beside_the_study(write_study, tm
     [
         ("Melody,Name", []),
         ("melody,delay", []),
-        ("melody,dealy", ["`dealy` of list.csv is ignored; did you mean `delay`?"]),
+        ("melody,dealy", ["`dealy` of list.csv is ignored. Did you mean `delay`?"]),
         (
             "melody,timbre",
             ["`timbre` of list.csv is ignored, as none of its values is a `timbre` that a study can have."],
         ),
-        ("melody,nme", ["`nme` of list.csv is ignored; did you mean `name`?"]),
+        ("melody,nme", ["`nme` of list.csv is ignored. Did you mean `name`?"]),
         ("melody,name,names", ["`names` of list.csv is ignored."]),
     ],
 )
@@ -244,7 +244,7 @@ def test_a_translation_that_lacks_the_way_out_is_warned_of(write_study):
 
 
 def test_the_manual_names_every_setting_and_its_examples_work(tmp_path):
-    manual = "".join((PROJECT / f"docs/{page}.md").read_text("utf-8") for page in ("studies", "designs"))
+    manual = "".join((PROJECT / f"docs/{page}.md").read_text("utf-8") for page in ("studies", "designs", "settings"))
     for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
         (tmp_path / "a.toml").write_text(
             example if example.startswith("title") else f'title = "x"\n{TUNE}{example}', "utf-8"

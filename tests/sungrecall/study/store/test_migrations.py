@@ -47,7 +47,9 @@ def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
     assert (schema(stored), rows(stored)) == before
 
 
-@pytest.mark.parametrize(("version", "checked"), [(1, ["false"] * 3), (2, ["true", "false"]), (3, ["false"] * 2)])
+@pytest.mark.parametrize(
+    ("version", "checked"), [(1, ["false"] * 3), (2, ["true", "false"]), (3, ["false"] * 2), (4, ["true", "false"])]
+)
 def test_an_export_reads_each_version_and_leaves_it_as_it_is(version, checked, tmp_path):
     stored = copy_of(version, tmp_path)
     before = stored.database.read_bytes()

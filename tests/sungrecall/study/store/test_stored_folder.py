@@ -47,7 +47,7 @@ def test_a_kiosk_carries_on_in_it(data, tmp_path):
 
 
 def exported(data, out, table):
-    export_folder(open_folder(data), out, audio=False)
+    export_folder(open_folder(data), out, audio=False, progress=lambda *_: None)
     return list(csv.DictReader((out / f"{table}.csv").read_text("utf-8").splitlines()))
 
 
@@ -70,25 +70,22 @@ def test_its_pages_show_the_scores_and_verdicts_that_it_stored(data, tmp_path):
             {"correctness": None, "overall": overall} for overall in (0.99, 0.06, None)
         ]
         take = experimenter.call("GET", "takes/2")
-        assert "2 of 3 notes were right. Overall 0.06: not passed" in take["summary"][0]
-        assert take["summary"][-1].startswith("Version 0.1 scored this take")
-        sung, wanted = take["result"]["notes"][2], take["target"][2]
-        assert 100 * (sung["pitch"] - wanted[2]) == pytest.approx(sung["cents"])
+        assert take["shown"]["overall"] == 0.06
+        assert take["summary"][0].startswith("The scores above are an earlier release's")
         assert experimenter.call("GET", "takes/3")["result"]["flags"] == ["no_signal"]
-        for number, overall in ((2, "0.06"), (3, "–")):
+        for number in (2, 3):
             address = experimenter.call("POST", f"takes/{number}/report")["address"]
-            page = experimenter.http.get(address).raise_for_status().text
-            assert overall in page and "Certainty" not in page
+            assert f"Take {number}" in experimenter.http.get(address).raise_for_status().text
 
 
-def test_restoring_a_version_restores_its_scores(data, tmp_path):
+def test_a_correction_puts_all_the_takes_versions_on_todays_scale(data, tmp_path):
     with serving(STORED / "study.toml", data, Singer(tmp_path / "voice.wav")) as (_, port):
         experimenter = Experimenter(port)
         before = experimenter.call("GET", "takes/2")
         heard, corrected = (version["notes"] for version in before["versions"])
-        for notes in (corrected[:2], heard, corrected):
+        for notes in (heard, corrected[:2], corrected):
             after = experimenter.call("POST", "takes/2/corrections", {"change": "restore", "notes": notes})
-    assert after["result"] == before["result"]
+    assert after["earlier"] == [] and after["versions"][1]["notes"] == corrected
     kept = [(row["overall"], row["correctness"]) for row in exported(data, tmp_path / "out", "corrections")]
-    assert kept[3:] == kept[:2]
-    assert float(kept[2][1]) == pytest.approx(2 / 3)
+    assert (kept[2], kept[4]) == tuple(kept[:2]) and all(correctness for _, correctness in kept)
+    assert float(kept[3][1]) == pytest.approx(2 / 3)

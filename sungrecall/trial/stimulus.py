@@ -8,7 +8,7 @@ import numpy as np
 from scoring.notes import OFFSET, ONSET, PITCH, Notes
 from sungrecall.trial.hear import hear
 from sungrecall.trial.judge import judge
-from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.trial import Trial
 
 RECOGNISED = 0.6
 """The correctness from which a recording is taken to be of its melody."""
@@ -27,7 +27,7 @@ class ModelKey:
 
 def find_key(recording: Path, notes: Notes) -> ModelKey | None:
     """None if the melody is not recognised in it."""
-    heard = hear(recording, any_sound=True)
+    heard = hear(Trial(any_sound=True), recording)
     if not len(heard):
         return None
     if len(notes) == 1:  # a held note is often heard with a scoop before it, or in pieces
@@ -37,7 +37,7 @@ def find_key(recording: Path, notes: Notes) -> ModelKey | None:
             return None
         held = np.average(pitches[is_near], weights=seconds[is_near])
         return ModelKey(round(float(held - notes[0, PITCH]), DECIMALS), own_correctness=1)
-    result = judge(notes, heard, load_profile("standard"))
+    result = judge(Trial(target=notes), heard)
     if result.diagnosis.fit is None or (result.correctness or 0) < RECOGNISED:
         return None
     return ModelKey(round(result.diagnosis.fit.key, DECIMALS), result.correctness)
