@@ -4,16 +4,15 @@ Whenever the notes change, the latest ones are aligned with the part of the targ
 verdicts are provisional: when the take ends, `LiveScorer.adopt` replaces them with those of the whole take.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from realtime.hearing.transcription import Heard, SungNote
 from scoring.judging.attempt import Attempt
-from scoring.judging.clues import Clues
-from scoring.judging.diagnosis import NoteVerdict, diagnose
+from scoring.judging.diagnosis import diagnose
 from scoring.judging.fit import Fit
+from scoring.judging.verdicts import NoteVerdict
 from scoring.notes import Notes
 from scoring.profile import Profile
 
@@ -48,8 +47,7 @@ class LiveScorer:
     """Keeps one verdict in `verdicts` for each of the transcriber's `notes`.
 
     `along` and `clock_known` are passed on to `diagnose`. `delay` is the time in the recording, in seconds, at which
-    the target's clock reads 0. `asked` are the target notes to be sung, if not all. `clues_since` gives the clues from
-    a time in the recording until now.
+    the target's clock reads 0. `asked` are the target notes to be sung, if not all.
     """
 
     def __init__(
@@ -61,10 +59,9 @@ class LiveScorer:
         clock_known: bool = True,
         delay: float = 0,
         asked: range | None = None,
-        clues_since: Callable[[float], Clues] | None = None,
     ) -> None:
         self._asked = asked or range(len(target))
-        self._target, self._profile, self._clues_since = target[: self._asked.stop], profile, clues_since
+        self._target, self._profile = target[: self._asked.stop], profile
         self._along, self._clock_known, self._delay = along, clock_known, delay
         self._judged_at: dict[int, float] = {}  # the pitch at which each provisional note was last judged
         self.notes: list[SungNote] = []
@@ -128,9 +125,8 @@ class LiveScorer:
         if not notes[-1].final:
             recall[-1, 1] = max(recall[-1, 1], recall[-1, 0] + GOES_ON_FOR)
         target = self._target[start : start + LOOK_AHEAD]
-        clues = self._clues_since(notes[0].onset).earlier_by(self._delay) if self._clues_since else None
         found = diagnose(
-            target, recall, self._profile, clues, unfinished=True, along=self._along, clock_known=self._clock_known
+            target, recall, self._profile, unfinished=True, along=self._along, clock_known=self._clock_known
         ).renumbered(start)
 
         verdicts = {index: verdict for index, verdict in enumerate(found.notes, first) if index >= settled}

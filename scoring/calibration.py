@@ -9,12 +9,14 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 PARTS: dict[str, tuple[str, ...]] = {
-    "pitch": ("off_pitch", "wrong"),
-    "rhythm": ("onsets",),
-    "completeness": ("left_out", "added"),
+    "pitch": ("off_pitch", "wrong", "off_intervals"),
+    "rhythm": ("onsets", "off_tempo"),
+    "completeness": ("left_out", "added", "run_together"),
 }
 """The mistakes that count against each part of `overall`. `judging/mistakes.py` measures them."""
 MISTAKES = tuple(mistake for mistakes in PARTS.values() for mistake in mistakes)
+SECOND_PARTS = {"pitch": ("off_pitch", "wrong"), "rhythm": ("onsets",), "completeness": ("left_out", "added")}
+"""Those that format 2 weighs."""
 FIRST_PARTS: dict[str, tuple[str, ...]] = {
     "pitch": ("notes", "intervals", "traced_pitch"),
     "rhythm": ("onsets", "traced_lengths"),
@@ -44,7 +46,7 @@ class JuryModel(Validated):
 class Calibration(Validated):
     """The fitted models, and a description of the takes that they were fitted on."""
 
-    format_version: Literal[1, 2] = 1
+    format_version: Literal[1, 2, 3] = 1
     source: str
     """Where the takes came from, in words. Each result's provenance repeats it."""
     takes: int
@@ -53,13 +55,12 @@ class Calibration(Validated):
     target_seconds: tuple[float, float]
     """The shortest and the longest target."""
     notes: JuryModel
-    """For a recall of notes alone, and for any recall if there is no `contour` model."""
     contour: JuryModel | None = None
-    """For a recall with a pitch contour. Only format 1 needs one: since then, the verdicts allow for mishearing."""
+    """Stored by format 1, and not used: a take is judged by its notes."""
 
     @property
     def parts(self) -> dict[str, tuple[str, ...]]:
-        return FIRST_PARTS if self.format_version == 1 else PARTS
+        return {1: FIRST_PARTS, 2: SECOND_PARTS, 3: PARTS}[self.format_version]
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -38,7 +38,8 @@ def fitted_measures(target: Notes, recall: Notes, fit: Fit | None, profile: Prof
 
 def take_measures(target: Notes, attempt: Attempt) -> Measures:
     """What the verdicts add up to, and the singer's key and tempo."""
-    return {"correctness": correctness(attempt)} | note_counts(attempt) | key_and_tempo(target, attempt.diagnosis)
+    diagnosis = attempt.diagnosis
+    return {"correctness": correctness(target, diagnosis), **note_counts(attempt), **key_and_tempo(target, diagnosis)}
 
 
 def _matching_measures(target: Notes, recall: Notes, profile: Profile) -> dict[str, float]:

@@ -14,15 +14,15 @@ from realtime.synth import Timbre
 from realtime.synth.stimuli import render
 from scoring.errors import InputError
 from scoring.measures.matching import NoteScores, note_scores
-from scoring.measures.singing import pitch_errors, singer_measures
+from scoring.measures.singing import PitchErrors, error_summary, pitch_errors
 from scoring.notes import Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
-from sungrecall.formats.targets import read_target
 from sungrecall.live.recorded import LONGEST_STIMULUS
 from sungrecall.report.viewable import ViewableResult
 from sungrecall.trial.declare import declare
 from sungrecall.trial.hear import Recall, TranscribedTake, checked_rate, hear, hear_samples
 from sungrecall.trial.judge import score_trial
+from sungrecall.trial.model import read_any_target
 from sungrecall.trial.profiles import load_profile
 from sungrecall.trial.saved import as_saved, upgraded
 from sungrecall.trial.settings import PLAYED, RECORDED, TRANSCRIBED
@@ -98,11 +98,13 @@ def match_notes(target: ArrayLike, recall: ArrayLike, rule: Rule = "one-to-one",
 def melody(source: NotesOrFile, *, columns: str | None = None, track: int | str | None = None) -> Notes:
     """The (n, 3) note matrix of anything that can be a target: a built-in name, typed notes, a file or a matrix.
 
+    The notes of a recording are also printed to standard error, so that a misheard model is not used unseen.
+
     >>> import sungrecall
     >>> sungrecall.melody("bpm=60 C4 r E4:2").tolist()
     [[0.0, 1.0, 60.0], [2.0, 4.0, 64.0]]
     """
-    return read_target(source, columns=columns, track=track)
+    return read_any_target(source, columns=columns, track=track).notes
 
 
 def summarise_singer(results: Iterable[Result]) -> Measures:
@@ -114,7 +116,10 @@ def summarise_singer(results: Iterable[Result]) -> Measures:
     >>> sungrecall.summarise_singer(takes)["note_bias"]
     20.0
     """
-    return singer_measures(pitch_errors(result.target, result.diagnosis.verdicts) for result in results)
+    pooled = PitchErrors()
+    for result in results:
+        pooled.add(pitch_errors(result.target, result.diagnosis.verdicts))
+    return error_summary(pooled)
 
 
 def synthesise(

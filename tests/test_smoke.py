@@ -141,7 +141,7 @@ def test_host():
     with host:
         try:
             person = Visitor(port_in(said))
-            person.knock("p")
+            person.sign_in("p")
             assert person.perform(quiet(0.4))["done"]
         finally:
             host.kill()

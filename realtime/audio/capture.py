@@ -9,6 +9,7 @@ from threading import Event, Thread
 
 import numpy as np
 
+from realtime.audio.devices import DeviceError
 from realtime.audio.sources import Stream
 from realtime.disk import sync_file
 from realtime.sound import Samples
@@ -133,3 +134,9 @@ def _drain(queue: SimpleQueue[Samples | BaseException | None]) -> Iterator[Sampl
         if isinstance(item, BaseException):
             raise item
         yield item
+
+
+def check_channel(stream: Stream, channel: int | None) -> None:
+    """Counted from 1."""
+    if channel and channel > stream.channels:
+        raise DeviceError(f"There is no channel {channel}: the audio has {stream.channels}.")

@@ -9,7 +9,6 @@ from realtime.hearing.network import Network
 from realtime.hearing.note_pitch import centre_pitch, fold
 from realtime.hearing.transcription import SungNote
 from realtime.hearing.weights import sigmoid
-from scoring.judging.clues import Clues
 from scoring.notes import Floats
 
 # These are our own choices.
@@ -20,7 +19,6 @@ _FULL_ONSET = 0.9  # a stronger onset adds nothing to a note's confidence
 _FADED_IN_TRUST = 0.2
 _EARLY_THRESHOLD = 0.3  # lower than the final one, as a guess that comes late is worse than one that is withdrawn
 _GUESS_SECONDS = 2
-_CLUES_BEFORE = DESIGN.lookahead  # frames; so far back, the curves are final
 _UNNUMBERED = -1
 
 
@@ -80,14 +78,6 @@ class Segmenter:
         for onset, sounding in sigmoid(self._early_scores).tolist():
             guesses.step(onset, sounding)
         return [note for span in guesses.spans if (note := self._guessed_note(span))]
-
-    def clues_since(self, seconds: float) -> Clues:
-        """As far as our tracker has got. Where the onset curve is not final, it is the early one, and then 0."""
-        first = max(int(seconds / FRAME_SECONDS) - _CLUES_BEFORE, 0)
-        pitch, confidence = self._own.rows[first:].T
-        onset = np.concatenate([self.curves.rows[first:, 0], sigmoid(self._early_scores[:, 0])])
-        onset = np.concatenate([onset, np.zeros(len(pitch) - len(onset))])
-        return Clues(first * FRAME_SECONDS, np.where(confidence >= VOICED, pitch, np.nan), onset)
 
     def _guessed_note(self, span: NoteSpan) -> SungNote | None:
         # The tracker runs ahead of the network, so a note that has only just begun has a pitch already.

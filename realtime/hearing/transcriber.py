@@ -25,11 +25,10 @@ from realtime.hearing.singing_filter import SingingFilter
 from realtime.hearing.spectra import WINDOW, Analyser
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice, load_tracker
 from realtime.hearing.trackers.stream import TrackerStream
-from realtime.hearing.transcription import Evidence, Heard, SungNote, Transcription
+from realtime.hearing.transcription import Heard, LeftOut, SungNote, Transcription
 from realtime.hearing.voice_input import VoiceInput
 from realtime.hearing.weights import weights_id
 from realtime.sound import Samples
-from scoring.judging.clues import Clues
 from scoring.notes import Contour, Floats, midi_to_hz
 
 DOUBTFUL_BELOW = 0.78
@@ -45,7 +44,7 @@ _LONGEST_WAIT = 0.052  # seconds; a frame that the resampler has held back this 
 _CONTOUR_FRAMES_AT_ONCE = 1024  # bounds the memory that a long pitch track takes
 _LEFT_OUT_MARGIN = 0.1  # seconds around a stretch in which the pitch track still belongs to it
 
-_RULES_VERSION = 2  # raise it when a change to the code, and not the weights, changes the notes
+_RULES_VERSION = 3  # raise it when a change to the code, and not the weights, changes the notes
 _SECONDS_AT_ONCE = 1.5  # larger arrays go back to the system when freed, and are slow to get again
 
 
@@ -92,22 +91,21 @@ class Transcriber:
             self._detector.close()
         return self._report(pitches, np.inf)
 
-    def clues_since(self, seconds: float) -> Clues:
-        """What live verdicts need besides the notes, from that time until now."""
-        return self._segmenter.clues_since(seconds)
-
     def transcription(self) -> Transcription:
         """The whole take, after `flush`."""
         seconds = self._input.seconds
         time = frame_times(math.ceil(seconds / FRAME_SECONDS))
-        heard = _gathered(self._filter.notes, self._contour(time), _evidence(self._segmenter, time), seconds)
+        contour, skipped = self._contour(time), self._input.skipped
+        silence = frame_times(round(skipped / FRAME_SECONDS))
+        contour = Contour(np.append(silence, time + round(skipped, 3)), np.append(0 * silence, contour.hz))
+        heard = _gathered(self._on_takes_clock(self._filter.notes), contour, skipped + seconds)
         tracker = self._choice.name + (f"-{self._choice.crepe_size}" if self._choice.name == "crepe" else "")
         made = {"tracker": tracker, "sample_rate": self._input.rate} | ({} if self._detector else {"any_sound": True})
         return replace(
             heard,
             flags=(*self._audio_flags(), *self._filter.flags(), *heard.flags),
             provenance=made | heard.provenance,
-            left_out=tuple(self._filter.left_out),
+            left_out=tuple(self._stretches_on_takes_clock(self._filter.left_out)),
         )
 
     def _hear(self, voice: Samples) -> list[tuple[float, float]]:
@@ -130,12 +128,22 @@ class Transcriber:
     def _first_estimates(self, pitches: Pitches, first: int) -> list[tuple[float, float]]:
         hz = (midi_to_hz(pitches.pitch) * (pitches.confidence >= VOICED)).tolist()
         timed = [(round(frame * FRAME_SECONDS, 3), round(value, 2)) for frame, value in enumerate(hz, first)]
-        return [(time, value) for time, value in timed if time < self._input.seconds]
+        return [(round(time + self._input.skipped, 3), value) for time, value in timed if time < self._input.seconds]
 
     def _report(self, pitches: list[tuple[float, float]], quiet_until: float) -> Heard:
         final, left_out = self._filter.settle(self._segmenter.ended(self._input.seconds), quiet_until)
         provisional, withdrawn = self._filter.guess(self._segmenter.unfinished()) if self._live else ([], [])
-        return Heard(pitches, final + provisional, withdrawn, left_out)
+        notes = self._on_takes_clock(final + provisional)
+        return Heard(pitches, notes, withdrawn, self._stretches_on_takes_clock(left_out))
+
+    def _on_takes_clock(self, notes: list[SungNote]) -> list[SungNote]:
+        return [replace(note, onset=self._later(note.onset), offset=self._later(note.offset)) for note in notes]
+
+    def _stretches_on_takes_clock(self, stretches: list[LeftOut]) -> list[LeftOut]:
+        return [replace(each, start=self._later(each.start), end=self._later(each.end)) for each in stretches]
+
+    def _later(self, seconds: float) -> float:
+        return round(seconds + round(self._input.skipped, 4), 4)
 
     def _contour(self, time: Floats) -> Contour:
         """Another tracker's track is given as it is. Ours is mended, and the network says which frames are voiced."""
@@ -192,19 +200,13 @@ def transcribe_contour(contour: Contour) -> Transcription:
         replace(note, onset=max(note.onset + shift, start), offset=note.offset + shift)
         for note in segmenter.ended(frames * FRAME_SECONDS)
     ]
-    evidence = _evidence(segmenter, shift + frame_times(frames))
-    heard = _gathered(notes, contour, evidence, float(contour.time[-1]) if len(contour.time) else 0.0)
+    heard = _gathered(notes, contour, float(contour.time[-1]) if len(contour.time) else 0.0)
     return replace(heard, provenance={"tracker": None} | heard.provenance)
 
 
-def _evidence(segmenter: Segmenter, time: Floats) -> Evidence:
-    onset, sounding = segmenter.curves.rows[: len(time), :2].T.round(Evidence.DECIMALS)
-    return Evidence(float(time[0]) if len(time) else 0.0, onset, sounding)
-
-
-def _gathered(notes: list[SungNote], contour: Contour, evidence: Evidence, duration: float) -> Transcription:
+def _gathered(notes: list[SungNote], contour: Contour, duration: float) -> Transcription:
     """The final notes as a transcription, flagged if they are doubtful."""
     matrix = np.array([(note.onset, note.offset, note.pitch) for note in notes]).reshape(-1, 3).round(4)
     confidence = np.array([note.confidence for note in notes])
     flags = ("doubtful_notes",) if notes and confidence.mean() < DOUBTFUL_BELOW else ()
-    return Transcription(matrix, confidence, contour, duration, flags, {"segmenter": segmenter_id()}, evidence=evidence)
+    return Transcription(matrix, confidence, contour, duration, flags, {"segmenter": segmenter_id()})

@@ -1,12 +1,11 @@
 """The transcriber's results: `Heard` for each block of audio, and `Transcription` for the whole take."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from realtime.hearing.frames import frame_times
 from scoring.notes import Contour, Floats, Notes
 
 OtherSound = Literal["speech", "instrument", "noise"]
@@ -53,24 +52,6 @@ class Heard:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """The curves that the notes were read from, with a chance for each frame. They cover what was left out too."""
-
-    DECIMALS: ClassVar[int] = 2
-
-    start: float
-    """The first frame's time, in seconds on the notes' clock."""
-    onset: Floats
-    """That a note starts here. A peak too low to make a note still shows where one may have started."""
-    sounding: Floats
-    """That a note is sounding."""
-
-    @property
-    def time(self) -> Floats:
-        return self.start + frame_times(len(self.onset))
-
-
-@dataclass(frozen=True, eq=False)
 class Transcription:
     """The notes of a whole take. `np.asarray` gives the (n, 3) note matrix."""
 
@@ -90,8 +71,6 @@ class Transcription:
     """Seconds of the recording that come before time 0, if only a later stretch of it was heard."""
     left_out: tuple[LeftOut, ...] = ()
     """The pitched sounds that were not singing, in order of time."""
-    evidence: Evidence | None = None
-    """None for notes that were given, and for a take that version 0.1 stored."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.notes, dtype=dtype, copy=copy)

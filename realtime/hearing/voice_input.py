@@ -25,7 +25,7 @@ class VoiceInput:
         if not LOWEST_RATE <= rate <= HIGHEST_RATE:
             raise InputError(f"A sample rate of {rate} Hz is outside {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
         self.rate = rate
-        self._frames = 0
+        self._frames = self._skipped = 0
         self._open(1)
 
     def _open(self, channels: int) -> None:
@@ -40,8 +40,13 @@ class VoiceInput:
 
     @property
     def seconds(self) -> float:
-        """The length of the audio pushed so far."""
+        """The length of the audio so far, after what was `skipped`."""
         return self._frames / self.rate
+
+    @property
+    def skipped(self) -> float:
+        """The seconds of exact zeros before it. They would move the frames against the sound, and so the notes."""
+        return self._skipped / self.rate
 
     @property
     def silent(self) -> bool:
@@ -62,6 +67,10 @@ class VoiceInput:
         if not np.isfinite(peak):
             raise InputError("The audio has samples that are not numbers (NaN or infinity).")
         if not self._frames:
+            zeros = int(block.any(axis=1).argmax()) if peak else len(block)
+            self._skipped += zeros
+            if not len(block := block[zeros:]):
+                return np.zeros(0, np.float32)
             self._open(block.shape[1])
             self._last = block[:1]
         if self.silent or peak >= _NEAR_FULL_SCALE:

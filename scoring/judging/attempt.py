@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 
 from scoring.judging.alignment import MAX_NOTES, align
-from scoring.judging.clues import Clues
-from scoring.judging.diagnosis import Diagnosis, NoteVerdict, diagnose
+from scoring.judging.diagnosis import Diagnosis, diagnose
+from scoring.judging.verdicts import NoteVerdict
 from scoring.notes import OFFSET, ONSET, Notes
 from scoring.profile import Profile
 
@@ -21,10 +21,10 @@ _LIKE_THE_REPEATED_TARGET = 0.45  # the least strength of the alignment with the
 _WHOLE, _MOSTLY_IN_TUNE = 0.8, 0.5  # shares of the target that a rendition spans, and has in tune
 _BREATH = 1.0  # seconds between the copies of the target
 
-_CHANCE_STRENGTH = 0.3
-_TOO_FEW_TO_DOUBT = 3  # with no more tones than this, no alignment is much stronger than chance
-_PLAINLY_THE_TUNE, _MOST_ADDED_WITHIN = 0.75, 1 / 3  # shares of the target: in tune, and added between its notes
-_TOO_LONG_FOR_CHANCE = 6  # so many notes in a row don't turn up in another tune
+ANOTHER_TUNE_BELOW, PARTLY_LIKE_BELOW = 0.15, 0.75
+"""Of likeness."""
+_WEAK, _ENOUGH_IN_TUNE = 0.35, 2 / 3  # the alignment's strength, and a share of the notes that it spans
+_TOO_FEW_TO_TELL = 3  # so few notes make no tune
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +46,19 @@ class Attempt:
     @property
     def is_another_tune(self) -> bool:
         """Whether the recall is hardly more like the target than chance."""
-        verdicts, pairs, wanted = self.diagnosis.verdicts, self.diagnosis.alignment, len(self.stretch)
-        if len(verdicts) <= _TOO_FEW_TO_DOUBT or len(self.asked) == 1 or pairs.strength >= _CHANCE_STRENGTH:
+        return self.is_only_partly_like and self.diagnosis.likeness < ANOTHER_TUNE_BELOW
+
+    @property
+    def is_only_partly_like(self) -> bool:
+        """Whether many of its right notes may be right by chance, so that their count would mislead."""
+        diagnosis = self.diagnosis
+        if len(diagnosis.verdicts) <= _TOO_FEW_TO_TELL or len(self.asked) == 1:
             return False
-        spanned = int(pairs.recall[-1] - pairs.recall[0] + 1)
-        added_within, added_around = spanned - len(pairs.recall), len(verdicts) - spanned
-        return not (
-            _in_tune(self.diagnosis) >= _PLAINLY_THE_TUNE * wanted
-            and added_within <= _MOST_ADDED_WITHIN * wanted
-            and (wanted >= _TOO_LONG_FOR_CHANCE or added_around <= wanted)
+        spanned_or_added = (
+            diagnosis.reached - diagnosis.alignment.target[0] + len(diagnosis.tones) - len(diagnosis.paired)
         )
+        is_shaky = diagnosis.alignment.strength < _WEAK and _in_tune(diagnosis) < _ENOUGH_IN_TUNE * spanned_or_added
+        return bool(is_shaky or diagnosis.likeness < PARTLY_LIKE_BELOW)
 
 
 def judge_attempt(
@@ -63,14 +66,13 @@ def judge_attempt(
     asked: range,
     recall: Notes,
     profile: Profile,
-    clues: Clues | None,
     *,
     along: bool = False,
     clock_known: bool = True,
 ) -> Attempt:
     """`diagnose` the last whole rendition of the notes that were `asked` for."""
     wanted = target[asked.start : asked.stop]
-    judge = partial(diagnose, wanted, profile=profile, clues=clues, along=along, clock_known=clock_known)
+    judge = partial(diagnose, wanted, profile=profile, along=along, clock_known=clock_known)
     parts = [] if along else _repeats(wanted, recall)
     diagnoses = [judge(recall[part.start : part.stop]) for part in parts]
     whole = [index for index, one in enumerate(diagnoses) if _is_whole(one, len(wanted))]

@@ -11,11 +11,14 @@ import numpy as np
 
 from scoring.judging.attempt import Attempt
 from scoring.judging.diagnosis import Diagnosis
-from scoring.notes import CENTS_PER_SEMITONE, OCTAVE, OFFSET, ONSET, PITCH, Floats, Notes
+from scoring.judging.mistakes import errors_in_own_key
+from scoring.notes import OCTAVE, OFFSET, ONSET, PITCH, Floats, Notes
 from scoring.robust import median, median_slope
 from scoring.tonality import find_key
 
-CauseName = Literal["one_pitch", "another_tune", "minor", "major", "slip", "drift", "narrow", "wide", "many_added"]
+CauseName = Literal[
+    "one_pitch", "another_tune", "partly_like", "minor", "major", "slip", "drift", "narrow", "wide", "many_added"
+]
 
 _ONE_PITCH_WITHIN, _PLAINLY_MOVES = 1.2, 3  # the range of the recall, and of what it should have been
 _RANGE_PERCENTILES = (10, 90)
@@ -23,6 +26,8 @@ _FEWEST_WRONG, _FEWEST_NOTES = 2, 5  # fewer show no pattern
 _USUAL_ERROR, _WORST_ERROR = 0.2, 1.0
 _LEFT_UNEXPLAINED = 0.4  # the most of the errors that a cause may leave
 _LEAST_SLIP, _LEAST_DRIFT, _LEAST_STRETCH = 0.6, 0.8, 0.12
+_NARROWEST = -0.9  # beyond this stretch the intervals are not narrow, but upside down
+_OUT_OF_KEY = 0.5
 _FEWEST_IN_A_KEY = 3
 _MAJOR_DEGREES, _MINOR_DEGREES = (4, 9, 11), (3, 8, 10)  # third, sixth and seventh
 _FEWEST_ADDED, _MANY_ADDED = 3, 1 / 3  # the second is a share of the target
@@ -54,8 +59,14 @@ def find_cause(target: Notes, attempt: Attempt) -> Cause | None:
     pattern = _pitch_pattern(target, diagnosis)
     if attempt.is_another_tune and (pattern is None or pattern.name != "narrow"):
         return Cause("another_tune")
+    if pattern or attempt.is_only_partly_like:
+        return pattern or Cause("partly_like")
     added = len(diagnosis.tones) - len(diagnosis.paired)
-    return pattern or (Cause("many_added") if added >= max(_FEWEST_ADDED, _MANY_ADDED * len(attempt.stretch)) else None)
+    return Cause("many_added") if added >= max(_FEWEST_ADDED, _MANY_ADDED * len(attempt.stretch)) else None
+
+
+def counts_would_mislead(attempt: Attempt, cause: Cause | None) -> bool:
+    return attempt.is_only_partly_like or (cause is not None and cause.name == "one_pitch")
 
 
 def phrase_to_practise(target: Notes, attempt: Attempt) -> range | None:
@@ -100,10 +111,9 @@ def _stays_on_one_pitch(target: Notes, diagnosis: Diagnosis) -> bool:
 
 def _pitch_pattern(target: Notes, diagnosis: Diagnosis) -> Cause | None:
     """Each cause predicts every note's error. The one that leaves the least is named, if it leaves little."""
-    paired = [note for note in diagnosis.verdicts if note.target_index is not None]
-    if len(paired) < _FEWEST_NOTES or sum(note.verdict == "wrong_pitch" for note in paired) < _FEWEST_WRONG:
+    errors = errors_in_own_key(target, diagnosis)
+    if len(errors) < _FEWEST_NOTES or (np.abs(errors) > _OUT_OF_KEY).sum() < _FEWEST_WRONG:
         return None
-    errors = np.array([note.cents for note in paired]) / CENTS_PER_SEMITONE
     wanted = target[diagnosis.alignment.target]
     guesses = [
         *_other_mode(target[:, PITCH], wanted[:, PITCH]),
@@ -154,4 +164,5 @@ def _drift(errors: Floats, onsets: Floats) -> list[Guess]:
 
 def _stretch(errors: Floats, wanted: Floats) -> list[Guess]:
     stretch = median_slope(wanted, errors) or 0
-    return [(Cause("wide" if stretch > 0 else "narrow"), stretch * wanted)] if abs(stretch) >= _LEAST_STRETCH else []
+    is_plain = abs(stretch) >= _LEAST_STRETCH and stretch > _NARROWEST
+    return [(Cause("wide" if stretch > 0 else "narrow"), stretch * wanted)] if is_plain else []

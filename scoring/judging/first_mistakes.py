@@ -1,29 +1,22 @@
-"""The mistakes that a calibration of format 1 weighs, as `sungrecall refit` 0.1 wrote it."""
+"""The mistakes that a calibration of format 1 weighs. It was fitted before the verdicts allowed for mishearing."""
 
 import numpy as np
 
 from scoring.judging.attempt import Attempt
-from scoring.judging.clues import Clues, fold
-from scoring.judging.mistakes import DECIMALS, capped_rms, errors_in_own_key, extra_seconds, lengths, uneven_gaps
-from scoring.notes import OFFSET, ONSET, PITCH, TIMES, Notes
+from scoring.judging.mistakes import DECIMALS, errors_in_own_key, extra_seconds, lengths, uneven_gaps
+from scoring.notes import OFFSET, ONSET, PITCH, TIMES, Floats, Notes
 
 _WORST = 2.0  # semitones
 _REPEAT = 0.2  # the weight of a missed repeat of the pitch before
 _SLACK = 1e-7  # seconds
 
 
-def measure_first_mistakes(target: Notes, attempt: Attempt, clues: Clues | None) -> dict[str, float]:
+def measure_first_mistakes(target: Notes, attempt: Attempt) -> dict[str, float]:
     """By the names in `scoring.calibration.FIRST_PARTS`."""
     diagnosis, count = attempt.diagnosis, len(attempt.stretch)
     fit, tones, sung = diagnosis.fit, diagnosis.tones, diagnosis.paired
     assert fit is not None
     errors = errors_in_own_key(target, diagnosis)
-    distances = np.abs(errors)
-    if clues:
-        for index, (onset, offset, pitch) in enumerate(sung.tolist()):
-            frames = np.abs(fold(clues.pitch[clues.frames(onset, offset)] - pitch + errors[index]))
-            if np.isfinite(frames).any():
-                distances[index] = np.nanmean(np.minimum(frames, _WORST))
     gaps = uneven_gaps(target[diagnosis.alignment.target], sung)
 
     missed = np.array(list(diagnosis.missed), dtype=np.intp)
@@ -33,9 +26,9 @@ def measure_first_mistakes(target: Notes, attempt: Attempt, clues: Clues | None)
     silent = (latest < 0) | (middles > tones[latest, OFFSET] + _SLACK)
     extra = extra_seconds(diagnosis)
     mistakes = {
-        "notes": capped_rms(errors, _WORST),
-        "intervals": capped_rms(np.diff(errors), _WORST),
-        "traced_pitch": capped_rms(distances, _WORST),
+        "notes": _capped_rms(errors, _WORST),
+        "intervals": _capped_rms(np.diff(errors), _WORST),
+        "traced_pitch": _capped_rms(errors, _WORST),
         "onsets": gaps,
         "traced_lengths": gaps,
         "missed": np.where(repeats, _REPEAT, 1).sum() / count,
@@ -43,3 +36,8 @@ def measure_first_mistakes(target: Notes, attempt: Attempt, clues: Clues | None)
         "extra": extra / (extra + lengths(sung).sum()),
     }
     return {name: round(float(value), DECIMALS) for name, value in mistakes.items()}
+
+
+def _capped_rms(values: Floats, most: float) -> float:
+    capped = np.minimum(np.abs(values), most)
+    return float(np.sqrt(capped @ capped / len(capped))) if len(capped) else 0.0

@@ -8,19 +8,23 @@ import numpy as np
 from scoring.judging.attempt import Attempt
 from scoring.judging.diagnosis import Diagnosis
 from scoring.judging.fit import PAUSE
-from scoring.notes import OFFSET, ONSET, PITCH, Floats, Notes
+from scoring.notes import CENTS_PER_SEMITONE, OFFSET, ONSET, PITCH, Floats, Notes
 from scoring.robust import median
 
 WORST = 1.5
 """Semitones. A wrong note is wrong, however far off."""
-TURNING_WRONG = (0.3, 0.8)
+TURNING_WRONG = (0.35, 0.65)
 """Between these errors, in semitones, a note goes from right to wrong."""
 PLAINLY_HEARD = 0.4
-"""Seconds. The pitch of a heard note that is shorter counts for less."""
+"""Seconds. The pitch of a note that is shorter counts for less."""
 GAP_BLUR = 0.04
 """Seconds added to the time between two onsets, since short ones are timed less exactly."""
-WORST_STRETCH = 1.0
+WORST_STRETCH = 0.7
 """The log of a gap's length over its expected length."""
+FIRST_GAP = 0.3
+"""The weight of the first gap, since singers ease into a first note."""
+STRAYING = (0.05, 0.3)
+"""Between these seconds off a steady tempo, an onset goes from in place to out of place."""
 ASIDE = 0.2
 """The weight of extra notes that a pause parts from the attempt, such as a false start."""
 _SLACK = 1e-7  # seconds, so that float error never settles which side of an edge a time is on
@@ -28,23 +32,36 @@ _LEAST_SECONDS = 1e-3
 DECIMALS = 7
 
 
-def measure_mistakes(target: Notes, attempt: Attempt, *, heard: bool) -> dict[str, float]:
-    """By the names in `scoring.calibration.PARTS`. Only notes that were `heard` get an allowance for mishearing."""
+def measure_mistakes(target: Notes, attempt: Attempt) -> dict[str, float]:
+    """By the names in `scoring.calibration.PARTS`."""
     diagnosis, asked = attempt.diagnosis, target[attempt.stretch.start : attempt.stretch.stop]
-    errors = np.maximum(np.abs(errors_in_own_key(target, diagnosis)) - diagnosis.pitch_doubts, 0)
-    weights = np.minimum(lengths(diagnosis.paired) / PLAINLY_HEARD, 1) if heard else 1
+    wanted, sung, signed = target[diagnosis.alignment.target], diagnosis.paired, errors_in_own_key(target, diagnosis)
+    allowances = np.array([diagnosis.verdicts[index].allowance for index in diagnosis.alignment.recall])
+    errors = np.maximum(np.abs(signed) - allowances / CENTS_PER_SEMITONE, 0)
+    weights = np.minimum(lengths(sung) / PLAINLY_HEARD, 1)
+    of_intervals = np.minimum(weights[1:], weights[:-1])
     missed, certainties = list(diagnosis.missed), list(diagnosis.missed.values())
     squares = {
-        "off_pitch": np.sum(weights * np.minimum(errors, WORST) ** 2) / len(asked),
-        "wrong": np.sum(weights * np.interp(errors, TURNING_WRONG, (0, 1))) / len(asked),
+        "off_pitch": weights @ np.minimum(errors, WORST) ** 2 / len(asked),
+        "wrong": weights @ np.interp(errors, TURNING_WRONG, (0, 1)) / len(asked),
+        "off_intervals": of_intervals @ np.minimum(np.diff(signed) ** 2, WORST**2) / (of_intervals.sum() + _SLACK),
+        "off_tempo": _off_tempo(wanted, diagnosis) / len(asked),
         "left_out": lengths(target[missed]) @ certainties / lengths(asked).sum(),
-        "added": extra_seconds(diagnosis) / lengths(diagnosis.paired).sum(),
+        "added": extra_seconds(diagnosis) / lengths(sung).sum(),
+        "run_together": sum(len(verdicts) - 1 for verdicts in diagnosis.held) / len(asked),
     }
     mistakes = {name: np.sqrt(square) for name, square in squares.items()}
-    mistakes["onsets"] = uneven_gaps(target[diagnosis.alignment.target], diagnosis.paired)
+    mistakes["onsets"] = uneven_gaps(wanted, sung)
     if len(diagnosis.tones) == len(asked):  # wrong pitches may have drawn the alignment off a rhythm that was right
         mistakes["onsets"] = min(mistakes["onsets"], uneven_gaps(asked, diagnosis.tones))
     return {name: round(float(value), DECIMALS) for name, value in mistakes.items()}
+
+
+def _off_tempo(wanted: Notes, diagnosis: Diagnosis) -> float:
+    """The seconds by which the onsets after the first stray from one steady tempo, summed and doubled."""
+    assert diagnosis.fit is not None
+    strays = np.abs(diagnosis.paired[:, ONSET] - diagnosis.fit.place(wanted)[:, ONSET]) / diagnosis.fit.tempo_ratio
+    return 2 * float((np.clip(strays[1:], *STRAYING) - STRAYING[0]).sum().round(DECIMALS - 1))
 
 
 def errors_in_own_key(target: Notes, diagnosis: Diagnosis) -> Floats:
@@ -59,7 +76,9 @@ def uneven_gaps(wanted: Notes, sung: Notes) -> float:
     if not len(wanted_gaps):
         return 0
     tempo = median(np.maximum(sung_gaps, _SLACK) / np.maximum(wanted_gaps, _SLACK))
-    return capped_rms(np.log((sung_gaps / tempo + GAP_BLUR) / (wanted_gaps + GAP_BLUR)), WORST_STRETCH)
+    stretches = np.abs(np.log((sung_gaps / tempo + GAP_BLUR) / (wanted_gaps + GAP_BLUR)))
+    weights = np.append(FIRST_GAP, np.ones(len(stretches) - 1))
+    return float(np.sqrt(weights @ np.minimum(stretches, WORST_STRETCH) ** 2 / weights.sum()))
 
 
 def extra_seconds(diagnosis: Diagnosis) -> float:
@@ -72,8 +91,3 @@ def extra_seconds(diagnosis: Diagnosis) -> float:
 
 def lengths(notes: Notes) -> Floats:
     return np.asarray(np.maximum(notes[:, OFFSET] - notes[:, ONSET], _LEAST_SECONDS))
-
-
-def capped_rms(values: Floats, most: float) -> float:
-    capped = np.minimum(np.abs(values), most)
-    return float(np.sqrt(capped @ capped / len(capped))) if len(capped) else 0.0

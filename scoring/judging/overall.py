@@ -6,7 +6,6 @@ import numpy as np
 
 from scoring.calibration import FIRST_PARTS, PARTS, Calibration, JuryModel
 from scoring.judging.attempt import Attempt
-from scoring.judging.clues import Clues
 from scoring.judging.first_mistakes import measure_first_mistakes
 from scoring.judging.mistakes import measure_mistakes
 from scoring.notes import Measures, Notes
@@ -17,15 +16,12 @@ FAR = 2
 """A target this many times longer or shorter than any in the calibration is flagged."""
 
 
-def overall_measures(target: Notes, attempt: Attempt, clues: Clues | None, profile: Profile) -> Measures:
+def overall_measures(target: Notes, attempt: Attempt, profile: Profile) -> Measures:
     diagnosis, calibration = attempt.diagnosis, profile.calibration
     if diagnosis.fit is None:
-        return {}
-    if calibration.parts is FIRST_PARTS:
-        mistakes = measure_first_mistakes(target, attempt, clues if calibration.contour else None)
-    else:
-        mistakes = measure_mistakes(target, attempt, heard=clues is not None)
-    parts = part_scores(mistakes, (clues and calibration.contour) or calibration.notes, calibration.parts)
+        return dict.fromkeys(["overall", *(f"{part}_score" for part in PARTS)], 0.0)
+    measure = measure_first_mistakes if calibration.parts is FIRST_PARTS else measure_mistakes
+    parts = part_scores(measure(target, attempt), calibration.notes, calibration.parts)
 
     # Mistakes are measured in the singer's own key and time. Where those are not free, a fixed rule charges for them.
     parts["pitch"] *= _within(100 * (diagnosis.fit.key - diagnosis.reference), profile.pitch_tolerance)

@@ -17,11 +17,11 @@ def contour_accuracy(wanted: Floats, sung: Floats, target_indices: Indices) -> f
     0.5
     """
     neighbours = np.diff(target_indices) == 1
-    same_direction = _directions(sung) == _directions(wanted)
+    same_direction = directions(sung) == directions(wanted)
     return float(same_direction[neighbours].mean())
 
 
-def _directions(pitches: Floats) -> Floats:
+def directions(pitches: Floats) -> Floats:
     """1 for each step up, −1 for each step down, and 0 for staying."""
     steps = np.diff(pitches)
     return np.asarray(np.sign(steps) * (np.abs(steps) > SAME_PITCH))

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from scoring.judging.attempt import Attempt
-from scoring.judging.correctness import is_near_miss
 from scoring.notes import Measures
 
 STRENGTH_DECIMALS = 4
@@ -27,7 +26,7 @@ def note_counts(attempt: Attempt) -> Measures:
         "sung_notes": len(attempt.notes),
         "correct_notes": verdicts["hit"],
         "wrong_notes": verdicts["wrong_pitch"],
-        "near_misses": sum(map(is_near_miss, diagnosis.verdicts)),
+        "near_misses": sum(note.is_near_miss for note in diagnosis.verdicts),
         "mistimed_notes": verdicts["early"] + verdicts["late"],
         "extra_notes": verdicts["extra"],
         "missed_notes": len(diagnosis.missed),
@@ -38,5 +37,6 @@ def note_counts(attempt: Attempt) -> Measures:
     return counts | {
         "attempted": notes_spanned / len(attempt.asked),
         "renditions": attempt.renditions,
+        "likeness": diagnosis.likeness,
         "alignment_strength": round(pairs.strength, STRENGTH_DECIMALS),
     }

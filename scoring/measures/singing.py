@@ -17,12 +17,15 @@ What the paper calls accuracy is our bias and error. We follow its distinctions,
 against its own.
 """
 
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from scoring.judging.diagnosis import Diagnosis, NoteVerdict
+from scoring.judging.diagnosis import Diagnosis
+from scoring.judging.verdicts import NoteVerdict
 from scoring.measures.contour_accuracy import contour_accuracy
 from scoring.measures.rhythm_error import rhythm_error
 from scoring.notes import CENTS_PER_SEMITONE, OCTAVE, ONSET, PITCH, Measures, Notes
@@ -35,58 +38,75 @@ Errors = list[tuple[int, float]]
 """Pairs of what was to be sung, a pitch class or a signed interval in semitones, and the error on it in cents."""
 
 
+@dataclass
+class PitchErrors:
+    """Of one take, or of several that have been added up."""
+
+    notes: Errors = field(default_factory=list)
+    intervals: Errors = field(default_factory=list)
+    in_chosen_key: Errors = field(default_factory=list)
+    """Those of the notes, less any key that the singer was free to choose for the take. That is no imprecision."""
+
+    def add(self, other: "PitchErrors") -> None:
+        self.notes += other.notes
+        self.intervals += other.intervals
+        self.in_chosen_key += other.in_chosen_key
+
+
 def singing_measures(target: Notes, diagnosis: Diagnosis) -> Measures:
     """The measures above for one take, with its contour accuracy and rhythm error. Empty if nothing was sung."""
     fit, pairs = diagnosis.fit, diagnosis.alignment
     if fit is None:
         return {}
     wanted, sung = target[pairs.target], diagnosis.paired
-    notes, intervals = pitch_errors(target, diagnosis.verdicts)
-    measures = error_summary(notes, intervals)
+    errors = pitch_errors(target, diagnosis.verdicts)
+    measures = error_summary(errors)
     if len(sung) > 1:  # a single note is always right in its own key
         semitones_off = np.abs(sung[:, PITCH] - wanted[:, PITCH] - fit.key)
         cents_off = np.round(CENTS_PER_SEMITONE * semitones_off, DECIMALS)
         measures["relative_note_error"] = tidy(cents_off.mean())
         measures["relative_within_50_cents"] = float(np.mean(cents_off <= IN_TUNE))
-    if intervals:
+    if errors.intervals:
         measures["contour_accuracy"] = contour_accuracy(wanted[:, PITCH], sung[:, PITCH], pairs.target)
     measures["rhythm_error"] = rhythm_error(wanted[:, ONSET], sung[:, ONSET], fit.tempo_ratio)
     return measures
 
 
-def pitch_errors(target: Notes, verdicts: Iterable[NoteVerdict]) -> tuple[Errors, Errors]:
-    """The errors of a take's notes, and those of its intervals."""
+def pitch_errors(target: Notes, verdicts: Iterable[NoteVerdict]) -> PitchErrors:
     cents = {
-        note.target_index: note.cents_from_target
+        note.target_index: (note.cents_from_target or 0, note.cents or 0)
         for note in verdicts
-        if note.target_index is not None and note.cents_from_target is not None
+        if note.target_index is not None
     }
     return errors_of_notes(target, cents)
 
 
-def errors_of_notes(target: Notes, cents: Mapping[int, float]) -> tuple[Errors, Errors]:
-    """The same, from the error of each target note that was sung, by its index."""
-    pitches = target[:, PITCH].tolist()
-    notes = [(round(pitches[i]) % OCTAVE, error) for i, error in cents.items()]
-    intervals = [(round(pitches[i] - pitches[i - 1]), cents[i] - cents[i - 1]) for i in cents if i - 1 in cents]
-    return notes, intervals
+def errors_of_notes(target: Notes, cents: Mapping[int, tuple[float, float]]) -> PitchErrors:
+    """From the `cents_from_target` and the `cents` of each target note that was sung, by its index."""
+    pitches, errors = target[:, PITCH].tolist(), {index: error for index, (error, _) in cents.items()}
+    notes = [(round(pitches[i]) % OCTAVE, error) for i, error in errors.items()]
+    intervals = [(round(pitches[i] - pitches[i - 1]), errors[i] - errors[i - 1]) for i in errors if i - 1 in errors]
+    chosen_key = statistics.median([error - judged for error, judged in cents.values()] or [0])
+    return PitchErrors(notes, intervals, [(pitch_class, error - chosen_key) for pitch_class, error in notes])
 
 
-def error_summary(notes: Errors, intervals: Errors) -> Measures:
+def error_summary(errors: PitchErrors) -> Measures:
     """Accuracy and precision, over one take or over many. A measure with no errors to rest on is None.
 
     A C sung three times, 10 cents flat, 20 sharp and 50 sharp:
 
-    >>> summary = error_summary(notes=[(0, -10.0), (0, 20.0), (0, 50.0)], intervals=[])
+    >>> three_cs = [(0, -10.0), (0, 20.0), (0, 50.0)]
+    >>> summary = error_summary(PitchErrors(notes=three_cs, in_chosen_key=three_cs))
     >>> summary["note_bias"], summary["note_error"], summary["note_precision"]
     (20.0, 26.6667, 30.0)
     """
+    notes, intervals = errors.notes, errors.intervals
     measures: Measures = {}
-    for name, errors in (("note", notes), ("interval", intervals)):
-        cents = np.array([error for _, error in errors])
-        measures[f"{name}_bias"] = tidy(cents.mean()) if errors else None
-        measures[f"{name}_error"] = tidy(np.abs(cents).mean()) if errors else None
-        measures[f"{name}_precision"] = _precision(errors)
+    for name, of_kind, repeated in (("note", notes, errors.in_chosen_key), ("interval", intervals, intervals)):
+        cents = np.array([error for _, error in of_kind])
+        measures[f"{name}_bias"] = tidy(cents.mean()) if of_kind else None
+        measures[f"{name}_error"] = tidy(np.abs(cents).mean()) if of_kind else None
+        measures[f"{name}_precision"] = _precision(repeated)
     # Upward and downward errors cancel in the bias, so shrunken intervals need a measure of their own.
     widenings = [error if interval > 0 else -error for interval, error in intervals if interval != 0]
     measures["interval_stretch"] = tidy(sum(widenings) / len(widenings)) if widenings else None
@@ -105,16 +125,6 @@ def interval_compression(intervals: Errors) -> float | None:
     squares = sum(interval**2 for interval, _ in intervals)
     shortfall = -sum(interval * error for interval, error in intervals) / CENTS_PER_SEMITONE
     return tidy(shortfall / squares) if squares else None
-
-
-def singer_measures(takes: Iterable[tuple[Errors, Errors]]) -> Measures:
-    """`error_summary` over all of one singer's takes, each given as its `pitch_errors`."""
-    notes: Errors = []
-    intervals: Errors = []
-    for take_notes, take_intervals in takes:
-        notes += take_notes
-        intervals += take_intervals
-    return error_summary(notes, intervals)
 
 
 def _precision(errors: Errors) -> float | None:

@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from scoring.errors import InputError
-from scoring.measures.singing import Errors, error_summary, errors_of_notes, interval_compression
+from scoring.measures.singing import PitchErrors, error_summary, errors_of_notes, interval_compression
 from scoring.notes import PITCH, Measures, Notes, as_notes
 from sungrecall.analysis.table import MAX_BYTES, Observation, Scoring, number_in
 from sungrecall.formats.tabular.records import read_records
 from sungrecall.tables.target_verdicts import TABLE
 
 NOTE_COLUMNS = ("target_onset", "target_offset", "target_pitch")
+ERROR_COLUMNS = ("cents_from_target", "cents")
 OUTCOMES = {"hit": "right", "wrong_pitch": "wrong_pitch", "early": "mistimed", "late": "mistimed", "missed": "missed"}
 CENT_DECIMALS = 2
 TargetCells = tuple[tuple[str, ...], ...]
@@ -70,7 +71,7 @@ def _summarise(path: Path, trials: list[Observation]) -> NoteSummary:
     if len(waiting) < len(trials):
         raise other_run
     summary = NoteSummary()
-    errors: dict[str, tuple[Errors, Errors]] = defaultdict(lambda: ([], []))
+    errors: dict[str, PitchErrors] = defaultdict(PitchErrors)
     read_notes, as_written = cache(_notes), cache(_as_written)  # a study has far fewer targets than takes
     for row, rows in _takes(path):
         if (trial := waiting.pop(row, None)) is None:
@@ -78,24 +79,21 @@ def _summarise(path: Path, trials: list[Observation]) -> NoteSummary:
         verdicts, target = [cells["verdict"] for cells in rows], tuple(map(itemgetter(*NOTE_COLUMNS), rows))
         if not trial.scoring or (verdicts.count("hit"), len(target)) != (trial.correct_notes, trial.target_notes):
             raise other_run
-        for pooled, own in zip(
-            errors[trial.participant], errors_of_notes(read_notes(target), _cents(rows)), strict=True
-        ):
-            pooled.extend(own)
+        errors[trial.participant].add(errors_of_notes(read_notes(target), _cents(rows)))
         if trial.item:
             _count(summary.melodies, trial, as_written(target, trial.scoring), verdicts)
     if waiting:
         raise other_run
     summary.singers = {
-        name: {"notes": len(notes), **error_summary(notes, intervals)}
-        | {"interval_compression": interval_compression(intervals)}
-        for name, (notes, intervals) in errors.items()
+        name: {"notes": len(pooled.notes), **error_summary(pooled)}
+        | {"interval_compression": interval_compression(pooled.intervals)}
+        for name, pooled in errors.items()
     }
     return summary
 
 
 def _takes(path: Path) -> Iterator[tuple[str, Rows]]:
-    records = read_records(path, ["row", *NOTE_COLUMNS, "verdict", "cents_from_target"], max_bytes=MAX_BYTES)
+    records = read_records(path, ["row", *NOTE_COLUMNS, "verdict", *ERROR_COLUMNS], max_bytes=MAX_BYTES)
     for row, of_take in groupby((cells for _, cells in records), key=lambda cells: cells["row"]):
         yield row, list(of_take)
 
@@ -104,9 +102,9 @@ def _notes(target: TargetCells) -> Notes:
     return as_notes(np.array([[number_in(cell, "a target note") for cell in note] for note in target], float), "target")
 
 
-def _cents(rows: Rows) -> dict[int, float]:
-    cents = (number_in(cells["cents_from_target"], "cents_from_target") for cells in rows)
-    return {index: error for index, error in enumerate(cents) if error is not None}
+def _cents(rows: Rows) -> dict[int, tuple[float, float]]:
+    cents = ([number_in(cells[column], column) for column in ERROR_COLUMNS] for cells in rows)
+    return {index: (error, judged or 0) for index, (error, judged) in enumerate(cents) if error is not None}
 
 
 def _as_written(target: TargetCells, scoring: Scoring) -> SungMelody:

@@ -1,6 +1,7 @@
 """Which trials count, why the others don't, and the arrays that the model is fitted to."""
 
-from collections import Counter
+import statistics
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,7 @@ from sungrecall.analysis.model.sample import ATTEMPT, CONDITION, IN_TIME, KIND, 
 from sungrecall.analysis.table import Observation, Table
 from sungrecall.formats.quoting import excerpt
 from sungrecall.messages import first_few
+from sungrecall.trial.fields import FIELDS
 from sungrecall.trial.flags import technical_faults
 
 PRACTICE, USUAL_KIND = "practice", "recall"
@@ -25,6 +27,9 @@ WILD = 1
 MAIN_GROUP = 0.8
 """The share of the trials that must be linked by common melodies, for the rest to be left out as strays."""
 BLOCKS_NAMED = 12
+SHARES = {name for name, field in FIELDS.items() if field.unit in ("0 to 1", "true/false")} - {"attempted"}
+"""The measures of which singing nothing, or only a little, earns less. A count of wrong notes is not one."""
+FEWEST_TO_COMPARE = 3
 Rule = tuple[str, Callable[[Observation], bool]]
 
 
@@ -40,7 +45,7 @@ class Selection:
 
 
 def select(table: Table, choices: Choices) -> Selection:
-    kept, left_out = table.trials, {}
+    kept, left_out = _scored_for_what_was_sung(table), {}
 
     def leave_out(*rules: Rule) -> None:
         nonlocal kept
@@ -62,7 +67,7 @@ def select(table: Table, choices: Choices) -> Selection:
         ("that could not be scored", lambda trial: trial.failed),
         ("with a technical fault", lambda trial: bool(technical_faults(trial.flags))),
     )
-    cautions, sung = [], [trial for trial in kept if (is_chosen(trial) or not blocks) and _is_sung(trial)]
+    cautions, sung = [], [trial for trial in kept if (is_chosen(trial) or not blocks) and _is_scored(trial)]
     kinds = Counter(trial.kind for trial in kept if trial.score is not None)
     is_lessons = len({trial.participant for trial in kept}) < FEWEST_PEOPLE  # no model will pool them
     if blocks:
@@ -74,7 +79,7 @@ def select(table: Table, choices: Choices) -> Selection:
             f"The table has trials of {len(kinds)} kinds ({', '.join(kind or 'unknown' for kind in kinds)}), and only "
             f"the {main_kind or 'unknown'} trials are analysed. Choose others with --blocks."
         )
-    leave_out(("with no singing", lambda trial: "no_singing" in trial.flags))
+    leave_out(("with no singing", lambda trial: "no_singing" in trial.flags and trial.score is None))
     leave_out(*_missing_values(table, kept))
     if not kept:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
@@ -82,6 +87,26 @@ def select(table: Table, choices: Choices) -> Selection:
     strays = set() if is_lessons else _strays(kept)
     leave_out(("with no melody in common with the rest", lambda trial: trial.participant in strays))
     return Selection(_in_order(kept), _in_order(sung), left_out, cautions)
+
+
+def _scored_for_what_was_sung(table: Table) -> list[Observation]:
+    """Silence counts as its score. A partial recall that is shorter than its melody's median loses in proportion."""
+    if table.columns.measure not in {*SHARES, "attempted"}:
+        return [replace(trial, score=None) if "no_singing" in trial.flags else trial for trial in table.trials]
+    by_item = defaultdict(list)
+    for trial in table.trials:
+        if trial.attempted and table.columns.measure in SHARES:
+            by_item[trial.item].append(trial.attempted)
+    if not by_item:
+        return table.trials
+    in_general = statistics.median(share for shares in by_item.values() for share in shares)
+    usual = {item: statistics.median(shares) for item, shares in by_item.items() if len(shares) >= FEWEST_TO_COMPARE}
+    return [
+        replace(trial, score=trial.score * min(trial.attempted / usual.get(trial.item, in_general), 1))
+        if trial.score and trial.attempted
+        else trial
+        for trial in table.trials
+    ]
 
 
 def without_stuck_levels(selection: Selection, sample: Sample) -> Selection:
@@ -148,8 +173,8 @@ def _about_scores_outside(outside: Floats, scores: Floats) -> str:
     return f"Some scores, such as {furthest:g}, lie outside 0 to 1, so no floor or ceiling is allowed for."
 
 
-def _is_sung(trial: Observation) -> bool:
-    return trial.score is not None and bool(trial.participant) and "no_singing" not in trial.flags
+def _is_scored(trial: Observation) -> bool:
+    return trial.score is not None and bool(trial.participant)
 
 
 def _in_order(trials: list[Observation]) -> list[Observation]:

@@ -76,6 +76,8 @@ class Observation:
     corrected: bool
     key_shift: float | None
     """Semitones from the key that was played to the singer's."""
+    attempted: float | None
+    """The share of the melody, if only that much was scored."""
     correct_notes: float | None
     target_notes: float | None
     shape: tuple[str, ...]
@@ -203,6 +205,7 @@ def _trial(cells: Mapping[str, str], columns: Columns) -> Observation:
         adaptive=other("order") == "adaptive",
         corrected=other("transcription") == "corrected",
         key_shift=number(columns.others.get("transposition", "")) if scoring else None,
+        attempted=number(columns.others.get("attempted", "")) if scoring and scoring.partial else None,
         correct_notes=number(columns.others.get("correct_notes", "")) if scoring else None,
         target_notes=number(columns.others.get("target_notes", "")) if scoring else None,
         shape=tuple(map(other, SHAPE_COLUMNS)) if scoring else (),

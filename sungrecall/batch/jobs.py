@@ -13,10 +13,12 @@ from scoring.errors import InputError
 from sungrecall.batch.manifest import Manifest, ManifestRow
 from sungrecall.batch.program import program_digest
 from sungrecall.formats.digests import file_sha256
+from sungrecall.formats.kinds import is_recording
 from sungrecall.formats.limits import MAX_AUDIO_BYTES, check_file
 from sungrecall.formats.tabular.columns import given_layout
-from sungrecall.formats.targets import names_file, read_melody
+from sungrecall.formats.targets import names_file
 from sungrecall.trial.declare import Given, declare, saved_with
+from sungrecall.trial.model import read_any_target
 from sungrecall.trial.profiles import BUILT_IN
 from sungrecall.trial.settings import RECORDED, TRANSCRIBED
 from sungrecall.trial.trial import WHO_AND_WHEN, Trial
@@ -40,12 +42,12 @@ class Job:
 
 def plan(manifest: Manifest, options: Given) -> Iterator[Job | str]:
     """For each row, its job or the reason why it has none. A bad option raises instead, as it would spoil them all."""
-    read_once = cache(read_melody)
+    read_once = cache(read_any_target)
     trials: dict[str, Trial] = {}  # most rows share theirs with many others
 
     def trial_for(row: ManifestRow, target: str | None, recall: Path) -> Trial:
         settings = _settings(manifest, row, options)
-        same = _key(target, settings, saved_with(recall))
+        same = _key(target, settings, saved_with(recall), is_recording(recall))
         if same not in trials:
             is_in_study = target and not manifest.target and names_file(target, manifest.folder)
             source = manifest.locate(target) if target and is_in_study else target

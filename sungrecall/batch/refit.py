@@ -18,7 +18,7 @@ from sungrecall.formats.values import parse_number
 from sungrecall.messages import Progress
 from sungrecall.trial.declare import Given
 from sungrecall.trial.flags import technical_faults
-from sungrecall.trial.judge import clues_in, judge, score_trial
+from sungrecall.trial.judge import judge, score_trial
 from sungrecall.trial.result import Result
 
 PASSES, FAILS = ("pass", "passed", "true", "yes", "1"), ("fail", "failed", "false", "no", "0")
@@ -35,19 +35,16 @@ class GradedTake:
 
     def graded(self) -> Graded:
         melody = tuple(np.diff(self.result.target[:, 2]).round(2).tolist())  # the same tune in any key
-        return Graded(_mistakes(self.result), self.passed, self.grade, melody)
+        return Graded(measure_mistakes(self.result.target, self.result.attempt), self.passed, self.grade, melody)
 
     def spoilt(self, wrong_notes: int, rng: np.random.Generator) -> Graded:
         """The same singing against a target in which some notes are a semitone away, taken for a fail."""
         result, target = self.result, self.result.trial.target.copy()
         moved = rng.choice(result.attempt.stretch, wrong_notes, replace=False)
         target[moved, 2] += rng.choice([-1, 1], wrong_notes)
-        mistakes = _mistakes(judge(result.trial.changed(target=target), result.heard))
+        spoilt = judge(result.trial.changed(target=target), result.heard)
+        mistakes = measure_mistakes(spoilt.target, spoilt.attempt)
         return replace(self.graded(), mistakes=mistakes, passed=False, grade=None, planted=True)
-
-
-def _mistakes(result: Result) -> dict[str, float]:
-    return measure_mistakes(result.target, result.attempt, heard=clues_in(result.heard) is not None)
 
 
 def planted_fails(takes: list[GradedTake]) -> list[Graded]:
@@ -80,7 +77,7 @@ def read_takes(
     for number, (job, (passed, mark)) in enumerate(zip(jobs, labels, strict=True), 1):
         if not isinstance(job, str) and passed is not None:
             result = score_trial(job.trial, job.recall)
-            if result.overall is not None and not technical_faults(result.flags):
+            if result.sung_notes and not technical_faults(result.flags):
                 takes.append(GradedTake(result, passed, mark))
         progress("Scoring", number, len(jobs))
     return takes
@@ -102,7 +99,7 @@ def calibrate(takes: list[GradedTake], source: str, strict: bool = False) -> tup
     counts = [len(take.result.target) for take in takes]
     seconds = [round(float(np.ptp(take.result.target[:, :2])), 2) for take in takes]
     calibration = Calibration(
-        format_version=2,
+        format_version=3,
         source=source,
         takes=len(takes),
         target_notes=(min(counts), max(counts)),

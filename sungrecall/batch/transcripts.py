@@ -13,6 +13,7 @@ from sungrecall.messages import explain_failure
 from sungrecall.output import Output, begins_like
 from sungrecall.report.left_out import explain_heard
 from sungrecall.trial.declare import Given, declare
+from sungrecall.trial.flags import flags_of
 from sungrecall.trial.hear import hear
 from sungrecall.trial.saved import NOTES_SUFFIX, as_json, as_saved
 from sungrecall.trial.settings import TRANSCRIBED
@@ -90,7 +91,7 @@ class Transcripts:
 
 def _to_save_with_notes(trial: Trial, heard: Transcription) -> str | None:
     """So that the notes are scored as their recording is. A plain take with no flags needs no such file."""
-    of_notes = trial.with_flags(heard.flags).changed(lead_in=trial.lead_in and trial.lead_in - heard.start)
+    of_notes = trial.with_flags(flags_of(heard)).changed(lead_in=trial.lead_in and trial.lead_in - heard.start)
     return None if as_saved(of_notes) == as_saved(Trial()) else as_json(of_notes)
 
 

@@ -11,6 +11,7 @@ from sungrecall.trial.settings import RECORDED
 
 EXTRAS = "More to write"
 ERRORS_SHOWN = 10
+MANY_OPENINGS = 1 / 3
 
 
 def batch(
@@ -66,6 +67,11 @@ def batch(
         lines.append("The other reasons are in the error column of trials.csv.")
     if tally.flagged:
         lines.append(f"A technical fault spoiled {tally.flagged} of the takes: see the flags column.")
+    if tally.openings > MANY_OPENINGS * tally.rows:
+        lines.append(
+            f"{tally.openings} of the takes are only a part of their melody, and the rest counts as missed. "
+            "To score only what was attempted, add --partial."
+        )
     lines.append(f"Wrote {out / 'trials.csv'}" + (f" and {out / 'index.html'}" if reports else ""))
     lines.append(
         f"{tally.rows - tally.failed} of {tally.rows} rows scored "

@@ -49,7 +49,6 @@ def live(
         "--hearings and --no-play": settings.get("hearings") and short.no_play,
         "--range and --transpose": vocal_range and settings.get("transpose"),
         "--stimulus and --no-play": stimulus and short.no_play,
-        "--stimulus and --range": stimulus and vocal_range,
         "--input and --range find": recording and vocal_range == "find",
         "--input and --attempts": recording and attempts > 1,
     }
@@ -71,7 +70,9 @@ def live(
     singer, melody = singer and printable(singer), printable(target_name(target))
     trial = trial.changed(singer=singer or trial.singer, melody=melody)
     saves = attempt_files(name_in(save, singer, melody) if save and save.is_dir() else save, attempts)
+    if vocal_range and trial.stimulus:
+        raise InputError("--range can't move a recorded stimulus.")
     if vocal_range:
-        voice = ask_range(source) if vocal_range == "find" else parse_range(vocal_range)
+        voice = ask_range(source, trial.channel) if vocal_range == "find" else parse_range(vocal_range)
         trial = trial.changed(transpose=float(transposition_into(trial.changed(transpose=0).notes_to_sing, voice)))
     run_attempts(trial, source, saves=saves, jsonl=jsonl)

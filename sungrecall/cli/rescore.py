@@ -20,7 +20,7 @@ def rescore(
     try:
         with upgraded_folder(data) as folder, progress_bar() as progress:
             with folder.reading() as db:
-                plans, outdated = stored_plans(db), outdated_takes(db, folder)
+                plans, outdated = stored_plans(db), outdated_takes(db)
             problems = list(Rescorer(folder, plans, folder.writing).rescore_all(outdated, progress))
     except KeyboardInterrupt:
         tell("Stopped. Run the same command to carry on from here.")

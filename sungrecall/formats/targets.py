@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes
+from sungrecall.formats.errors import NotNotesError
 from sungrecall.formats.inline import builtin_melodies, parse_inline, split_words, typed_notation
 from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.notation.written import Melody
@@ -31,10 +32,7 @@ def read_melody(spec: str | Path | ArrayLike, *, columns: str | None = None, tra
     elif isinstance(spec, str | os.PathLike):
         source, found = str(spec), read_file(Path(spec), columns=columns, track=track)
         if found is None or isinstance(found, Contour):
-            raise InputError(
-                f"{spec} is {'a pitch track' if found else 'not a file of notes'}, so it can't be "
-                "the target, which comes before the recall. To use singing as a target, transcribe it first."
-            )
+            raise NotNotesError(f"{spec} is {'a pitch track' if found else 'not a file of notes'}. Give its notes.")
         notes, notation = found if isinstance(found, Melody) else Melody(found)
     else:
         source, notes = "The target", as_melody(spec, "The target")

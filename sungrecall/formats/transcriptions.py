@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from realtime.hearing.transcription import Evidence, LeftOut, Transcription
+from realtime.hearing.transcription import LeftOut, Transcription
 from scoring.notes import Contour
 
 FRAME_TYPE = "<f8"
@@ -21,7 +21,6 @@ def encode(heard: Transcription) -> tuple[str, bytes | None]:
         "provenance": heard.provenance,
         **({"start": heard.start} if heard.start else {}),
         **({"left_out": [asdict(stretch) for stretch in heard.left_out]} if heard.left_out else {}),
-        **({"evidence": _listed(heard.evidence)} if heard.evidence else {}),
     }
     if heard.contour is None:
         return json.dumps(described), None
@@ -39,13 +38,4 @@ def decode(text: str, frames: bytes | None) -> Transcription:
         provenance=described["provenance"],
         start=described.get("start", 0),
         left_out=tuple(LeftOut(**stretch) for stretch in described.get("left_out", ())),
-        evidence=_evidence(**described["evidence"]) if "evidence" in described else None,
     )
-
-
-def _listed(evidence: Evidence) -> dict[str, object]:
-    return {"start": evidence.start, "onset": evidence.onset.tolist(), "sounding": evidence.sounding.tolist()}
-
-
-def _evidence(start: float, onset: list[float], sounding: list[float]) -> Evidence:
-    return Evidence(start, np.array(onset, dtype=float), np.array(sounding, dtype=float))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-from scoring.judging.diagnosis import Verdict
+from scoring.judging.verdicts import Verdict
 
 
 @dataclass(frozen=True)

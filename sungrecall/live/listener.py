@@ -12,6 +12,7 @@ from realtime.hearing.transcriber import Transcriber
 from realtime.hearing.transcription import Heard
 from realtime.sound import Samples
 from sungrecall.live.events import LevelMeasured, OnEvent, PitchEstimated
+from sungrecall.trial.hear import singers_channel
 from sungrecall.trial.trial import Trial
 
 LEVEL_EVERY = 0.05
@@ -35,6 +36,7 @@ class Listener:
     def __init__(self, rate: int, trial: Trial, on_event: OnEvent, piece: float = PROMPT_PIECE) -> None:
         self.transcriber = Transcriber(rate, trial.tracker_choice, live=True, any_sound=trial.any_sound)
         self._rate, self._on_event, self._piece = rate, on_event, piece
+        self._trial = trial
         self._frames = 0
         self._unmetered: list[Samples] = []
         self._metered = 0.0
@@ -52,7 +54,7 @@ class Listener:
 
     def listen(self, block: Samples) -> Iterator[tuple[Samples, Heard]]:
         """Each piece of a block shaped (frames, channels), with what it added, once its level and pitch are sent."""
-        size = math.ceil(self._piece * self._rate)
+        block, size = singers_channel(self._trial, block), math.ceil(self._piece * self._rate)
         for first in range(0, len(block), size):
             piece = block[first : first + size]
             heard = self.transcriber.push(piece)

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from realtime.audio.capture import Capture
+from realtime.audio.capture import Capture, check_channel
 from realtime.audio.sources import Source
 from realtime.hearing.trackers import DEFAULT_TRACKER
 from realtime.hearing.transcription import Heard
@@ -62,14 +62,20 @@ class RoomCheck:
 
 
 def check_room(
-    source: Source, *, min_snr: float = MIN_SNR, on_event: OnEvent = ignore, stop: threading.Event | None = None
+    source: Source,
+    *,
+    min_snr: float = MIN_SNR,
+    channel: int | None = None,
+    on_event: OnEvent = ignore,
+    stop: threading.Event | None = None,
 ) -> RoomCheck:
     warm_up(DEFAULT_TRACKER)
     with source.open() as stream:
+        check_channel(stream, channel)
         # This checks levels, for which a spoken vowel, an instrument or a test tone does as well as singing.
-        listener = Listener(stream.rate, Trial(any_sound=True), on_event, stream.piece)
+        listener = Listener(stream.rate, Trial(any_sound=True, channel=channel), on_event, stream.piece)
         capture = Capture(stream, limit=LONGEST, stop=stop)
-        levels = _Levels(stream.rate, stream.channels)
+        levels = _Levels(stream.rate, 1 if channel else stream.channels)
         phase = None
         with capture.running() as blocks:
             for block, heard in chain.from_iterable(map(listener.listen, blocks)):

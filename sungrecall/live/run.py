@@ -10,7 +10,7 @@ from typing import Protocol
 
 from numpy.typing import ArrayLike
 
-from realtime.audio.capture import Capture
+from realtime.audio.capture import Capture, check_channel
 from realtime.audio.round_trip import RoundTrip
 from realtime.audio.sources import Source, Stream
 from realtime.sound import Samples
@@ -78,6 +78,7 @@ def run_take(
     warm_up(trial.tracker_choice)
 
     with source.open(plan.sound, duplex=along) as stream:
+        check_channel(stream, trial.channel)
         trial = _with_stream(trial, plan, stream, measured)
         if save:
             trial = trial.changed(started=trial.started or datetime.now().astimezone().replace(microsecond=0))
@@ -118,8 +119,8 @@ def run_take(
 
 def check_before_singing(trial: Trial, save: Path | None) -> None:
     check_length(trial)
-    if trial.start is not None or trial.end is not None:
-        raise InputError("A replay is heard whole, so it can't have the `start` or `end` that was saved with it.")
+    if "stimulus" in trial.recordings and (trial.from_note or trial.to_note):
+        raise InputError("A recorded stimulus can't be cut to a range of notes. Record just those.")
     if save:
         check_free(save)
 
@@ -129,7 +130,7 @@ def _with_stream(trial: Trial, plan: TakePlan, stream: Stream, measured: RoundTr
     trial = trial.with_flags(stream.flags)
     if not stream.live:
         return trial
-    trial = trial.changed(device=stream.device, lead_in=plan.lead_in)
+    trial = trial.changed(device=stream.device, lead_in=float(plan.lead_in))
     if trial.mode != "along" or trial.latency is not None:
         return trial
     if measured and measured.device == stream.device:

@@ -38,7 +38,7 @@ from sungrecall.live.listener import Listener
 from sungrecall.report.viewable import ViewableResult
 from sungrecall.trial.declare import Target, declare
 from sungrecall.trial.flags import explain
-from sungrecall.trial.hear import as_block, checked_rate, singers_channel
+from sungrecall.trial.hear import as_block, checked_rate
 from sungrecall.trial.judge import judge
 from sungrecall.trial.settings import FED
 from sungrecall.trial.trial import Trial
@@ -86,7 +86,6 @@ class LiveTake:
             clock_known=clock_known,
             delay=trial.recording_delay(0),
             asked=self._asked,
-            clues_since=self._listener.transcriber.clues_since,
         )
         self._leak = LeakWatch(ticks, rate) if ticks else None
         self._phases = deque(_phases(ticks if self._along else (), first_note, latency))
@@ -105,7 +104,7 @@ class LiveTake:
 
         `at` is the time of the last of them by `time.perf_counter`. With it, events give the times of their audio.
         """
-        for piece, heard in self._listener.listen(singers_channel(self._trial, self._checked(samples))):
+        for piece, heard in self._listener.listen(self._checked(samples)):
             self._announce_phases()
             self._judge(heard)
             if self._attended:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from realtime.audio.capture import Capture
+from realtime.audio.capture import Capture, check_channel
 from realtime.audio.sources import Source
 from realtime.hearing.trackers import DEFAULT_TRACKER
 from realtime.hearing.transcription import Heard, SungNote
@@ -69,13 +69,16 @@ def transposition_into(target: Notes, vocal_range: VocalRange) -> int:
     return round(float(vocal_range.low + vocal_range.high - target[:, 2].min() - target[:, 2].max()) / 2)
 
 
-def find_range(source: Source, *, on_event: OnEvent = ignore, stop: threading.Event | None = None) -> VocalRange:
+def find_range(
+    source: Source, *, channel: int | None = None, on_event: OnEvent = ignore, stop: threading.Event | None = None
+) -> VocalRange:
     """Ask for a comfortably low note and then a comfortably high one."""
     warm_up(DEFAULT_TRACKER)
     phrases = _Phrases()
     with source.open() as stream:
+        check_channel(stream, channel)
         # Talk has no held notes anyway. A growl at the bottom of a range must count, and so must a player's notes.
-        listener = Listener(stream.rate, Trial(any_sound=True), on_event, stream.piece)
+        listener = Listener(stream.rate, Trial(any_sound=True, channel=channel), on_event, stream.piece)
         capture = Capture(stream, limit=4 * PATIENCE, stop=stop)
         asked, asked_at = None, 0.0
         with capture.running() as blocks:

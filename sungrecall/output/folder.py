@@ -45,7 +45,7 @@ class Output:
     """Use it in a `with` block: drafts that were not published by its end are deleted.
 
     Names are relative to `folder`, with `/` between their parts. `looks_ours` recognises output that is in no ledger,
-    such as version 0.1's or a copy. It decides only between setting a file aside and refusing, so it may be loose.
+    such as a copy or older output. It decides only between setting a file aside and refusing, so it may be loose.
     """
 
     def __init__(

@@ -9,6 +9,7 @@ from sungrecall.trial.flags import explain
 SOUNDS = {"speech": "speech", "instrument": "an instrument", "noise": "noise"}
 TIMED = 3
 """The most stretches of one sound whose times are given."""
+TOLD_WITH_THE_SOUNDS = ("sounds_left_out", "no_singing", "only_instrument")
 HOW_TO_KEEP = "If that was the recall, --any-sound keeps it (any_sound in Python or a study)."
 
 
@@ -19,7 +20,7 @@ def explain_heard(flags: Sequence[str], left_out: Sequence[LeftOut], *, sung: bo
     sentences = [tell_left_out(left_out) if sung else f"No singing was found, only {_describe(left_out)}."]
     if not sung or any(stretch.sound == "instrument" for stretch in left_out):
         sentences.append(HOW_TO_KEEP)
-    return sentences + [explain(flag) for flag in flags if flag not in ("sounds_left_out", "no_singing")]
+    return sentences + [explain(flag) for flag in flags if flag not in TOLD_WITH_THE_SOUNDS]
 
 
 def tell_left_out(left_out: Sequence[LeftOut]) -> str:

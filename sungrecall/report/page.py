@@ -8,10 +8,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from scoring.errors import InputError
-from scoring.judging.correctness import FOR_A_NEAR_MISS, FOR_ANOTHER_TUNE, FOR_MISTIMED
+from scoring.judging.causes import counts_would_mislead, find_cause
+from scoring.judging.correctness import mean_credit
 from sungrecall.formats.kinds import is_recording
 from sungrecall.output import Output, begins_like
 from sungrecall.report.roll.drawing import draw_roll
@@ -29,6 +31,8 @@ PARTS = {"pitch_score": "Pitch", "rhythm_score": "Rhythm", "completeness_score":
 UNIT_SIGNS = {"cents": "¢", "cents/second": "¢/s", "seconds": " s", "ms": " ms", "Hz": " Hz"}
 ROUNDINGS = {"correctness": shown_correctness, "overall": shown_overall}
 NOTEBOOK_HEIGHT = 940
+KEY_MOVED = 0.3
+"""Semitones that show in the picture."""
 
 
 @cache
@@ -121,28 +125,26 @@ def _heading(result: Result, sentences: list[str]) -> str:
     """The count of right notes or, where that would say nothing, the sentence that says most."""
     if result.overall is None:
         return "No score"
+    if not result.sung_notes:
+        return "Nothing was sung."
     if len(result.attempt.asked) == 1:
         return sentences[0]
-    if "weak_alignment" in result.flags:
-        return next((sentence for sentence in sentences if sentence in CAUSES.values()), CAUSES["another_tune"])
+    cause = find_cause(result.target, result.attempt)
+    if cause and counts_would_mislead(result.attempt, cause):
+        return CAUSES.get(cause.name, CAUSES["partly_like"])
     added = f", with {result.extra_notes} added" if result.extra_notes else ""
     return f"{result.correct_notes} of {len(result.attempt.stretch)} notes were right{added}."
 
 
 def _working(result: Result) -> str:
-    """How `correctness` follows from the verdicts that are drawn, without the terms that are 0."""
-    if result.correctness is None:
+    """How `correctness` follows from the notes that are drawn."""
+    if not result.sung_notes:
         return ""
-    earned, due = [f"{result.correct_notes} right"], [f"{len(result.attempt.stretch)} to sing"]
-    if result.mistimed_notes:
-        earned.append(f"{FOR_MISTIMED:g} × {result.mistimed_notes} early or late")
-    if result.near_misses:
-        earned.append(f"{FOR_A_NEAR_MISS:g} × {result.near_misses} wrong but near")
-    if result.extra_notes:
-        due.append(f"{result.extra_notes} extra")
-    share = " ÷ ".join(f"({' + '.join(terms)})" if len(terms) > 1 else terms[0] for terms in (earned, due))
-    chance = f" × {FOR_ANOTHER_TUNE:g}, as these notes match by chance" if result.attempt.is_another_tune else ""
-    return f"Correctness {shown_score('correctness', result.correctness)} = {share}{chance}."
+    shown, credit = shown_score("correctness", result.correctness), mean_credit(result.target, result.diagnosis)
+    sum_ = "is the notes' mean credit"
+    if result.likeness < 1:
+        sum_ = f"= the notes' mean credit, {credit:.2f}, × the likeness to this tune, {result.likeness:.2f}"
+    return f"Correctness {shown} {sum_}. A note earns less the further it is off, and a missed or extra one earns 0."
 
 
 def _placement(result: Result) -> str:
@@ -160,9 +162,9 @@ def _placement(result: Result) -> str:
         when = "when it was played"
     moved = diagnosis.reference
     key = f" The target is moved {abs(moved):.2f} semitones {'up' if moved > 0 else 'down'}." * (abs(moved) >= 0.005)
+    key += " It follows the singer's key, so a slip counts once." * bool(np.ptp(diagnosis.references) >= KEY_MOVED)
     tolerance = f"{1000 * result.profile.timing_tolerance:g} ms"
-    doubt = ", or a little more for a soft onset" if result.heard.contour else ""
-    return f"Each target note is drawn {when}. Early and late mean more than {tolerance} from there{doubt}.{key}"
+    return f"Each target note is drawn {when}. Early and late mean more than {tolerance} from there.{key}"
 
 
 def _score_groups(result: Result) -> list[tuple[str, list[tuple[Field, str]]]]:

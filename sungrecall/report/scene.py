@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scoring.judging.diagnosis import NoteVerdict
+from scoring.judging.verdicts import NoteVerdict
 from sungrecall.trial.result import Result
 
 CONTEXT = 4

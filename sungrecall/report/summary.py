@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from scoring.calibration import PARTS
-from scoring.judging.causes import Cause, find_cause, phrase_to_practise
-from scoring.judging.diagnosis import NoteVerdict
+from scoring.judging.causes import Cause, counts_would_mislead, find_cause, phrase_to_practise
+from scoring.judging.verdicts import NoteVerdict
 from scoring.notes import midi_to_name
 from sungrecall.report.left_out import explain_heard
 from sungrecall.report.places import Places, listed
@@ -20,6 +20,7 @@ UNTRIED_NOTES, UNTRIED_SHARE = 2, 0.25
 CAUSES = {
     "one_pitch": "You stayed on one note.",
     "another_tune": "That sounded like a different tune.",
+    "partly_like": "Only some of that was like the tune.",
     "minor": "You sang it in the minor, and it is in the major.",
     "major": "You sang it in the major, and it is in the minor.",
     "narrow": "Your intervals were too narrow: the tune goes further up and down.",
@@ -43,14 +44,15 @@ def summarise(result: Result) -> list[str]:
     """The scores first, then the cause, what went wrong, the key and tempo, any advice, and any cautions."""
     if result.overall is None:
         return cautions(result)
+    if not result.sung_notes:
+        return ["Correctness 0.00: nothing was sung.", *cautions(result)]
     if len(result.attempt.asked) == 1:
         return [_headline(result), *_long_note(result), *cautions(result)]
     cause = find_cause(result.target, result.attempt)
-    right_by_chance = "weak_alignment" in result.flags or (cause is not None and cause.name == "one_pitch")
-    headline = _headline(result, "" if right_by_chance else _tally(result))
+    headline = _headline(result, "" if counts_would_mislead(result.attempt, cause) else _tally(result))
     places = Places(result.trial.notation)
     opening = [headline, *_what_was_scored(result, places), *([_cause(cause, places)] if cause else [])]
-    if right_by_chance:
+    if result.attempt.is_another_tune or cause == Cause("one_pitch"):
         return [*opening, *cautions(result)]
     details = [*_mistakes(result, cause, places), *_manner(result, cause), *_advice(result, cause, places)]
     return [*opening, *details, *cautions(result)]
@@ -75,7 +77,7 @@ def cautions(result: Result) -> list[str]:
 
 def headline_scores(result: Result) -> list[str]:
     """A small table of the scores that are most often wanted, after an empty line; nothing if there are none."""
-    if result.overall is None:
+    if not result.sung_notes:
         return []
     other_clock = "fitted_onset_f" if result.trial.mode == "along" else "onset_f"
     shown = [name for name in HEADLINE_SCORES if name != other_clock and result.scores[name] is not None]
@@ -150,7 +152,7 @@ def _mistakes(result: Result, cause: Cause | None, places: Places) -> list[str]:
 
 
 def _each(mistakes: dict[int, str], in_general: str, places: Places, together: bool = False) -> list[str]:
-    if len(mistakes) > NAMED or together:
+    if len(mistakes) > (1 if together else NAMED):
         return [f"{places.name(list(mistakes))} were {in_general}"]
     return [f"{places.name([index])} was {mistake}" for index, mistake in mistakes.items()]
 

@@ -44,7 +44,7 @@ def host_cautions(folder: DataFolder, plan: StudyPlan) -> list[str]:
 def _about_the_folder(folder: DataFolder) -> list[str]:
     found = [problem] if (problem := folder.room_problem()) else []
     with folder.reading() as db:
-        if outdated_takes(db, folder):
+        if outdated_takes(db):
             found.append(
                 f"Some takes have an earlier release's scores. To renew them: sungrecall rescore {folder.path}"
             )

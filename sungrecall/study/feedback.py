@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from scoring.judging.causes import Cause, find_cause, phrase_to_practise
-from scoring.judging.correctness import credit, is_near_miss
+from scoring.judging.causes import Cause, counts_would_mislead, find_cause, phrase_to_practise
 from scoring.notes import OCTAVE, OFFSET, ONSET, PITCH, TIMES, Floats, hz_to_midi
-from sungrecall.report.summary import shown_correctness, shown_overall
+from sungrecall.report.summary import shown_correctness
 from sungrecall.study.texts import Wording
 from sungrecall.trial.result import Result
 
@@ -23,11 +22,11 @@ def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any
     cents = result.long_note_error if is_long_note else None
     in_tune = cents is not None and all(note.verdict != "wrong_pitch" for note in verdicts)
     cause = find_cause(result.target, result.attempt)
-    by_chance = "weak_alignment" in result.flags or (cause is not None and cause.name == "one_pitch")
+    by_chance = counts_would_mislead(result.attempt, cause)
     counted = () if by_chance else verdicts
     phrase = None if cause else phrase_to_practise(result.target, result.attempt)
 
-    if result.correctness is None:
+    if not result.sung_notes:
         lines = [words.say("score_none")]
     elif cents is not None:
         lines = [words.say("score_in_tune")] if in_tune else _out_of_tune(result, cents, words)
@@ -43,9 +42,6 @@ def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any
     named += [cause.note] if cause and cause.note is not None else []
     return {
         "correctness": _marks(result),
-        "score": None if result.overall is None else round(FULL_MARKS * shown_overall(result.overall)),
-        "cents": None if cents is None else round(cents),
-        "in_tune": in_tune,
         "title": title,
         "body": "\n\n".join(body),
         "legend": {name: words.say(f"legend_{name}") for name in ("target", "hit", "partly", "added", "voice")},
@@ -53,7 +49,7 @@ def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any
         "scored": [result.attempt.stretch[0], result.attempt.stretch[-1]],
         "numbered": named,
         "hits": [note.target_index for note in counted if note.verdict == "hit"],
-        "partly": [note.target_index for note in counted if 0 < credit(note) < 1],
+        "partly": [note.target_index for note in counted if note.is_near_miss or note.verdict in ("early", "late")],
         "added": [] if by_chance or is_long_note else _added(result),
         "voice": _voice(result),
     }
@@ -69,12 +65,11 @@ def _out_of_tune(result: Result, cents: float, words: Wording) -> list[str]:
             words.say("score_sharp" if cents > 0 else "score_flat", cents=abs(round(cents))),
             words.say("score_cents"),
         ]
-    little = "little_" if any(map(is_near_miss, result.diagnosis.verdicts)) else ""
+    little = "little_" if result.near_misses else ""
     return [words.say(f"score_{little}{'high' if cents > 0 else 'low'}")]
 
 
 def _tally(result: Result, words: Wording) -> str:
-    """Every count that `correctness` is made of."""
     others = {
         "score_near": result.near_misses,
         "score_mistimed": result.mistimed_notes,
@@ -117,10 +112,11 @@ def _voice(result: Result) -> list[tuple[float, float | None]]:
     if contour is None or diagnosis.fit is None:
         return []
     time, pitch = contour.time - result.delay, hz_to_midi(np.maximum(contour.hz, 1))
+    keys = np.interp(time, diagnosis.paired[:, TIMES].ravel(), diagnosis.references.repeat(2))
     for onset, offset, judged_pitch in diagnosis.tones:  # an octave that the verdict forgave is not drawn as a fault
         during = slice(*np.searchsorted(time, [onset, offset]))
         pitch[during] -= OCTAVE * np.round((pitch[during] - judged_pitch) / OCTAVE)
-    frames = np.column_stack([_on_target_clock(result, time), pitch - diagnosis.reference, contour.hz])
+    frames = np.column_stack([_on_target_clock(result, time), pitch - keys, contour.hz])
     if result.attempt.renditions > 1:
         frames = frames[(time >= diagnosis.tones[0, ONSET]) & (time <= diagnosis.tones[-1, OFFSET])]
     return [(at, value if hz else None) for at, value, hz in frames.round(DECIMALS).tolist()]

@@ -68,7 +68,7 @@ def run_step(
             return _play(running, session, step, step.block, source, control)
         if not isinstance(step.block, MeasuringBlock):
             return {}
-        finding = step.block.measure(source, control.show, control.stop)
+        finding = step.block.measure(source, step.state.settings.channel, control.show, control.stop)
     except DeviceError as error:
         log.error("%s", error)
         finding = Finding(problem="no_device")

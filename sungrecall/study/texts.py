@@ -23,9 +23,9 @@ NEWER_FEEDBACK = (
     *(name for name in DEFAULT_TEXTS if name.startswith("cause_")),
     *("legend_partly", "legend_added"),
 )
-"""What is said of a melody that version 0.1 did not say, so that the studies written for it have no translation."""
+"""What is said of a melody that the earliest studies did not say, and so have no translation of."""
 WAY_OUT = ("whose_turn", "stop", "stop_question", "stop_text", "stop_now")
-"""Version 0.1 lacked these too, but they can't be left out, so a translation without them shows them in English."""
+"""They lacked these too, but they can't be left out, so a translation without them shows them in English."""
 SETTING = re.compile(r"^(\w+) = .*\n", re.MULTILINE)
 
 

@@ -9,7 +9,7 @@ from sungrecall.trial.fields import NOTE_FIELDS, Field
 
 TABLE = "target_verdicts"
 GROUP = "Each target note"
-JUDGED = ("verdict", "cents", "cents_from_target", "timing_ms", "certainty")
+JUDGED = ("verdict", "cents", "cents_from_target", "timing_ms", "certainty", "allowance", "credit", "weight")
 TARGET_NOTE_FIELDS = [
     Field("target_index", "index", "The note's place in the target, counted from 0.", GROUP),
     Field("target_onset", "seconds", "When it begins, on the target's own clock.", GROUP),

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from scoring.judging.attempt import PARTLY_LIKE_BELOW
 from scoring.measures.melody_features import describe_melody
 from scoring.notes import ONSET, PITCH, Notes
 from sungrecall.output import Output, begins_like
@@ -47,6 +48,8 @@ HEADER_MARKS = {
     "dictionary": rb"table\W+column\W+type\W+unit\W+group\W+meaning",
 }
 """What each table's header has, even after a spreadsheet saved it, and a user's table of that name would not."""
+AN_OPENING = 0.75
+"""The share of a melody under which a recall is only a part of it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,8 @@ class Tally:
     failed: int = 0
     flagged: int = 0
     """Takes that a technical fault spoiled."""
+    openings: int = 0
+    """Takes that are plainly their melody, but were scored on all of it though they cover much less."""
 
 
 def write_tables(
@@ -107,6 +112,7 @@ def write_tables(
             tally.rows += 1
             tally.failed += trial.result is None
             tally.flagged += bool(trial.result and technical_faults(trial.result["flags"]))
+            tally.openings += bool(trial.result and _is_opening(trial.result))
             identity = [tally.rows, *map(trial.columns.get, columns)]
             described = {} if trial.target is None else describe_melody(trial.target) | {FORM.name: _form(trial.target)}
             values = {**(trial.result or {}), **described, "error": trial.error}
@@ -170,8 +176,13 @@ def _form(target: Notes) -> str:
     return f"f{hashlib.sha256(json.dumps(relative.tolist()).encode()).hexdigest()[:FORM_DIGITS]}"
 
 
+def _is_opening(result: dict[str, Any]) -> bool:
+    is_partial = result["provenance"]["settings"].get("allow_partial")
+    return not is_partial and (result.get("likeness") or 0) >= PARTLY_LIKE_BELOW and result["attempted"] < AN_OPENING
+
+
 def _left_out_seconds(result: dict[str, Any] | None) -> float | None:
-    """Undefined for a result that version 0.1 stored, which took every pitched sound for singing."""
+    """Undefined for a result in a data folder of schema 1, which took every pitched sound for singing."""
     if result is None or "left_out" not in result:
         return None
     return round(math.fsum(stretch["end"] - stretch["start"] for stretch in result["left_out"]), 4)

@@ -16,9 +16,11 @@ from scoring.profile import Profile
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.kinds import is_recording
 from sungrecall.formats.notation.written import Melody
-from sungrecall.formats.targets import read_melody
+from sungrecall.formats.recalls import MIDI_SUFFIXES, MUSICXML_SUFFIXES
+from sungrecall.formats.targets import names_file
 from sungrecall.messages import did_you_mean
 from sungrecall.trial.hear import Recall, TranscribedTake
+from sungrecall.trial.model import read_any_target
 from sungrecall.trial.profiles import load_profile
 from sungrecall.trial.saved import Saved, saved_beside
 from sungrecall.trial.settings import DISTRACTORS, NO_DISTRACTOR, SETTINGS, Route, nearest_setting
@@ -29,6 +31,7 @@ Target = str | Path | ArrayLike | Melody
 Given = Mapping[str, Any]
 """Settings by name. One that is None has not been given."""
 ONLY_FOR_AUDIO = ("channel",)
+NOT_TRANSPOSABLE = "A recorded stimulus can't be transposed. Record it in the new key."
 
 
 def declare(target: Target | None, given: Given, route: Route, recall: Recall | None = None) -> Trial:
@@ -44,16 +47,29 @@ def declare(target: Target | None, given: Given, route: Route, recall: Recall | 
     if "latency" in given:
         values["flags"] = [flag for flag in saved.get("flags", ()) if flag != "timing_unverified"]
     profile_only = {name: values.pop(name) for name in given if name not in SETTINGS}
-    values["profile"] = load_profile(values.get("profile", "standard"), **profile_only)
+    try:
+        values["profile"] = load_profile(values.get("profile", "standard"), **profile_only)
+    except InputError as error:
+        if "profile" in given or "profile" not in saved:
+            raise
+        problem = f"The JSON file beside {recall!s} names a profile that can't be read. {error}"
+        if "profile" in route:
+            raise InputError(f"{problem} Give one with --profile.") from None
+        warnings.warn(f"{problem} Its notes are saved without it.", stacklevel=3)
+        del values["profile"]
     if target is not None:
         reading = {"columns": values.get("columns"), "track": values.get("target_track")}
-        values["target"], values["notation"] = target if isinstance(target, Melody) else read_melody(target, **reading)
+        _check_order(target, recall)
+        melody = target if isinstance(target, Melody) else read_any_target(target, **reading)
+        values["target"], values["notation"] = melody
     trial = checked_trial(values)
     if "distractor" in given:
         trial = _with_distractor(trial)
     if not trial.stimulus or not len(trial.target):
         return trial
     if "stimulus" in saved and trial.stimulus_sha256 and _is_saved_stimulus(trial, saved["stimulus"]):
+        if round(trial.transpose - saved.get("transpose", 0)):
+            raise InputError(NOT_TRANSPOSABLE)
         return trial.changed(stimulus=saved["stimulus"])
     return _in_key_of_stimulus(trial, Path(trial.stimulus), given.get("transpose"))
 
@@ -81,6 +97,19 @@ def _honoured(given: Given, route: Route) -> dict[str, Any]:
             value = os.fspath(value)
         values[name] = value.item() if isinstance(value, np.generic) else value
     return values
+
+
+def _check_order(target: Target, recall: Recall | None) -> None:
+    """A recording may be the target, but before a written melody it is far more likely in the wrong place."""
+    if not isinstance(target, str | os.PathLike) or not isinstance(recall, str | os.PathLike):
+        return
+    is_written = not names_file(str(recall)) or Path(recall).suffix.lower() in {
+        *MIDI_SUFFIXES,
+        *MUSICXML_SUFFIXES,
+        ".abc",
+    }
+    if is_written and names_file(str(target)) and is_recording(Path(target)):
+        raise InputError(f"{target} is a recording and {recall} is not, but the target comes before the recall.")
 
 
 def _is_past_hearing(recall: Recall | None) -> bool:
@@ -112,7 +141,7 @@ def _in_key_of_stimulus(trial: Trial, path: Path, given_transpose: float | None)
         warnings.warn(f"The target was not recognised in {path}, so that is taken to be in its key.", stacklevel=4)
     semitones = key.semitones if key else 0
     if given_transpose and round(given_transpose - semitones):
-        raise InputError("A recorded stimulus can't be transposed. Record it in the new key.")
+        raise InputError(NOT_TRANSPOSABLE)
     recordings = trial.recordings | {"stimulus": path}
     return trial.changed(
         stimulus=path.name, stimulus_sha256=file_sha256(path), transpose=semitones, recordings=recordings

@@ -42,7 +42,7 @@ def _matching(prefix: str) -> list[tuple[str, str, str]]:
 FIELDS = {
     **_group(
         "Assessment",
-        ("correctness", "0 to 1", "How much of the melody was sung right, from the counts of the verdicts."),
+        ("correctness", "0 to 1", "How much of the melody was sung right. Chance is near 0."),
         ("overall", "0 to 1", "Estimated chance that a conservatory jury passes the take."),
         ("passed", "true/false", "Whether overall reaches the profile's threshold."),
         ("pitch_score", "0 to 1", "Chance that the pitch is good enough. Overall is the three parts multiplied."),
@@ -60,6 +60,7 @@ FIELDS = {
         ("extra_notes", "count", "Sung notes that stand for no target note."),
         ("attempted", "0 to 1", "Share of the target from the first note attempted to the last."),
         ("renditions", "count", "How often the melody was sung whole. If more than once, the last is judged."),
+        ("likeness", "0 to 1", "How far the recall is this melody at all. It multiplies the credit in correctness."),
         ("alignment_strength", "up to 1", "How surely the recall is this melody: 1 for a copy, about 0 for chance."),
     ),
     **_group(
@@ -85,6 +86,15 @@ FIELDS = {
         ("interval_precision", "cents", "Standard deviation of the error over repeats of an interval: 0 is best."),
         ("contour_accuracy", "0 to 1", "Share of the intervals that go up, go down or stay as the target's do."),
         ("rhythm_error", "ms", "Mean absolute error of the times between onsets, after the tempo fit."),
+    ),
+    **_group(
+        "Proficiency",
+        ("interval_errors", "count", "Intervals that are over a semitone from the target's."),
+        ("contour_errors", "count", "Intervals that go up, go down or stay where the target's don't."),
+        ("time_errors", "count", "Notes that are 25% or more longer or shorter than the note before predicts."),
+        ("pitch_stability", "cents", "Mean difference between a phrase and its repeat: 0 is best."),
+        ("mean_ioi", "seconds", "Mean time from one sung onset to the next."),
+        ("temporal_variability", "ratio", "Coefficient of variation of those times, each over the target's."),
     ),
     **_group(
         "Long note",
@@ -145,10 +155,13 @@ NOTE_FIELDS = _group(
     ("confidence", "0 to 1", "How sure the transcriber is of it."),
     ("verdict", "text", "hit, wrong_pitch, early, late or extra."),
     ("target_index", "index", "The target note that it stands for, counted from 0."),
-    ("cents", "cents", "How sharp it was, after the key and tuning that the profile allows."),
+    ("cents", "cents", "How sharp it was, in the key that the singer was held to at that note."),
     ("cents_from_target", "cents", "How sharp it was against the target as played, in the singer's octave."),
     ("timing_ms", "ms", "How late it was on the singer's own beat, or in sing-along on the target's."),
     ("certainty", "0 to 1", "How strongly the evidence favours the verdict."),
+    ("allowance", "cents", "Added to the pitch tolerance, for a short note and for a key that the notes leave vague."),
+    ("credit", "0 to 1", "What it earned towards correctness, by its pitch and timing."),
+    ("weight", "0 to 1", "How much it counts in correctness: less if it is shorter than 0.5 s."),
     ("scored", "true/false", "False for a note of a rendition other than the one that is judged."),
 )
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from realtime.hearing.transcription import Transcription
+
 
 @dataclass(frozen=True)
 class Flag:
@@ -39,6 +41,8 @@ FLAGS = {
     ),
     "second_voice": Flag("Another voice runs through the take. Listen to the recording before using the scores."),
     "no_singing": Flag("No singing was found."),
+    "only_instrument": Flag("Only an instrument was heard. It may have been the recall, so there is no score."),
+    "earlier_hearing": Flag("The recording is gone or changed, so these are the notes that an earlier version heard."),
     "weak_alignment": Flag("The recall is hardly more like the target than chance, so single verdicts mean little."),
     "outside_calibration": Flag(
         "The overall score was calibrated on melodies of a very different length, so treat it as a rough guide."
@@ -46,6 +50,9 @@ FLAGS = {
 }
 WORTH_A_LISTEN = ("doubtful_notes", "unsure_of_singing", "second_voice", "time_limit")
 """Cautions after which the scores may not be of what was sung."""
+
+MAY_HIDE_SINGING = ("interrupted", "unsure_of_singing", "only_instrument")
+"""With one of these, or a fault, a take with no notes does not show that the singer gave up."""
 
 
 def explain(flag: str) -> str:
@@ -56,6 +63,12 @@ def explain(flag: str) -> str:
 def withhold_scores(flags: Iterable[str]) -> bool:
     """Whether one of them is a fault that leaves nothing to score."""
     return any(FLAGS[flag].withholds_scores for flag in flags if flag in FLAGS)
+
+
+def flags_of(heard: Transcription) -> tuple[str, ...]:
+    """With what else must go with its notes, for them to be scored as their recording is."""
+    played = not len(heard) and any(stretch.sound == "instrument" for stretch in heard.left_out)
+    return (*heard.flags, "only_instrument") if played and not withhold_scores(heard.flags) else heard.flags
 
 
 def technical_faults(flags: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from realtime.hearing.boundaries import SHORTEST_NOTE
 from realtime.hearing.transcriber import transcribe_blocks, transcribe_contour
-from realtime.hearing.transcription import Evidence, LeftOut, Transcription
+from realtime.hearing.transcription import LeftOut, Transcription
 from realtime.sound import Samples
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, as_notes
@@ -132,7 +132,8 @@ def _with_origin(heard: Transcription, start: float | None, end: float | None, *
 def _cut(heard: Transcription, source: object, start: float | None, end: float | None) -> Transcription:
     if start is not None or end is not None:
         first, last = start or 0, np.inf if end is None else end
-        check_span(source, first, end, heard.notes[:, 1].max() if start and len(heard) else np.inf)
+        length = heard.duration or (heard.notes[:, 1].max() if len(heard) else np.inf)
+        check_span(source, first, end, length if start else np.inf)
         earliest = start or -np.inf  # a pickup lies before 0 s
         kept = _within(heard, earliest, last)
         notes = heard.notes[kept].clip([earliest, earliest, -np.inf], [last, last, np.inf])
@@ -145,7 +146,6 @@ def _cut(heard: Transcription, source: object, start: float | None, end: float |
             duration=None if heard.duration is None else min(heard.duration, last) - first,
             flags=tuple(flag for flag in heard.flags if left_out or flag != "sounds_left_out"),
             left_out=left_out,
-            evidence=heard.evidence and _cut_evidence(heard.evidence, first, last),
         )
     return _with_origin(heard, start, end)
 
@@ -165,12 +165,6 @@ def _cut_left_out(stretches: tuple[LeftOut, ...], first: float, last: float) -> 
         for stretch in stretches
         if stretch.end > first and stretch.start < last
     )
-
-
-def _cut_evidence(evidence: Evidence, first: float, last: float) -> Evidence:
-    kept = slice(*np.searchsorted(evidence.time, [first, last]))
-    start = evidence.time[kept][:1].sum()  # 0 if no frame is kept
-    return Evidence(float(start - first), evidence.onset[kept], evidence.sounding[kept])
 
 
 def _cut_contour(contour: Contour, start: float | None, end: float | None) -> Contour:

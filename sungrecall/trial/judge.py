@@ -7,16 +7,16 @@ import numpy as np
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from scoring.judging.attempt import Attempt, judge_attempt
-from scoring.judging.clues import Clues, clues_from_track, gather_clues
 from scoring.judging.diagnosis import diagnose
 from scoring.judging.overall import far_from_calibration, overall_measures
 from scoring.measures.long_note import long_note_measures
+from scoring.measures.proficiency import proficiency_measures
 from scoring.measures.singing import singing_measures
 from scoring.notes import Contour, Notes
 from scoring.profile import Profile
 from scoring.scores import fitted_measures, published_measures, take_measures
 from sungrecall.trial.fields import FIELDS
-from sungrecall.trial.flags import withhold_scores
+from sungrecall.trial.flags import MAY_HIDE_SINGING, flags_of, technical_faults, withhold_scores
 from sungrecall.trial.hear import Recall, hear
 from sungrecall.trial.result import Result
 from sungrecall.trial.trial import Trial
@@ -35,7 +35,7 @@ def judge(trial: Trial, heard: Transcription) -> Result:
     flags = _recording_flags(trial, heard, clock_known)
     if withhold_scores(flags):
         return _unscored(trial, heard, flags)
-    if "sounds_left_out" in flags and not len(heard):  # a piano or a talker is not a singer who got every note wrong
+    if not len(heard) and (technical_faults(flags) or set(MAY_HIDE_SINGING).intersection(flags)):
         return _unscored(trial, heard, [*flags, "no_singing"])
 
     delay = trial.recording_delay(heard.start)
@@ -44,33 +44,23 @@ def judge(trial: Trial, heard: Transcription) -> Result:
     recall, confidence = as_given[order], None if heard.confidence is None else heard.confidence[order]
     heard = replace(heard, notes=heard.notes[order], confidence=confidence)
     contour = heard.contour and Contour(heard.contour.time - delay, heard.contour.hz)
-    clues = clues_in(heard)
-    clues = clues and clues.earlier_by(delay)
 
-    attempt = judge_attempt(target, asked, recall, profile, clues, along=along, clock_known=clock_known)
+    attempt = judge_attempt(target, asked, recall, profile, along=along, clock_known=clock_known)
     diagnosis, stretch = attempt.diagnosis, target[attempt.stretch.start : attempt.stretch.stop]
     rendition = as_given[np.sort(order[attempt.rendition.start : attempt.rendition.stop])]
     scores = {
         **dict.fromkeys(FIELDS),
-        **published_measures(stretch, rendition if profile.allow_partial else as_given, profile),
+        **published_measures(stretch, rendition, profile),
         **fitted_measures(stretch, rendition, diagnosis.fit, profile),
         **take_measures(target, attempt),
         **singing_measures(target, diagnosis),
+        **proficiency_measures(target, diagnosis),
         **long_note_measures(stretch if len(asked) == 1 else target, contour, diagnosis),
-        **overall_measures(target, attempt, clues, profile),
+        **overall_measures(target, attempt, profile),
     }
     scores["passed"] = _passed(scores["overall"], profile, flags)
     flags += _cautions(stretch, attempt, profile)
     return Result(trial, heard, attempt, scores, flags)
-
-
-def clues_in(heard: Transcription) -> Clues | None:
-    """On the recording's clock. Notes that were given or corrected have none."""
-    if heard.contour is None or not len(heard.contour.time) or heard.provenance.get("corrected"):
-        return None
-    if heard.evidence:
-        return gather_clues(heard.contour, heard.evidence.start, heard.evidence.onset)
-    return clues_from_track(heard.contour, heard.notes[:, 0])
 
 
 def _unscored(trial: Trial, heard: Transcription, flags: list[str]) -> Result:
@@ -82,7 +72,7 @@ def _unscored(trial: Trial, heard: Transcription, flags: list[str]) -> Result:
 
 
 def _recording_flags(trial: Trial, heard: Transcription, clock_known: bool) -> list[str]:
-    flags = [*trial.flags, *heard.flags]
+    flags = [*trial.flags, *flags_of(heard)]
     if "dropout" in flags:
         flags.append("timing_unreliable")
     if trial.mode == "along" and not clock_known:

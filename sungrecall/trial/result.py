@@ -11,8 +11,9 @@ import numpy as np
 from realtime.hearing.transcription import Transcription
 from scoring.judging import JUDGING
 from scoring.judging.attempt import Attempt
-from scoring.judging.diagnosis import Diagnosis, NoteVerdict
+from scoring.judging.diagnosis import Diagnosis
 from scoring.judging.expected import expected_times
+from scoring.judging.verdicts import NoteVerdict, note_weight
 from scoring.notes import Measures, Notes
 from scoring.profile import Profile
 from sungrecall.trial.fields import FIELDS
@@ -60,7 +61,7 @@ class Result:
     def placed_target(self) -> Notes:
         """The target where the verdicts expect it: on the recording's clock, and in the key that was allowed."""
         times = expected_times(self.target, self.diagnosis)
-        return np.column_stack([times + self.delay, self.target[:, 2] + self.diagnosis.reference])
+        return np.column_stack([times + self.delay, self.target[:, 2] + self.diagnosis.keys(len(self.target))])
 
     @property
     def placed_tones(self) -> Notes:
@@ -82,8 +83,10 @@ class Result:
     @property
     def target_verdicts(self) -> list[dict[str, Any]]:
         sung = [vars(note) for note in self.diagnosis.verdicts if note.target_index is not None]
+        seconds = self.target[:, 1] - self.target[:, 0]
         missed = [
-            vars(NoteVerdict("extra", index, certainty=certainty)) | {"verdict": "missed"}
+            vars(NoteVerdict("extra", index, certainty=certainty, weight=note_weight(seconds[index])))
+            | {"verdict": "missed"}
             for index, certainty in self.diagnosis.missed.items()
         ]
         return sorted(map(dict, sung + missed), key=lambda note: note["target_index"])

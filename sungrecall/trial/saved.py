@@ -16,7 +16,9 @@ SECOND_SUFFIXES = (".f0", ".tony", ".tony-track")
 """As in take.f0.csv."""
 OUR_KEYS = {"format_version", "mode", "transpose", "latency", "lead_in", "any_sound", "from_note", "to_note"}
 OUR_KEYS |= {"must_match", "allow_partial"}
-"""A file with none of these is another program's, unless it holds nothing but settings."""
+"""One of these shows that a file is ours."""
+ANYONES_KEYS = {"start", "end", "columns", "channels", "stimulus"}
+"""These don't, though they look like settings."""
 
 Saved = dict[str, Any]
 """Values for a `Trial`, of which only the profile is still to be read."""
@@ -70,10 +72,12 @@ def read_saved(path: Path) -> Saved:
         found = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} does not describe a take: it is not valid JSON ({error}).") from None
-    if not isinstance(found, dict) or not (found.keys() & OUR_KEYS or all(map(nearest_setting, found))):
+    if not isinstance(found, dict) or not _is_ours(set(found)):
         return {}
     try:
         saved = upgraded(found)
+        if for_reading := sorted(names_in(Reading).intersection(saved)):
+            raise InputError(f"`{for_reading[0]}` is not saved with a take. Give it as an option or a column.")
         checked_trial({name: value for name, value in saved.items() if name != "profile"})
         if not isinstance(profile := saved.get("profile", ""), str | dict):
             raise InputError("profile: give its name, its file or its settings.")
@@ -84,3 +88,9 @@ def read_saved(path: Path) -> Saved:
     if isinstance(profile, str) and profile.endswith(".toml"):
         saved["profile"] = str(path.parent / profile)
     return saved
+
+
+def _is_ours(keys: set[str]) -> bool:
+    """Someone may type a few settings, with a slip in their names."""
+    settings = set(filter(nearest_setting, keys))
+    return bool(keys & OUR_KEYS or (settings - ANYONES_KEYS and keys - settings <= set(Trial.model_fields)))

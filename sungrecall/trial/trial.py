@@ -88,8 +88,6 @@ class Trial(Kind, Request, ProfileChanges, Playing, Ending, Hearing, Reading):
             raise InputError(f"There is no note {last or first}: the target has {count}.")
         if self.mode == "long_note" and len(self.asked) > 1 and count:
             raise InputError(f"A long note needs a target of one note, such as A3, and this one has {len(self.asked)}.")
-        if self.stimulus and (self.from_note or self.to_note):
-            raise InputError("A recorded stimulus can't be cut to a range of notes. Record just those.")
         if self.distractor != NO_DISTRACTOR and self.delay < SHORTEST_FILLED_DELAY:
             raise InputError(f"A `distractor` needs a `delay` of {SHORTEST_FILLED_DELAY} seconds or more.")
         if self.mode == "along" and (self.hearings > 1 or self.delay or self.start_note or self.metronome):

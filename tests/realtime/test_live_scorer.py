@@ -4,9 +4,7 @@ import pytest
 from realtime import live_scorer
 from realtime.hearing.transcription import Heard, SungNote
 from realtime.live_scorer import LiveScorer
-from scoring.judging.clues import clues_from_track
 from sungrecall.trial.profiles import load_profile
-from tests.scoring.melodies import tracked
 
 PROFILE = load_profile("standard")
 
@@ -74,8 +72,7 @@ def test_a_withdrawn_note_leaves_no_trace():
 
 def test_a_note_that_has_just_begun_is_not_taken_for_a_scrap():
     target = melody(6)
-    clues = clues_from_track(tracked(target).contour, target[:, 0])
-    scorer = LiveScorer(target, PROFILE, clues_since=lambda _: clues)
+    scorer = LiveScorer(target, PROFILE)
     for index, (onset, offset, pitch) in enumerate(target):
         scorer.push(Heard(notes=[SungNote(index, onset, onset + 0.06, pitch + 3 * (index == 4), 1, False)]))
         first = scorer.verdicts[index]

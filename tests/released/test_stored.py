@@ -1,4 +1,4 @@
-"""What users stored with version 0.1 opens, and means what it meant."""
+"""What users stored with commit d8c716f opens, and means what it meant."""
 
 import json
 import shutil

@@ -19,7 +19,17 @@ PASSCODE = "open sesame"
 
 
 def command(*arguments, status=0):
-    """What `python -m sungrecall` prints. It runs in this process, which saves a second each time."""
+    """What `python -m sungrecall` prints."""
+    return _run(arguments, status)[0]
+
+
+def errors_of(*arguments, status=0):
+    """What it prints to standard error."""
+    return _run(arguments, status)[1]
+
+
+def _run(arguments, status):
+    """It runs in this process, which saves a second each time."""
     output, messages = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     ended = 0
     with patch("sys.argv", ["sungrecall", *map(str, arguments)]), redirect_stdout(output), redirect_stderr(messages):
@@ -28,7 +38,7 @@ def command(*arguments, status=0):
         except SystemExit as stop:
             ended = stop.code or 0
     assert ended == status, messages.buffer.getvalue().decode()
-    return output.buffer.getvalue().decode()
+    return output.buffer.getvalue().decode(), messages.buffer.getvalue().decode()
 
 
 def events(*arguments):

@@ -37,7 +37,8 @@ def test_an_empty_recall(profile):
     result = score(TUNE, [], profile)
     null = {"precision", "proportion_correct", *SIMILARITY}
     assert {name: result.scores[name] for name in RATIOS} == {name: None if name in null else 0 for name in RATIOS}
-    assert (result.overall, result.passed, result.tempo_ratio, result.flags) == (None, None, None, ["no_singing"])
+    assert (result.correctness, result.overall, result.passed) == (0, 0, False)
+    assert (result.tempo_ratio, result.flags) == (None, ["no_singing"])
     assert (result.misses, result.missed) == (7, list(range(12)))
 
 

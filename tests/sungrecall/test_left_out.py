@@ -40,17 +40,22 @@ def test_a_result_lists_them_and_scores_the_singing():
     assert sungrecall.score(TUNE, sungrecall.melody(TUNE)).left_out == []
 
 
-@pytest.mark.parametrize("sound", [TALK, PIANO, COUGH])
-def test_a_take_with_no_singer_gets_no_score_and_is_no_fault(sound):
+@pytest.mark.parametrize("sound", [TALK, COUGH])
+def test_a_take_with_no_singer_scores_0_and_is_no_fault(sound):
     result = sungrecall.score(TUNE, only(sound))
-    assert set(result.scores.values()) == {None}
-    assert (result.flags, result.missed, len(result.left_out)) == (["sounds_left_out", "no_singing"], [], 1)
+    assert (result.correctness, result.flags, len(result.left_out)) == (0, ["sounds_left_out", "no_singing"], 1)
     assert not technical_faults(result.flags)
+
+
+def test_a_recall_that_may_have_been_played_gets_no_score():
+    result = sungrecall.score(TUNE, only(PIANO))
+    assert set(result.scores.values()) == {None}
+    assert (result.flags, result.missed) == (["sounds_left_out", "only_instrument", "no_singing"], [])
 
 
 def test_silence_keeps_its_zeros():
     result = sungrecall.score(TUNE, replace(only(), flags=()))
-    assert (result.overall, result.accuracy, result.onset_f, result.flags) == (None, 0, 0, ["no_singing"])
+    assert (result.overall, result.accuracy, result.onset_f, result.flags) == (0, 0, 0, ["no_singing"])
 
 
 def test_a_stretch_of_a_transcription_keeps_only_its_own():
@@ -59,7 +64,7 @@ def test_a_stretch_of_a_transcription_keeps_only_its_own():
     clean = sungrecall.score(TUNE, heard, start=4, end=6.8)
     assert clean.left_out == [] and "sounds_left_out" not in clean.flags
     talk = sungrecall.score(TUNE, heard, end=1)
-    assert (talk.left_out, talk.accuracy) == ([{"start": 0.2, "end": 1, "sound": "speech"}], None)
+    assert (talk.left_out, talk.accuracy) == ([{"start": 0.2, "end": 1, "sound": "speech"}], 0)
 
 
 def test_python_keeps_any_sound_on_request(take):
@@ -107,8 +112,8 @@ def test_batch_reads_the_option_from_a_column_or_from_beside_a_take(take, tmp_pa
     batch(tmp_path / "m.csv", "--target", "five-note", "--out", tmp_path / "out")
     *rows, word, number = table(tmp_path / "out/trials.csv")
     assert [int(row["sung_notes"]) for row in rows] == [NOTES - 1, NOTES, NOTES, NOTES - 1]
-    for row in (word, number):
-        assert "boolean, not '2'" in row["error"] and row["left_out_seconds"] == ""
+    for row, cell in ((word, "piano"), (number, "2")):
+        assert f"boolean, not '{cell}'" in row["error"] and row["left_out_seconds"] == ""
 
 
 def test_batch_keeps_what_was_left_out_and_never_mixes_the_two_ways_of_hearing(take, tmp_path):

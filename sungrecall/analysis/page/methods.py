@@ -9,6 +9,7 @@ from sungrecall.analysis.model.censoring import CEILING, FLOOR
 from sungrecall.analysis.model.design import PAIR
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICIPANT
 from sungrecall.analysis.model.study_model import StudyModel
+from sungrecall.analysis.selection import SHARES
 from sungrecall.analysis.study import Findings
 from sungrecall.report.places import listed
 from sungrecall.trial.fields import FIELDS
@@ -81,10 +82,14 @@ def _scoring(findings: Findings) -> Iterator[str]:
     for what, count in counts.items():
         if count:
             yield f"In {'every take' if count == len(trials) else f'{count:,} of the takes'}, {what}."
+    if measure in SHARES and any(trial.attempted for trial in trials):
+        yield "A partial recall that was shorter than the median for its melody had its score lowered in proportion."
+    if measure in SHARES and (silent := sum("no_singing" in trial.flags for trial in trials)):
+        yield f"In {silent:,} of the takes nothing was sung, which scored 0."
     if measure == "correctness":
         yield (
-            "The measure was correctness: the target notes sung right, with half credit for a mistimed note and a "
-            "quarter for a near miss, over the target notes plus any added ones, and halved for another tune."
+            "The measure was correctness: the mean credit of the target's notes and of any added ones, which falls "
+            "with errors of pitch and timing, times the recall's likeness to the melody, which is near 0 by chance."
         )
     else:
         meaning = FIELDS[measure].meaning if measure in FIELDS else ""

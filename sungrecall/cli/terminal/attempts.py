@@ -75,7 +75,7 @@ def progress_lines(results: list[Result]) -> list[str]:
         correctness, overall = shown_correctness(result.correctness), shown_overall(result.overall)
         change = f"{correctness - sound[-1]:+.2f}" if sound else ""
         tally = f"{result.correct_notes} of {len(result.attempt.stretch)}"
-        right = "not this tune" if "weak_alignment" in result.flags else tally
+        right = "not like the tune" if result.attempt.is_only_partly_like else tally
         lines.append(f"{number:7}  {correctness:11.2f}  {change:>6}  {overall:7.2f}  {right}")
         sound.append(correctness)
     if len(sound) > 1:
@@ -115,13 +115,13 @@ def _print_json(event: dict[str, Any]) -> None:
     print(json.dumps(event, allow_nan=False), flush=True)
 
 
-def ask_range(source: Source) -> VocalRange:
+def ask_range(source: Source, channel: int | None = None) -> VocalRange:
     prompts = {
         "low": "Hold your lowest comfortable note for two seconds, then stop.",
         "high": "Now hold your highest comfortable note for two seconds, then stop.",
     }
     with show(PromptView(prompts)) as display:
-        return find_range(source, on_event=display)
+        return find_range(source, channel=channel, on_event=display)
 
 
 def ask_check(source: Source, min_snr: float) -> RoomCheck:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from scoring.judging.verdicts import NoteVerdict
 from scoring.notes import OCTAVE
 from sungrecall.report.places import Places
 from sungrecall.report.scene import LOOKS, NOT_SCORED, Sung, drawn_notes, shown_target
@@ -70,18 +71,8 @@ def roll_items(result: Result, pitch_names: PitchNames) -> list[Item]:
                 Item("extra", f"{what}: extra. Certainty {judged.certainty:.2f}.", sung=sung, sung_index=index)
             )
         else:
-            errors = f"{judged.cents:+z.0f} cents, {judged.timing_ms:+z.0f} ms"
-            figures = f"{target(wanted)}: {LOOKS[judged.verdict].name.lower()}, {errors}. {what}."
-            items.append(
-                Item(
-                    judged.verdict,
-                    figures + f" Certainty {judged.certainty:.2f}.",
-                    wanted + 1,
-                    placed[wanted],
-                    sung,
-                    index,
-                )
-            )
+            figures = f"{target(wanted)}: {_judgement(judged, result.profile.pitch_tolerance)} {what}."
+            items.append(Item(judged.verdict, figures, wanted + 1, placed[wanted], sung, index))
     for index in sorted(set(shown_target(result)) - set(result.diagnosis.alignment.target.tolist())):
         if index in missed:
             items.append(
@@ -90,3 +81,11 @@ def roll_items(result: Result, pitch_names: PitchNames) -> list[Item]:
         else:
             items.append(Item(NOT_SCORED, f"{target(index)}: not scored.", index + 1, placed[index]))
     return items
+
+
+def _judgement(note: NoteVerdict, tolerance: float) -> str:
+    words = f"{LOOKS[note.verdict].name.lower()}, {note.cents:+z.0f} cents, {note.timing_ms:+z.0f} ms."
+    if note.verdict != "wrong_pitch" and abs(note.cents or 0) > tolerance:
+        limit = tolerance + (note.allowance or 0)
+        words += f" Up to {limit:.0f} cents pass here, as a short note or an unsteady key is hard to measure."
+    return f"{words} Credit {note.credit:.2f}, certainty {note.certainty:.2f}."

@@ -41,7 +41,7 @@ def participant_list(running: RunningStudy, db: Database) -> dict[str, Any]:
         "folder": str(running.folder.path.resolve()),
         "free_bytes": shutil.disk_usage(running.folder.path).free,
         "warning": running.folder.room_problem(),
-        "outdated": len(outdated_takes(db, running.folder)),
+        "outdated": len(outdated_takes(db)),
         "conditions": {name: conditions[name] for name in running.study.conditions},
         "participants": admitted,
         "without_consent": waiting,

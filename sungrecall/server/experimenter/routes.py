@@ -126,7 +126,7 @@ def _study_routes(running: RunningStudy) -> APIRouter:
     def rescore(after: int = 0) -> Json:
         """Some of the outdated takes that come `after` that one."""
         with running.folder.reading() as db:
-            waiting = [take for take in outdated_takes(db, running.folder) if take > after]
+            waiting = [take for take in outdated_takes(db) if take > after]
         problems, deadline = [], time.monotonic() + SECONDS_OF_RESCORING
         while waiting and time.monotonic() < deadline:
             after = waiting.pop(0)

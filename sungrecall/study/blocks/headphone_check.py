@@ -21,7 +21,7 @@ class HeadphoneCheck(MeasuringBlock):
         "headphones": ("bool", "False if the headphone check was skipped; empty if it was not done, or can't tell.")
     }
 
-    def measure(self, source: Source, on_event: OnEvent, stop: threading.Event) -> Finding:
+    def measure(self, source: Source, channel: int | None, on_event: OnEvent, stop: threading.Event) -> Finding:
         on_event(PhaseBegan(0.0, "quiet"))
         found = check_headphones(source, stop)
         if found in PROBLEMS:

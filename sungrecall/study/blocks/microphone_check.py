@@ -22,8 +22,8 @@ class MicrophoneCheck(MeasuringBlock):
         "snr_db": ("float", "Signal-to-noise ratio in the last microphone check passed; empty if none was.")
     }
 
-    def measure(self, source: Source, on_event: OnEvent, stop: threading.Event) -> Finding:
-        check = check_room(source, min_snr=self.min_snr, on_event=on_event, stop=stop)
+    def measure(self, source: Source, channel: int | None, on_event: OnEvent, stop: threading.Event) -> Finding:
+        check = check_room(source, min_snr=self.min_snr, channel=channel, on_event=on_event, stop=stop)
         return Finding(asdict(check)) if check.passed else Finding(problem=check.problems[0])
 
     def session_cells(self, state: BlockState) -> Json:

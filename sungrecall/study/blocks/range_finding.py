@@ -21,9 +21,9 @@ class RangeFinding(MeasuringBlock):
         "range_high": ("float", "The high note."),
     }
 
-    def measure(self, source: Source, on_event: OnEvent, stop: threading.Event) -> Finding:
+    def measure(self, source: Source, channel: int | None, on_event: OnEvent, stop: threading.Event) -> Finding:
         try:
-            return Finding(asdict(find_range(source, on_event=on_event, stop=stop)))
+            return Finding(asdict(find_range(source, channel=channel, on_event=on_event, stop=stop)))
         except RangeError as error:
             return Finding(problem=error.code)
 

@@ -22,7 +22,7 @@ class RoundTripCheck(MeasuringBlock):
         "round_trip": ("float", "The delay from speaker to microphone, in seconds; empty if it was not measured.")
     }
 
-    def measure(self, source: Source, on_event: OnEvent, stop: threading.Event) -> Finding:
+    def measure(self, source: Source, channel: int | None, on_event: OnEvent, stop: threading.Event) -> Finding:
         on_event(PhaseBegan(0.0, "quiet"))
         try:
             return Finding(asdict(measure_round_trip(source, runs=1)))

@@ -129,7 +129,7 @@ def _try_export(
 def _bring_to_one_judging(
     folder: DataFolder, snapshot: Database, plans: dict[int, StudyPlan], only: int | None, progress: Progress | None
 ) -> None:
-    outdated = outdated_takes(snapshot, folder, only)
+    outdated = outdated_takes(snapshot, only)
     mixture = outdated and differences(scorers_in_use(snapshot, only))
     if not mixture:
         return

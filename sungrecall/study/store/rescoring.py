@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from realtime.hearing.transcription import Transcription
@@ -20,18 +20,18 @@ from sungrecall.trial.judge import judge
 from sungrecall.trial.trial import Trial
 from sungrecall.trial.versions import Scorer
 
-JUDGED_TODAY = "version = 0 AND json_extract(result, '$.provenance.judging') = :judging"
-HEARD_TODAY = "json_extract(result, '$.provenance.hearing') = :hearing"
-OUTDATED = f"""SELECT takes.id, participant, takes.id IN (SELECT take FROM transcriptions WHERE {JUDGED_TODAY})
-    FROM takes JOIN sessions ON sessions.id = session
-    WHERE version IS NOT NULL AND participant = ifnull(:participant, participant)
-    AND takes.id NOT IN (SELECT take FROM transcriptions WHERE {JUDGED_TODAY} AND {HEARD_TODAY}) ORDER BY takes.id"""
+OUTDATED = """SELECT takes.id FROM takes JOIN sessions ON sessions.id = session
+    JOIN transcriptions ON take = takes.id AND transcriptions.version = 0
+    WHERE participant = ifnull(:participant, participant) AND takes.id = ifnull(:take, takes.id)
+    AND (json_extract(result, '$.provenance.judging') IS NOT :judging
+        OR json_extract(result, '$.provenance.hearing') != :hearing)
+    ORDER BY takes.id"""
 
 
-def outdated_takes(db: Database, folder: DataFolder, participant: int | None = None) -> list[int]:
-    """Those that rescoring would change. One whose recording is gone can be judged again, but not heard."""
-    rows = db.execute(OUTDATED, Scorer.today()._asdict() | {"participant": participant})
-    return [take for take, owner, is_judged in rows if not is_judged or folder.audio(owner, take).is_file()]
+def outdated_takes(db: Database, participant: int | None = None, take: int | None = None) -> list[int]:
+    """Those that rescoring would change."""
+    rows = db.execute(OUTDATED, Scorer.today()._asdict() | {"participant": participant, "take": take})
+    return [number for (number,) in rows]
 
 
 def scorers_in_use(db: Database, participant: int | None) -> set[Scorer]:
@@ -39,10 +39,6 @@ def scorers_in_use(db: Database, participant: int | None) -> set[Scorer]:
         JOIN transcriptions ON take = takes.id AND transcriptions.version = takes.version
         WHERE participant = ifnull(?, participant)"""
     return {Scorer.of(json.loads(provenance)) for (provenance,) in db.execute(query, [participant])}
-
-
-def is_outdated(db: Database, take: int) -> bool:
-    return Scorer.of(takes.stored_result(db, take, 0)["provenance"]) != Scorer.today()
 
 
 @dataclass(frozen=True)
@@ -62,20 +58,20 @@ class Rescorer:
     def rescore(self, number: int) -> str | None:
         """If its recording can't be heard, its stored notes are judged again, and this says why."""
         with self.transaction() as db:
-            if (take := takes.get_take(db, number)) is None or not is_outdated(db, number):
+            if (take := takes.get_take(db, number)) is None or not outdated_takes(db, take=number):
                 return None
             session, stored = get_session(db, take.session), takes.stored_transcription(db, number, 0)
             before = Scorer.of(takes.stored_result(db, number, 0)["provenance"])
         trial, heard, problem = take.declared(self.plans[session.study]), stored, None
-        if before.hearing != Scorer.today().hearing:
+        if before.hearing not in (None, Scorer.today().hearing):
             try:
                 heard = _heard_again(trial, self.folder.audio(session.participant, number), stored)
             except (InputError, OSError) as error:
                 problem = f"Take {number} keeps the notes that were heard then. {error}"
-        if heard is not stored or before.judging != Scorer.today().judging:
-            with self.transaction() as db:
-                if (take := takes.get_take(db, number)) and is_outdated(db, number):  # it may have gone, or been done
-                    _replace_results(db, take, trial, heard)
+                heard = _as_given(stored)
+        with self.transaction() as db:
+            if (take := takes.get_take(db, number)) and outdated_takes(db, take=number):  # it may have gone since
+                _replace_results(db, take, trial, heard)
         return problem
 
 
@@ -84,6 +80,14 @@ def _heard_again(trial: Trial, audio: Path, stored: Transcription) -> Transcript
     if stored.provenance.get("audio_sha256") not in (None, heard.provenance["audio_sha256"]):
         raise InputError(f"{audio} is not the recording that was made.")
     return heard
+
+
+def _as_given(stored: Transcription) -> Transcription:
+    """Notes that can't be heard again are flagged, and are then pooled as any that we did not hear."""
+    provenance = {
+        "earlier_hearing" if name == "segmenter" else name: value for name, value in stored.provenance.items()
+    }
+    return replace(stored, provenance=provenance, flags=(*stored.flags, "earlier_hearing"))
 
 
 def _replace_results(db: Database, take: takes.StoredTake, trial: Trial, heard: Transcription) -> None:

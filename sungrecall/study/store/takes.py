@@ -106,9 +106,15 @@ def first_attempts(db: Database, session: int, block: str) -> dict[int, FirstAtt
     found = {}
     for take, trial, melody, version in db.execute(query, [session, block]).fetchall():
         at_the_time, in_use = results_so_far(db, take, 0)[0], results_so_far(db, take, version)
-        by_judging = {Scorer.of(result["provenance"]).judging: result["correctness"] for result in in_use}
-        found[trial] = FirstAttempt(melody, at_the_time["correctness"], by_judging)
+        by_judging = {Scorer.of(result["provenance"]).judging: _for_ability(result) for result in in_use}
+        found[trial] = FirstAttempt(melody, _for_ability(at_the_time), by_judging)
     return found
+
+
+def _for_ability(result: dict[str, Any]) -> float | None:
+    """Where only the stretch that was attempted is scored, stopping early must still cost."""
+    score, is_partial = result["correctness"], result["provenance"]["settings"].get("allow_partial")
+    return None if score is None else float(score * (result["attempted"] if is_partial else 1))
 
 
 def results_so_far(db: Database, take: int, version: int) -> list[dict[str, Any]]:

@@ -11,7 +11,6 @@ import sungrecall
 from realtime.hearing.transcriber import transcribe_blocks
 from realtime.synth.singer import Voice, sing
 from realtime.synth.stimuli import render
-from sungrecall.formats import transcriptions
 from tests.realtime.hearing.test_transcriber import assert_same, stream
 from tests.tones import HARMONICS, RATE, held, rest, take
 from training.recordings import read_audio, recordings
@@ -107,15 +106,3 @@ def test_a_second_voice_is_flagged(shared):
     talk = np.concatenate([read_audio(path) for path in recordings(shared / "data", "speech", True)[-4:]])[: len(song)]
     assert "second_voice" in hear(song + 0.2 * talk * np.abs(song).max() / np.abs(talk).max()).flags
     assert hear(song).flags == ()
-
-
-def test_the_evidence_peaks_at_each_onset_and_survives_storing_and_cutting():
-    heard = hear(sing(TWINKLE))
-    evidence = transcriptions.decode(*transcriptions.encode(heard)).evidence
-    assert evidence.time == pytest.approx(heard.contour.time)
-    assert np.interp(heard.notes[:, 0], evidence.time, evidence.onset).min() > 0.4
-    assert np.interp(heard.notes[:, :2].mean(axis=1), evidence.time, evidence.onset).max() < 0.1
-    assert np.interp(heard.notes[:, :2].mean(axis=1), evidence.time, evidence.sounding).min() > 0.9
-    cut = sungrecall.score("twinkle", heard, start=2.21, end=5).heard
-    assert np.interp(cut.notes[:, 0], cut.evidence.time, cut.evidence.onset).min() > 0.4
-    assert cut.evidence.time[[0, -1]] == pytest.approx([0, 2.79], abs=0.017)

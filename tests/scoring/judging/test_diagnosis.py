@@ -52,7 +52,7 @@ def test_a_note_skipped_without_leaving_a_gap(index):
 
 
 @pytest.mark.parametrize("index", EVERY_NOTE)
-@pytest.mark.parametrize("semitones", [-12, -2, -1, 0.6, 1, 2, 5])
+@pytest.mark.parametrize("semitones", [-7, -2, -1, 0.6, 1, 2, 5])
 def test_a_wrong_note_is_named_with_its_error(index, semitones):
     result = score(TUNE, sung(with_wrong(TUNE, index, semitones), 1, 0.8, -2.7))
     assert (mistakes(result), result.missed, places(result)) == ({index: "wrong_pitch"}, [], list(EVERY_NOTE))
@@ -61,11 +61,26 @@ def test_a_wrong_note_is_named_with_its_error(index, semitones):
 
 
 @pytest.mark.parametrize("index", EVERY_NOTE)
-@pytest.mark.parametrize("semitones", [-3, 0, 1, 2])
+@pytest.mark.parametrize("semitones", [-6, 3, 8])
 def test_an_extra_note(index, semitones):
-    result = score(TUNE, sung(with_extra(TUNE, index, semitones), 2, 1.2))
-    assert (mistakes(result), result.missed, fit(result)) == ({index + 1: "extra"}, [], (2, 1.2, 0))
+    result = score(TUNE, sung(with_extra(TUNE, index, semitones), 2, 1.6))
+    assert (mistakes(result), result.missed, fit(result)) == ({index + 1: "extra"}, [], (2, 1.6, 0))
     assert (result.fitted_onset_precision, result.fitted_onset_recall) == (12 / 13, 1)
+
+
+@pytest.mark.parametrize("index", EVERY_NOTE)
+def test_a_note_in_two_pieces_is_one_note_unless_a_silence_parts_them(index):
+    pieces = sung(with_extra(TUNE, index, 0.1), 2, 2)
+    assert places(score(TUNE, pieces)) == sorted([index, *EVERY_NOTE])
+    pieces[index, 1] -= 0.2
+    assert score(TUNE, pieces).extra_notes == 1
+
+
+@pytest.mark.parametrize("index", EVERY_NOTE)
+def test_one_note_an_octave_off_is_a_slip_unless_the_octave_must_match(index):
+    recall = with_wrong(TUNE, index, -12)
+    assert mistakes(score(TUNE, recall)) == {}
+    assert mistakes(score(TUNE, recall, must_match="key_and_octave")) == {index: "wrong_pitch"}
 
 
 @pytest.mark.parametrize("index", EVERY_NOTE)
@@ -147,12 +162,14 @@ def test_a_drifting_pitch_is_followed_and_reported(repeats, cents):
     result = score(target, recall)
     assert places(result) == list(range(len(target)))
     assert result.drift == pytest.approx(cents)
-    assert (result.wrong_notes == 0) == (abs(cents) < 100)
+    assert result.wrong_notes == 0
+    assert score(target, recall, must_match="key").wrong_notes > 0
 
 
-def test_slipping_into_another_key_makes_the_later_notes_wrong():
+def test_slipping_into_another_key_makes_one_note_wrong():
     result = score(TUNE, np.vstack([TUNE[:6], sung(TUNE[6:], shift=-1)]))
-    assert [note["cents"] for note in result.notes] == [0] * 6 + [-100] * 6
+    assert [note["cents"] for note in result.notes] == [0] * 6 + [-100] + [0] * 5
+    assert result.placed_target[:, 2] - TUNE[:, 2] == pytest.approx([0] * 7 + [-1] * 5)
     assert result.interval_error == pytest.approx(100 / 11, abs=1e-3)
 
 
@@ -209,7 +226,8 @@ def test_unrelated_melodies_stay_near_zero():
     # One scale on one grid: one pitch in 7 and two onsets in 3 agree by chance, fitted or not.
     assert np.mean([result.fitted_onset_f for result in results]) < 1 / 7
     assert max(result.overall for result in results) < 0.1
-    assert np.mean(["weak_alignment" in result.flags for result in results]) > 0.5
+    assert np.mean([result.correctness for result in results]) < 0.15
+    assert np.mean(["notes were right" in result.summary() for result in results]) < 0.05
 
 
 @pytest.mark.parametrize("count", range(13))
@@ -242,3 +260,10 @@ def test_a_long_take():
 def test_too_many_notes_are_refused():
     with pytest.raises(InputError, match="limit is 2,000"):
         score(TUNE, line([60] * (MAX_NOTES + 1)))
+
+
+@pytest.mark.parametrize("index", range(1, 12))
+def test_staying_on_the_pitch_before_is_a_fault_even_in_an_uneven_rhythm(index):
+    pitches = [*PITCHES[:index], PITCHES[index - 1], *PITCHES[index + 1 :]]
+    result = score(TUNE, line(pitches, SECONDS * np.tile([0.7, 1.3], 6)))
+    assert result.wrong_notes + result.missed_notes == 1

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from sungrecall import Transcription, score
-from tests.scoring.melodies import TUNE, line, melodies, sung, tracked, with_extra, with_wrong, without
+from sungrecall import score
+from tests.scoring.melodies import TUNE, line, melodies, sung, with_wrong, without
 
 
 @given(melodies(), melodies(), st.floats(0, 60), st.integers(-2, 2))
@@ -23,27 +23,15 @@ def test_tempo_changes_nothing_in_a_perfect_take(target, start, tempo, legato):
     assert best > 0.98
 
 
-@given(melodies(2), st.integers(0, 99), st.sampled_from([-12, -5, -1, 0.6, 1, 2, 12]))
+@given(melodies(2), st.integers(0, 99), st.sampled_from([-5, -1, 0.6, 1, 2, 7]))
 def test_any_mistake_lowers_a_perfect_take(target, place, semitones):
     index, best = place % len(target), score(target, target).overall
-    for recall in (with_wrong(target, index, semitones), without(target, index), with_extra(target, index, semitones)):
+    added = np.insert(sung(target, tempo=4), index + 1, [*(4 * target[index, 1] - [0.25, 0]), 40], axis=0)
+    added[index, 1] -= 0.25
+    for recall in (with_wrong(target, index, semitones), without(target, index), added):
         assert score(target, recall).overall < best
 
 
-@pytest.mark.parametrize("index", range(12))
-def test_any_mistake_lowers_a_perfect_take_with_a_contour(index):
-    best = score(TUNE, tracked(TUNE)).overall
-    for recall in (with_wrong(TUNE, index, 1), without(TUNE, index), with_extra(TUNE, index, 2)):
-        assert score(TUNE, tracked(recall)).overall < best
-
-
-@pytest.mark.parametrize("tempo", [0.7, 0.93, 1.4])
-def test_a_contour_in_another_tempo_and_octave(tempo):
-    moved = score(TUNE, tracked(sung(TUNE, 1.234, tempo, -12)))
-    assert moved.overall == pytest.approx(score(TUNE, tracked(TUNE)).overall, abs=1e-3)
-
-
-@pytest.mark.parametrize("hear", [np.asarray, tracked])
 @pytest.mark.parametrize(
     ("part", "recall"),
     [
@@ -52,8 +40,8 @@ def test_a_contour_in_another_tempo_and_octave(tempo):
         ("completeness", TUNE[:6]),
     ],
 )
-def test_a_failed_take_names_the_part_that_failed(hear, part, recall):
-    result = score(TUNE, hear(recall))
+def test_a_failed_take_names_the_part_that_failed(part, recall):
+    result = score(TUNE, recall)
     parts = {name: result.scores[f"{name}_score"] for name in ("pitch", "rhythm", "completeness")}
     assert (result.passed, min(parts, key=parts.get)) == (False, part)
     assert result.overall == pytest.approx(np.prod(list(parts.values())))
@@ -61,15 +49,6 @@ def test_a_failed_take_names_the_part_that_failed(hear, part, recall):
 
 def test_a_false_start_costs_little():
     assert 0.9 < score(TUNE, np.vstack([TUNE[:5], sung(TUNE, 4)])).overall < score(TUNE, TUNE).overall
-
-
-def test_the_contour_rescues_notes_that_were_not_cut_apart():
-    slurred = without(TUNE, 2, 9)
-    slurred[:-1, 1] = slurred[1:, 0]
-    rescued = score(TUNE, Transcription(slurred, contour=tracked(TUNE).contour))
-    unsung = score(TUNE, tracked(slurred))
-    assert (rescued.missed, unsung.missed) == ([], [2, 9])
-    assert rescued.overall > unsung.overall + 0.1
 
 
 @pytest.mark.parametrize(

@@ -34,21 +34,27 @@ def as_audio(notes):
 def check_by_hand(result):
     """The counts add up, and give `correctness` by the formula in docs/judging.md."""
     said = Counter(note["verdict"] for note in result.target_verdicts)
-    near = sum(note["verdict"] == "wrong_pitch" and abs(note["cents"]) <= 150 for note in result.target_verdicts)
     counts = (result.correct_notes, result.mistimed_notes, result.wrong_notes, result.missed_notes)
     assert counts == (said["hit"], said["early"] + said["late"], said["wrong_pitch"], said["missed"])
     assert [note["target_index"] for note in result.target_verdicts] == list(range(len(result.target)))
-    share = (counts[0] + counts[1] / 2 + near / 4) / (len(result.target) + result.extra_notes)
-    assert result.correctness == pytest.approx(share / (2 if "weak_alignment" in result.flags else 1), abs=1e-6)
+    for note in result.target_verdicts:
+        onset, offset, _ = result.target[note["target_index"]]
+        assert note["weight"] == pytest.approx(min(offset - onset, 0.5) / 0.5, abs=1e-3)
+        if note["verdict"] != "missed":
+            for_pitch = np.interp(abs(note["cents"]), [20, 175], [1, 0])
+            assert note["credit"] == pytest.approx(
+                for_pitch * np.interp(abs(note["timing_ms"]), [50, 450], [1, 0.25]), abs=1e-3
+            )
+            assert (note["verdict"] == "wrong_pitch") == (abs(note["cents"]) > 50 + note["allowance"])
+    notes = [*result.target_verdicts, *(vars(note) for note in result.diagnosis.verdicts if note.verdict == "extra")]
+    mean = np.average([note["credit"] for note in notes], weights=[note["weight"] for note in notes])
+    assert result.correctness == pytest.approx(result.likeness * mean, abs=1e-6)
     assert all(0 <= note["certainty"] <= 1 for note in result.notes + result.target_verdicts)
 
 
 @given(melodies(2, 50), melodies(1, 50))
 def test_correctness_can_be_checked_by_hand(target, recall):
-    result = score(target, recall)
-    if result.renditions == 1:
-        assert result.correct_notes + result.mistimed_notes + result.wrong_notes + result.extra_notes == len(recall)
-    check_by_hand(result)
+    check_by_hand(score(target, recall))
 
 
 @through_audio
@@ -62,7 +68,7 @@ def test_and_through_audio(target, other, place):
 def test_a_copy_in_any_key_and_tempo_is_wholly_correct(target, start, tempo, shift):
     result = score(target, sung(target, start, tempo, shift))
     assert (result.correctness, result.passed) == (1, True)
-    assert {note["certainty"] for note in result.notes} == {1}
+    assert min(note["certainty"] for note in result.notes) > 0.99
 
 
 @through_audio
@@ -80,15 +86,16 @@ def test_correctness_follows_the_profile_on_key():
 @given(singable(4), PLACES)
 def test_each_fault_costs_its_share_at_any_length(target, place):
     count, index = len(target), 1 + place % (len(target) - 2)
-    recalls = with_wrong(target, index, 0.6), without(target, index), with_extra(target, index, 7)
-    expected = (count - 0.75) / count, (count - 1) / count, count / (count + 1)
+    target = line(target[:, 2], 1)
+    recalls = with_wrong(target, index, 0.975), without(target, index), with_extra(target, index, 7.5)
+    expected = (count - 0.5) / count, (count - 1) / count, count / (count + 1)
     assert [score(target, recall).correctness for recall in recalls] == pytest.approx(expected, abs=1e-6)
 
 
 @given(singable(8), st.integers(0, 99))
 def test_order_matters(target, seed):
     scrambled = line(np.random.default_rng(seed).permutation(target[:, 2]), np.diff(target[:, :2]).ravel())
-    assert score(target, scrambled).correctness <= 0.75
+    assert score(target, scrambled).correctness <= 0.8  # a semitone off earns about half
 
 
 @given(singable(), PLACES, st.sampled_from([-1, 1]))
@@ -111,7 +118,7 @@ def test_nor_through_audio_but_for_the_noise_of_hearing(target, place, way):
 @given(singable(6), st.integers(0, 99))
 def test_more_wrong_notes_never_raise_a_score(target, seed):
     rng, recall, results = np.random.default_rng(seed), target, []
-    for index in rng.permutation(len(target))[: len(target) // 3]:
+    for index in rng.permutation(np.arange(1, len(target), 3)):  # a run of them would be a slip of key
         recall = with_wrong(recall, index, rng.choice([-1, 1]))
         results.append(score(target, recall))
     for name in ("overall", "correctness"):

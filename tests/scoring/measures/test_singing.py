@@ -48,7 +48,7 @@ def test_no_interval_spans_a_missed_note():
 
 def test_precision_across_takes():
     target = line([60, 62, 64])
-    takes = [score(target, sung(target, shift=shift)) for shift in (-0.3, 0, 0.3)]
+    takes = [score(target, sung(target, shift=shift), must_match="key") for shift in (-0.3, 0, 0.3)]
     assert takes[0].note_precision is None
     singer = summarise_singer([*takes, score(target, [])])
     assert (singer["note_bias"], singer["note_precision"], singer["interval_precision"]) == (0, 30, 0)

@@ -34,7 +34,7 @@ def test_the_voice_is_drawn_on_the_target_in_the_singers_octave(tmp_path):
     view.update(TakeJudged.of(result))
     *picture, score, _ = text(view)
     assert picture[1:] == list(rows.values())[1:-2]
-    assert score.startswith("Correctness 0.81  Overall 0.")  # (3 + 1/4) / 4
+    assert score.startswith("Correctness 0.86  Overall 0.")  # the flat note earns nearly half
 
 
 def test_attempts_are_compared_by_correctness():
@@ -43,8 +43,8 @@ def test_attempts_are_compared_by_correctness():
     heading, *rows, closing = progress_lines([sungrecall.score(twinkle, recall) for recall in recalls])[1:]
     assert heading.split()[:4] == ["Attempt", "Correctness", "Change", "Overall"]
     assert rows[0].split()[:2] == ["1", "0.50"] and rows[0].endswith("7 of 14")
-    assert "not counted" in rows[1] and rows[2].split()[:3] == ["3", "1.00", "+0.50"]
-    assert rows[3].endswith("not this tune")
+    assert rows[1].split()[:3] == ["2", "0.00", "-0.50"] and rows[2].split()[:3] == ["3", "1.00", "+1.00"]
+    assert rows[3].endswith("not like the tune")
     assert closing.startswith("From 0.50 to") and closing.endswith("the best was 1.00.")
 
 

@@ -57,5 +57,7 @@ def test_the_commands_default_to_the_engines_tracker():
 
 
 def test_help_loads_no_engine():
-    code = "import sys, sungrecall.cli.main; print({'numpy', 'pydantic', 'fastapi', 'sounddevice'} & set(sys.modules))"
+    code = (
+        "import sys, sungrecall.cli.main; print({'numpy', 'onnxruntime', 'fastapi', 'sounddevice'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -53,9 +53,9 @@ def test_a_bad_target_gets_its_cause_named(spec, cause):
         read_target(spec)
 
 
-def test_swapped_arguments_are_explained(tmp_path):
+def test_singing_is_not_read_as_notes(tmp_path):
     (tmp_path / "take.wav").write_bytes(b"RIFF")
     (tmp_path / "take.csv").write_text("time,hz\n0,220\n0.01,220\n")
     for name in ("take.wav", "take.csv"):
-        with pytest.raises(InputError, match="comes before the recall"):
+        with pytest.raises(InputError, match="Give its notes"):
             read_target(tmp_path / name)

@@ -40,7 +40,7 @@ def take(source, *, target=TARGET, save=None, stop=None, when=None, shown=ignore
         for test in [test for test in pending if test(event)]:
             pending.pop(test)()
 
-    settings = {"hearings": int("timbre" in settings or not source.plays_sound), "silence": 0.6} | settings
+    settings = {"hearings": int("timbre" in settings) if source.plays_sound else None, "silence": 0.6} | settings
     trial = declare(target, settings, PLAYED, source.recording)
     return run_take(trial, source, stop_flag=lambda: None, save=save, on_event=on_event, stop=stop), events
 

@@ -25,8 +25,6 @@ class Script:
     sung: int = 0
     seconds: float = 0
 
-    clues_since = None
-
     def sing(self, start, notes=TARGET):
         for onset, offset, pitch in notes + (start - notes[0, 0]) * np.array([1, 1, 0]):
             for time, final in ((onset + 0.1, False), (offset, True)):

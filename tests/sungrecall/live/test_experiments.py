@@ -45,7 +45,7 @@ def test_the_script_in_the_docs_runs_five_trials_while_it_draws(microphone, tmp_
     assert process.wait() == 0
 
     trials = re.findall(r"correctness ([\d.]+), (\d+) frames", "".join(said))
-    assert [float(score) for score, _ in trials] == [1, 1, 0, 1, 0.5]
+    assert [float(score) for score, _ in trials] == [1, 1, 0, 1, pytest.approx(0.17, abs=0.05)]
     assert all(int(frames) > 60 for _, frames in trials)
     assert "".join(said).count("marker: melody") == 5
     assert sungrecall.score("D4 F4", tmp_path / "take-3.wav").correctness == 0

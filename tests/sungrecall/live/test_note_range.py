@@ -86,10 +86,11 @@ def test_only_the_notes_to_be_sung_are_moved_into_the_vocal_range(sung):
     [
         ({"from_note": 5}, "no note 5"),
         ({"from_note": 3, "to_note": 2}, "ends before it begins"),
-        ({"to_note": 2, "stimulus": "model.wav"}, "can't be cut"),
+        ({"to_note": 2, "stimulus": "any"}, "can't be cut"),
     ],
 )
 def test_a_bad_range_is_named_before_anything_is_saved(sung, tmp_path, notes, message):
     with pytest.raises(sungrecall.InputError, match=message):
-        take(Replay(sung, fast=True), save=tmp_path / "take.wav", **notes)
+        stimulus = {"stimulus": sung} if "stimulus" in notes else {}
+        take(Replay(sung, fast=True), save=tmp_path / "take.wav", **notes | stimulus)
     assert not list(tmp_path.iterdir())

@@ -11,7 +11,7 @@ import pytest
 import sungrecall
 from realtime.hearing.transcriber import Transcriber
 from sungrecall.live.microphone import Microphone
-from sungrecall.trial.saved import saved_beside
+from sungrecall.trial.saved import read_saved
 from tests.rooms import noise
 from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice
 
@@ -142,7 +142,7 @@ def test_a_full_disk_is_an_error_that_still_has_the_score(fake_driver, tmp_path)
     with pytest.raises(OSError, match="No space") as raised:
         take(Microphone(), save=tmp_path / "take.wav")
     assert verdicts(raised.value.result) == ALL_HIT
-    assert "aborted" in tuple(saved_beside(tmp_path / "take.wav")["flags"])
+    assert "aborted" in read_saved(tmp_path / "take.json")["flags"]
 
 
 def test_fifty_takes_leave_nothing_behind(fake_driver):

@@ -27,7 +27,7 @@ WRITERS = {
 ROOM = {"transcribe": 2000, "score": 20_000, "batch": 65_000, "export": 10_000, "refit": 300, "live": 60_000}
 ROOM["analyse"] = 5000
 """Bytes that a file may have: enough for some of the command's work, and not for all."""
-WRITE_ONLY_THEIR_OWN = {"kiosk", "host", "demo", "calibrate"}
+WRITE_ONLY_THEIR_OWN = {"kiosk", "host", "demo", "calibrate", "rescore"}
 WRITE_NOTHING = {"devices", "check", "range"}
 
 

@@ -1,4 +1,4 @@
-"""Commands run again into a folder: over their own output, version 0.1's, and one another's."""
+"""Commands run again into a folder: over their own output, commit d8c716f's, and one another's."""
 
 import shutil
 from pathlib import Path

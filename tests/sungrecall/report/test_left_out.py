@@ -22,7 +22,7 @@ def test_the_option_is_named_for_an_instrument_and_not_for_a_word_before_singing
 
 
 def test_a_take_with_no_singer_says_what_was_heard():
-    assert words(only(TALK)) == ["No singing was found, only speech at 0.2 to 1.8 s.", HOW_TO_KEEP]
+    assert words(only(TALK))[1:] == ["No singing was found, only speech at 0.2 to 1.8 s.", HOW_TO_KEEP]
     page = report_html(sungrecall.score(TUNE, only(PIANO)))
     assert "No score" in page and page.count("No singing was found, only an instrument") == 1
 

@@ -37,13 +37,13 @@ def test_what_went_wrong_in_words(recall, sentences):
 
 
 def test_the_headline():
-    assert score(TUNE, TUNE).summary() == "Correctness 1.00: 12 of 12 notes were right. Overall 0.98: passed."
+    assert score(TUNE, TUNE).summary() == "Correctness 1.00: 12 of 12 notes were right. Overall 0.99: passed."
     failed = "Correctness 0.33: 4 of 12 notes were right. Overall 0.00: not passed. The weakest part was completeness."
     assert score(TUNE, TUNE[:4]).summary().splitlines()[0] == failed
 
 
 def test_silence_and_another_tune_are_not_diagnosed_note_by_note():
-    assert score(TUNE, []).summary() == "No singing was found."
+    assert score(TUNE, []).summary() == "Correctness 0.00: nothing was sung.\nNo singing was found."
     other = score(TUNE, line([70, 58, 71, 71, 55, 66, 73, 54, 63], [0.9, 0.1, 0.4] * 3)).summary().splitlines()
     assert len(other) == 3
     assert "notes were right" not in other[0]

@@ -14,7 +14,7 @@ TWINKLE = sungrecall.melody("twinkle")
 OFF_BEAT = sungrecall.melody(SCALE) + np.outer(np.arange(7) == 3, [0.2, 0, 0])
 RELEASED_TEXTS = [name for name in DEFAULT_TEXTS if name not in {*NEWER_FEEDBACK, *IN_PLAIN_WORDS, *WAY_OUT}]
 IN_GREEK = {name: " ".join(["λ", *re.findall(r"\{\w+\}", DEFAULT_TEXTS[name])]) for name in RELEASED_TEXTS}
-"""A whole translation, as it was made for version 0.1."""
+"""A whole translation, as it was made for commit d8c716f."""
 
 
 def shown(target, recall, texts=None, **options):
@@ -31,8 +31,8 @@ def twinkle_with(pitches):
     [
         (SCALE, 100, "7 of 7 notes were right", 7, [], 0),
         ("C4 D4 E4 F4 A#4 A4 B4", 86, "6 of 7 notes were right", 6, [], 0),
-        ("C4 D4 E4 F4 G#4 A4 B4", 89, "6 of 7 notes were right · 1 nearly right", 6, [4], 0),
-        (OFF_BEAT, 93, "6 of 7 notes were right · 1 early or late", 6, [3], 0),
+        ("C4 D4 E4 F4 G#4 A4 B4", 93, "6 of 7 notes were right · 1 nearly right", 6, [4], 0),
+        (OFF_BEAT, 96, "6 of 7 notes were right · 1 early or late", 6, [3], 0),
         (f"{SCALE} E4", 88, "7 of 7 notes were right · 1 added", 7, [], 1),
     ],
 )
@@ -91,8 +91,8 @@ def test_a_partial_recall_counts_only_the_part_that_is_scored():
 )
 def test_a_long_note_is_told_without_cents(semitones, title):
     view = shown("C4:4", np.array([[0, 2, 60 + semitones]]), mode="long_note")
-    assert (view["title"], view["body"], view["cents"]) == (f"You were {title}", "", round(100 * semitones))
-    assert view["hits"] == ([0] if view["in_tune"] else [])
+    assert (view["title"], view["body"]) == (f"You were {title}", "")
+    assert view["hits"] == ([0] if title == "in tune" else [])
 
 
 def test_a_study_that_words_cents_itself_keeps_them():

@@ -39,6 +39,7 @@ def test_the_judging_page_defines_every_mistake():
 
 def test_results_fill_exactly_those_fields_with_values_of_their_kind():
     results = [sungrecall.score(TUNE, TUNE).to_dict(), held(40 * np.sin(36 * TIME)).to_dict()]
+    results.append(sungrecall.score("happy-birthday", sungrecall.melody("happy-birthday")).to_dict())
     for result in results:
         assert list(result) == [*FIELDS, *OTHER_FIELDS]
         assert list(result["notes"][0]) == list(NOTE_FIELDS)

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 import sungrecall
 from scoring.errors import InputError
 from sungrecall.cli.main import app
+from sungrecall.live.replay import Replay
+from sungrecall.live.vocal_range import find_range
 from sungrecall.server.host.limits import Capacity
 from sungrecall.server.readiness import check_hostable
 from sungrecall.study.export.folder import export_folder
@@ -20,7 +22,7 @@ from sungrecall.study.file.plan import read_plan
 from sungrecall.study.store.folder import open_folder
 from sungrecall.trial.fields import FIELDS
 from sungrecall.trial.settings import PLAYED, RECORDED, SETTINGS
-from tests.released.user import command, events
+from tests.released.user import command, errors_of, events
 from tests.studies import table
 from tests.sungrecall.server.harness import RATE, Participant, Singer, serving, voice
 from tests.sungrecall.server.host.harness import Visitor, hosting
@@ -113,6 +115,9 @@ def test_every_route_gives_the_same_result_and_so_does_what_it_saved(tmp_path_fa
     found["saved"] = outcome(scored(TUNE, saved))
     found["replayed"] = outcome(events("live", TUNE, "--input", saved, "--fast")[-1])
     found["transcribed"] = outcome(sungrecall.score(TUNE, sungrecall.transcribe(saved)).to_dict())
+
+    command("transcribe", saved, "--out", folder / "notes")
+    found["notes"] = outcome(scored(TUNE, folder / "notes/saved.csv"))
 
     soundfile.write(folder / "typed.wav", samples, RATE)
     (folder / "typed.json").write_text(json.dumps(chosen))
@@ -261,3 +266,25 @@ def test_each_option_and_key_of_a_study_has_its_settings_name_and_default(tmp_pa
     for name, route in (("score", RECORDED), ("batch", RECORDED), ("live", PLAYED)):
         options = {word for each in commands[name].params for word in each.opts}
         assert {f"--{setting}".replace("_", "-") for setting in route} <= options
+
+
+@pytest.mark.parametrize(
+    ("typed", "correct_notes"),
+    [({"channel": 2, "singer": "Ada"}, 6), ({"channels": 2, "start": 9, "end": 12, "stimulus": "tune_a"}, None)],
+)
+def test_a_json_file_counts_if_it_is_ours_and_not_if_it_is_another_programs(two_voices, typed, correct_notes):
+    plain = sungrecall.score(TUNE, two_voices).correct_notes
+    two_voices.with_suffix(".json").write_text(json.dumps(typed))
+    assert sungrecall.score(TUNE, two_voices).correct_notes == (correct_notes or plain)
+
+
+def test_a_channel_that_the_device_lacks_is_named_before_anything_is_saved(two_voices, tmp_path):
+    replay = ["--input", two_voices, "--fast", "--channel", 3, "--save", tmp_path / "saved.wav"]
+    assert "no channel 3" in errors_of("live", TUNE, *replay, status=2)
+    assert not list(tmp_path.glob("saved.*"))
+
+
+def test_the_range_is_found_on_the_singers_channel(tmp_path):
+    singer, other = voice("bpm=60 A3:1.5 r E4:1.5 r"), voice("bpm=60 C3:1.5 r C5:1.5 r")
+    soundfile.write(path := tmp_path / "range.wav", np.column_stack([other, singer / 4]), RATE)
+    assert str(find_range(Replay(path, fast=True), channel=2)) == "A3-E4"

@@ -33,7 +33,7 @@ class BlockSettings(MelodySettings):
 
 @dataclass(frozen=True)
 class FirstAttempt:
-    """Its correctness is None if nothing was sung."""
+    """Its correctness is None if it could not be scored."""
 
     melody: str
     at_the_time: float | None

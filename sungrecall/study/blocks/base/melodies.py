@@ -76,7 +76,7 @@ class MelodyBlock(MelodySource, SungBlock):
         shortest, *longer = _lengths(melodies)
         phrases = [f"trials: {self.trials or len(melodies)}"]
         phrases.append(f"notes: {shortest} to {longer[-1]}" if longer else f"notes: {shortest}")
-        if not (after_range and any(each.fit_range for each in settings)):
+        if not any(each.transpose or (after_range and each.fit_range) for each in settings):
             phrases.append("not transposed")
         return [*phrases, *outline_settings(self, melodies, settings)]
 

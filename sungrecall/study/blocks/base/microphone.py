@@ -42,7 +42,7 @@ class MeasuringBlock(MicrophoneBlock):
     """It measures something, and keeps no recording."""
 
     @abstractmethod
-    def measure(self, source: Source, on_event: OnEvent, stop: threading.Event) -> Finding: ...
+    def measure(self, source: Source, channel: int | None, on_event: OnEvent, stop: threading.Event) -> Finding: ...
 
 
 class ListeningBlock(MicrophoneBlock):

@@ -20,6 +20,8 @@ from sungrecall.trial.settings import SETTINGS, Mode, MustMatch
 from sungrecall.trial.trial import SHORTEST_FILLED_DELAY, Trial, checked_trial
 
 USUAL = MelodySettings()
+SUCCESS = 0.8
+"""The correctness from which a take is a success, unless its block says otherwise. Our choice."""
 NOT_OUTLINED = ("timbre", "silence", "time_limit", "any_sound", "show_words")
 
 
@@ -45,7 +47,9 @@ class SungBlock(MicrophoneBlock, BlockSettings):
     def transposition(self, state: BlockState, melody: StudyMelody) -> int:
         """Semitones by which the melody is moved before it is played."""
         if state.vocal_range and state.settings.fit_range:
-            return transposition_into(melody.notes, VocalRange(*state.vocal_range))
+            own = melody.own(state.settings)
+            asked = melody.notes[(own.from_note or 1) - 1 : own.to_note]
+            return transposition_into(asked, VocalRange(*state.vocal_range))
         return 0
 
     def own_settings(self, settings: BlockSettings, melody: StudyMelody) -> BlockSettings:
@@ -60,11 +64,9 @@ class SungBlock(MicrophoneBlock, BlockSettings):
             return self._trial(own, melody, _nearest(melody.versions, state.vocal_range if own.fit_range else None))
         gives_key = own.hearings or own.start_note  # if not, the only key is the one that they remember
         trial = self._trial(own, melody)
-        return (
-            trial
-            if own.transpose or not gives_key
-            else trial.changed(transpose=float(self.transposition(state, melody)))
-        )
+        if "transpose" in own.model_fields_set or not gives_key:
+            return trial
+        return trial.changed(transpose=float(self.transposition(state, melody)))
 
     def _trial(self, own: BlockSettings, melody: StudyMelody, version: Version | None = None) -> Trial:
         values = own.model_dump(include=set(SETTINGS)) | {"mode": self.mode, "notation": melody.notation}
@@ -73,7 +75,7 @@ class SungBlock(MicrophoneBlock, BlockSettings):
         return checked_trial(values | {"target": (version or melody).notes, "stimulus": version and version.path})
 
     def is_success(self, result: Result) -> bool:
-        return bool(result.scores["passed"])
+        return bool((result.correctness or 0) >= SUCCESS)
 
     def passed_on(self, result: Result, state: BlockState, trial: TrialPosition) -> Notes | None:
         """The notes with which a finished take enters its trial's chain, if it does."""
@@ -132,8 +134,8 @@ def _check_playable(melody: StudyMelody, own: BlockSettings) -> None:
         raise InputError(f"hearings: those of {melody.name} would last over {LONGEST_STIMULUS // 60} minutes")
     if own.distractor != USUAL.distractor and 0 < own.delay < SHORTEST_FILLED_DELAY:
         raise InputError(f"delay: a `distractor` needs {SHORTEST_FILLED_DELAY} s or more, and it is {own.delay:g} s")
-    if own.transpose and melody.versions:
-        raise InputError(f"transpose: {melody.name} is a recording, which can't be transposed")
+    if melody.versions and (own.transpose or own.from_note or own.to_note):
+        raise InputError(f"{melody.name} is a recording, so it can have no `transpose`, `from_note` or `to_note`")
     if not own.hearings and not melody.words:
         raise InputError(f"hearings: {melody.name} is sung from memory, so it needs a `title` or `lyrics` to show")
 

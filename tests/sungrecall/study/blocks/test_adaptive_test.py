@@ -113,13 +113,14 @@ def test_on_the_kiosk_it_resumes_and_a_correction_changes_the_ability_but_not_th
         return load(tmp_path / "out/adaptive_tests.csv")[0], load(tmp_path / "out/trials.csv")
 
     sing_it()
+    assert float(exported()[0]["ability"]) > 0.8
     kiosk.perform(singer, np.random.default_rng(0).normal(0, 1e-3, RATE).astype(np.float32))
     before, offered = exported()[0], singer.step()["target"]
-    assert (before["trials_used"], before["ended_by"]) == ("1", "") and float(before["ability"]) > 0.8
+    assert (before["trials_used"], before["ended_by"]) == ("2", "") and float(before["ability"]) < 0.7  # silence counts
     experimenter = kiosk.experimenter()
     notes = experimenter.call("GET", "takes/1")["versions"][0]["notes"]
     experimenter.call("POST", "takes/1/corrections", {"change": "delete", "notes": notes[:2]})
-    assert float(exported()[0]["ability"]) < 0.7
+    assert float(exported()[0]["ability"]) < float(before["ability"]) - 0.1
 
     save([row | {"difficulty": -row["difficulty"]} for row in pilot.items], tmp_path / "items.csv")
     kiosk = lab(study)

@@ -121,7 +121,7 @@ def test_a_correction_is_rescored_kept_and_named_in_the_export(lab, tmp_path):
     assert after["result"]["overall"] > before["result"]["overall"]
     assert before["result"]["accuracy"] < 1
     assert exported() == ("corrected", 1, after["result"]["overall"])
-    assert correct("delete", []).json()["result"]["overall"] is None
+    assert correct("delete", []).json()["result"]["overall"] == 0
     assert correct("restore", heard).json()["result"] == before["result"]
     assert exported() == ("original", before["result"]["accuracy"], before["result"]["overall"])
     kept = read(tmp_path / "out/corrections.csv")

@@ -1,4 +1,4 @@
-"""A data folder made by version 0.1 (schema 1), from the synthetic singer. Every later version must open it.
+"""A data folder made by commit d8c716f (schema 1), from the synthetic singer. Every later version must open it.
 
 Never make it again. For a new schema, add another beside it.
 """

@@ -1,0 +1,93 @@
+"""The key that each note is judged in. A shift is a sung pitch less its target pitch, in semitones."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from scoring.judging import weights
+from scoring.judging.fit import WRITTEN_KEY_REACH, steady_key
+from scoring.judging.joins import DECIMALS
+from scoring.notes import OCTAVE, Floats
+
+WRITTEN_KEY = 0.3
+"""In wrong notes: what settles a close call in favour of starting in the key that was played."""
+STILL_IN_KEY = 0.45
+"""Semitones. A note that is further off has no say in where the key has drifted."""
+STEADY_NOTES = 2
+"""The key that does not drift has the say of this many notes."""
+PLAINLY_HEARD = 0.3
+"""Seconds. A shorter note has less say."""
+
+NEAR_AN_OCTAVE = 1.0
+WRITTEN_LEAP = 9
+"""Semitones. A note that falls short of such a leap by an octave was sung so."""
+FEWEST_NOTES_FOR_A_SLIP, FEWEST_NOTES_FOR_MANY = 4, 7
+
+
+def running_key(shifts: Floats, seconds: Floats) -> Floats:
+    """It follows a slow drift. After a slip it is the new key, but the note that slipped is held to the old one.
+
+    >>> running_key(np.array([0.0, 0, 0, -1, -1, -1]), seconds=np.ones(6)).tolist()
+    [0.0, 0.0, 0.0, 0.0, -1.0, -1.0]
+    """
+    shifts, says = shifts.round(DECIMALS), np.minimum(seconds / PLAINLY_HEARD, 1)
+    slips = _slips(shifts)
+    stretches = pairwise([0, *slips, len(shifts)])
+    keys = np.concatenate([_drifting_key(shifts[start:stop], says[start:stop]) for start, stop in stretches])
+    keys[slips] = keys[[slip - 1 for slip in slips]]
+    return keys
+
+
+def _slips(shifts: Floats) -> list[int]:
+    """The notes at which a new key begins, on the cheapest path through keys a tenth of a semitone apart."""
+    keys = np.unique((shifts - shifts[0]).round(1)) + shifts[0]
+    costs = _wrongness(shifts[:, None] - keys)
+    wrong_intervals = _wrongness(np.diff(shifts)).sum() / max(len(shifts) - 1, 1)
+    slip_cost = weights.SLIP + weights.SLIP_PER_WRONG_INTERVALS * wrong_intervals
+
+    totals = costs[0] - WRITTEN_KEY * (np.abs((keys + OCTAVE / 2) % OCTAVE - OCTAVE / 2) < WRITTEN_KEY_REACH)
+    choices = []
+    for row in costs[1:]:
+        best = int(totals.argmin())
+        choices.append((best, totals[best] + slip_cost < totals))
+        totals = np.minimum(totals, totals[best] + slip_cost) + row
+
+    key, slips = int(totals.argmin()), []
+    for note, (best, slipped) in reversed(list(enumerate(choices, 1))):
+        if slipped[key]:
+            key = best
+            slips.append(note)
+    return slips[::-1]
+
+
+def _wrongness(semitones: Floats) -> Floats:
+    return np.asarray(np.minimum((semitones / weights.WRONG_AT) ** 2, 1))
+
+
+def _drifting_key(shifts: Floats, says: Floats) -> Floats:
+    """The mean shift of the notes around each, without the note itself and without wrong notes."""
+    steady, notes = steady_key(shifts), np.arange(len(shifts))
+    nearness = np.exp(-0.5 * ((notes[:, None] - notes) / weights.DRIFT_NOTES) ** 2)
+    np.fill_diagonal(nearness, 0)
+    keys = np.full(len(shifts), steady)
+    for _ in range(2):  # which notes are wrong depends on the key
+        in_key = says * np.maximum(1 - ((shifts - keys) / STILL_IN_KEY) ** 2, 0) ** 2
+        keys = steady + nearness @ (in_key * (shifts - steady)) / (nearness @ in_key + STEADY_NOTES)
+    return keys
+
+
+def octave_slips(errors: Floats, wanted: Floats) -> Floats:
+    """The whole octaves to take off each error, in semitones: a creaking voice or a tracker slips by one unawares.
+
+    In an interval, or in half of a short pattern, it is what was sung. A longer track can slip for a whole phrase.
+
+    >>> octave_slips(np.array([0, -12.2, 0, -12, 0]), wanted=np.array([60, 62, 60, 72, 60])).tolist()
+    [0.0, -12.0, 0.0, 0.0, 0.0]
+    """
+    octaves = OCTAVE * np.rint(errors / OCTAVE)
+    around = np.concatenate([wanted[:1], wanted, wanted[-1:]])
+    towards_error = np.sign(octaves) * (np.stack([around[:-2], around[2:]]) - wanted)
+    leap_not_sung = towards_error.max(axis=0) >= WRITTEN_LEAP
+    slips = np.where((np.abs(errors - octaves) < NEAR_AN_OCTAVE) & ~leap_not_sung, octaves + 0.0, 0)
+    fewest = FEWEST_NOTES_FOR_A_SLIP if 2 * np.count_nonzero(slips) < len(errors) else FEWEST_NOTES_FOR_MANY
+    return slips if len(errors) >= fewest else np.zeros(len(errors))
