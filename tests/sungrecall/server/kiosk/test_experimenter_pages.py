@@ -1,5 +1,6 @@
 """The experimenter's pages in the hands of someone who works fast, in two windows, or through a large study."""
 
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -10,6 +11,7 @@ from sungrecall.server.experimenter.overview import shown, shown_verdicts
 from sungrecall.study.export.folder import export_folder
 from sungrecall.study.store import sessions
 from sungrecall.study.store.plans import stored_plans
+from tests.folders import RELEASED
 from tests.studies import table
 from tests.sungrecall.server.harness import voice
 from tests.sungrecall.server.kiosk.driving import button, open_take, press, see, sign_in
@@ -214,3 +216,14 @@ def test_the_page_is_given_the_digits_that_the_report_shows():
     scores = {"correctness": 0.999, "overall": 0.968, "accuracy": 0.625, "opti3": 0.965, "fitted_onset_f": 0.125}
     assert list(shown(scores).values()) == [0.99, 0.96, 0.62, 0.96, 0.12]
     assert shown_verdicts({"notes": [{"certainty": 0.965}]})["notes"] == [{"certainty": 0.96}]
+
+
+def test_the_takes_of_an_earlier_release_are_rescored_at_a_press(page, command, tmp_path):
+    shutil.copytree(RELEASED / "stored_f94eca2/data", tmp_path / "data")
+    _, port = command(RELEASED / "stored_f94eca2/study/study.toml")
+    sign_in(page, port)
+    expect(page.get_by_text("4 takes have the scores of an earlier release")).to_be_visible()
+    press(page, "Rescore")
+    expect(page.get_by_text("Every take now has today")).to_be_visible(timeout=60_000)
+    page.reload()
+    expect(button(page, "Rescore")).to_have_count(0)

@@ -15,7 +15,7 @@ from sungrecall.study.store.folder import claim_folder, open_folder
 from sungrecall.study.store.sessions import delete_participant
 from sungrecall.trial.versions import Scorer
 from tests.folders import RELEASED
-from tests.released.user import command
+from tests.released.user import command, errors_of
 from tests.studies import assert_row_is, table
 from tests.sungrecall.server.harness import Experimenter, Participant, Singer, serving, voice
 
@@ -115,6 +115,8 @@ def test_a_take_that_cannot_be_heard_again_is_judged_on_its_stored_notes(tmp_pat
     command("rescore", data, status=1)
     command("export", data, "--out", tmp_path / "out", "--no-audio")
     assert (judgings(table(tmp_path / "out/trials.csv")), rows_of(data, notes)) == ({JUDGING}, before)
+    assert "earlier_hearing" in table(tmp_path / "out/trials.csv")[0]["flags"]
+    assert "up to date" in errors_of("rescore", data)
 
 
 def test_a_withdrawal_takes_the_earlier_results_too(data):
