@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring.notes import OFFSET, ONSET, PITCH, Floats, Notes
 
-STRENGTH = (-0.075, 0.24)
+STRENGTH = (-0.07, 0.26)
 """Between these strengths of the alignment, likeness rises from 0 to 1."""
 CONCORDANCE = (0.24, 0.5)
 """The same, for the agreement of the sung pitches with their targets."""
