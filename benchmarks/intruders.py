@@ -38,7 +38,7 @@ def intruder_scores(data: Path, singing: str, takes: int = 30) -> dict[str, floa
 def main() -> None:
     data = Path(sys.argv[1] if sys.argv[1:] else "../shared/data")
     with held_out_weights():
-        for name in ("qbsh", "mir1k", "ssvd", "pjs", "speech", "noise"):
+        for name in ("qbsh", "ioacas", "mir1k", "ssvd", "pjs", "speech", "noise"):
             share, flags = kept_share(paths := recordings(data, name, held_out=True))
             print(f"{name}: {share:.2%} kept; flags on {len(paths)} takes: {dict(flags)}", flush=True)
         for name in ("ssvd", "pjs"):

@@ -40,6 +40,23 @@ def add_room(audio: Samples, rt60: float, direct_db: float, rng: np.random.Gener
     return np.asarray(signal.oaconvolve(audio, tail.astype(np.float32))[: len(audio)])
 
 
+def add_any_room(audio: Samples, rng: np.random.Generator) -> Samples:
+    """From a bedroom to a hall: some early reflections, and a tail whose treble dies sooner and that may linger."""
+    rt60 = rng.uniform(0.15, 1.0) if rng.random() < 0.75 else rng.uniform(1.0, 2.2)
+    time = np.arange(int(RATE * np.clip(rt60, 0.5, 1.4))) / RATE
+    noise = rng.standard_normal(len(time))
+    bass = signal.lfilter([0.3], [1, -0.7], noise)
+    tail = bass * 10 ** (-3 * time / rt60) + (noise - bass) * 10 ** (-3 * time / (rt60 * rng.uniform(0.4, 1)))
+    if rng.random() < 0.25:
+        tail += noise * 10 ** (rng.uniform(-2, -0.9) - time * rng.uniform(0, 1.5))
+    tail /= np.linalg.norm(tail)
+    tail[rng.integers(40, RATE // 15, 6)] += rng.normal(0, rng.choice([0, 0.2, 0.5]), 6)
+    tail *= time > rng.uniform(0.002, 0.015)
+    tail *= 10 ** (-rng.uniform(-6, 11) / 20) / np.linalg.norm(tail)
+    tail[0] = 1
+    return np.asarray(signal.oaconvolve(audio, tail.astype(np.float32))[: len(audio)])
+
+
 def add_hum(audio: Samples, snr_db: float, rng: np.random.Generator) -> Samples:
     phase = 2 * np.pi * rng.choice([50, 60]) * rng.uniform(0.998, 1.002) * np.arange(len(audio)) / RATE
     harmonics = np.arange(1, 10)
@@ -82,13 +99,13 @@ def through_opus(audio: Samples, bit_rate: int) -> Samples:
 def damage(audio: Samples, rng: np.random.Generator) -> Samples:
     """A random mixture of all of the above, which is sometimes none of them."""
     if rng.random() < 0.3:
-        swell = rng.normal(0, 4, 2 + len(audio) // RATE)
+        swell = rng.normal(0, rng.uniform(3, 6), 2 + len(audio) // RATE)
         gain = 10 ** (np.interp(np.arange(len(audio)) / RATE, np.arange(len(swell)), swell) / 20)
         audio = (audio * gain).astype(np.float32)
     if rng.random() < 0.15:
         audio = add_knocks(audio, rng)
-    if rng.random() < 0.45:
-        audio = add_room(audio, rng.uniform(0.15, 1.0), rng.uniform(-5, 12), rng)
+    if rng.random() < 0.48:
+        audio = add_any_room(audio, rng)
     if rng.random() < 0.7:
         hz = [0.0, 100, 200, 400, 800, 1600, 3200, 8000]
         db = rng.normal(0, 4, 8) + rng.normal(0, 1.5) * np.arange(8)

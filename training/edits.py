@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import soxr
-from scipy import signal
+from scipy import ndimage, signal
 
 from realtime.hearing.frames import RATE
 from realtime.sound import Samples
@@ -62,7 +62,7 @@ def bend(audio: Samples, notes: Notes, rng: np.random.Generator) -> tuple[Sample
     """Vary the playing speed within notes, to give a real voice vibrato, scoops and slurs to new notes."""
     time = np.arange(0, len(audio) / RATE, _CONTROL_STEP)
     semitones = np.zeros(len(time))
-    vibrato, speed = rng.choice([0, rng.uniform(0.2, 0.9)]), rng.uniform(4.5, 7)
+    vibrato, speed = rng.choice([0, rng.uniform(0.2, 1.2)]), rng.uniform(4, 7)
     scoop, slurring = rng.choice([0, rng.uniform(0.5, 2)]), rng.choice([0, 0.5])
     bent = []
     for onset, offset, pitch in notes:
@@ -84,3 +84,13 @@ def bend(audio: Samples, notes: Notes, rng: np.random.Generator) -> tuple[Sample
     moved = np.array(bent).reshape(-1, 3)
     moved[:, :2] += np.interp(moved[:, :2], time, played - time)
     return np.interp(source, np.arange(len(fine)), fine).astype(np.float32), moved
+
+
+def fade_held_notes(audio: Samples, notes: Notes, rng: np.random.Generator) -> Samples:
+    """As the noise suppression of a call does, which takes a steady sound for noise until the next one begins."""
+    patience, db_a_second, depth_db = rng.uniform(0.12, 0.5), rng.uniform(25, 140), rng.uniform(10, 34)
+    time = np.arange(0, len(audio) / RATE, _CONTROL_STEP)
+    latest = np.searchsorted(notes[:, 0], time + 0.03) - 1
+    held = np.where(latest >= 0, time - notes[latest, 0], 0)
+    gain = ndimage.uniform_filter1d(10 ** (-np.clip((held - patience) * db_a_second, 0, depth_db) / 20), 7)
+    return np.asarray(audio * np.interp(np.arange(len(audio)) / RATE, time, gain), np.float32)

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from realtime.hearing.features import AudioFeatures, ContourFeatures
+from realtime.hearing.features import VOICED, AudioFeatures, ContourFeatures
 from realtime.hearing.frames import FRAME_SECONDS, HOP, RATE, Table, frame_times
 from realtime.hearing.pitch import Pitches, PitchTracker
 from realtime.hearing.singing import SOUNDS
 from realtime.hearing.spectra import WINDOW, Analyser
 from realtime.sound import Samples
 from scoring.notes import Floats
-from training.material import Material
+from training.company import sung_tune
+from training.material import SINGERS, Material
 from training.scenes import Scene, stage, true_pitch
 from training.singers import pick
 
@@ -33,12 +34,20 @@ class Target(IntEnum):
     AUDIBLE = 5
     """How much the frame counts in learning which sound it is."""
     SECOND_VOICE = 6
+    DROWNED = 7
 
 
 OTHER_SOUNDS = {"speech": 0.42, "espeak": 0.06, "instrument": 0.3, "noise": 0.22}
+COMPANY_CHANCES = dict.fromkeys([*SINGERS, "any_singer"], 0.5) | {"sung_speech": 0.35, "synthetic": 0.3, "tone": 0.1}
+COMPANY_CHANCES["unsung"] = 1
+"""How often a clip from each source has company."""
+_ANOTHER_PITCH = 0.8  # semitones
+_AROUND = round(3 / FRAME_SECONDS)  # frames over which company is weighed
+_FORESEEN = 1.2  # seconds before the singer's entry in which a neighbour can be known for one
 _TARGET_WIDTH = 0.029  # seconds: the deviation of the bump that marks an onset or an offset
 _LEAST_NOTE = 0.06  # less than this of a note, at the edge of a clip, is no note
 _AUDIBLE_DB = 25  # under the clip's loudest frames
+_HEARD_IN_COMPANY_DB = 22
 _CLOSING_FRAMES = 14
 _BARE_CHANCE = 0.13
 _BEFORE_CHANCE, _AFTER_CHANCE = 0.16, 0.1
@@ -49,12 +58,12 @@ def example(material: Material, source: str, seed: int) -> Rows:
     rng = np.random.default_rng([2, seed])
     sources = [source]
     bare = source in ("ssvd", "pjs", "mir1k", "synthetic", "tone", "slides") and rng.random() < _BARE_CHANCE
-    if not bare and rng.random() < _BEFORE_CHANCE:
+    in_company = not bare and rng.random() < COMPANY_CHANCES.get(source, 0)
+    if not bare and not in_company and rng.random() < _BEFORE_CHANCE:
         sources.insert(0, pick(OTHER_SOUNDS, rng))
-    if not bare and rng.random() < _AFTER_CHANCE:
+    if not bare and not in_company and rng.random() < _AFTER_CHANCE:
         sources.append(pick(OTHER_SOUNDS, rng))
-    voice_chance = 0 if bare or source in OTHER_SOUNDS else 0.12
-    scene = stage(sources, material, rng, din_chance=0.05 if bare else 0.22, voice_chance=voice_chance)
+    scene = stage(sources, material, rng, 0.05 if bare or in_company else 0.22, in_company)
 
     spectra = Analyser().push(np.pad(scene.audio, (WINDOW // 2, WINDOW // 2 + _CLOSING_FRAMES * HOP)))
     pitches = PitchTracker().push(spectra)
@@ -67,13 +76,21 @@ def example(material: Material, source: str, seed: int) -> Rows:
     else:
         features = AudioFeatures().push(spectra, pitches)
         targets[:, Target.VOICED] = np.sign(truth)
-        targets[:, [Target.SOUND, Target.AUDIBLE, Target.SECOND_VOICE]] = _sound_targets(scene, time, pitches)
+        targets[:, Target.SOUND :] = _sound_targets(scene, time, pitches)
+        if source == "band":
+            targets[:, Target.DROWNED] = np.nan if len(sources) > 1 else 1
     return np.column_stack([features, targets]).astype(np.float16)
+
+
+def has_company(rows: Rows) -> bool:
+    """In company, whether the singer is drowned is unknown wherever they pause."""
+    targets = rows[::8, -len(Target) :]
+    return bool(np.isnan(targets[:, Target.DROWNED]).any() and np.isfinite(targets[0, Target.SOUND]))
 
 
 def _note_targets(scene: Scene, time: Floats) -> Floats:
     """Onset, sounding and offset."""
-    known, spans = np.ones(len(time), bool), [np.zeros((0, 2))]
+    known, spans = scene.singer_is_plain(time), [np.zeros((0, 2))]
     for start, clip in scene.clips:
         if clip.notes is None:
             known &= (time < start - 0.05) | (time > start + clip.seconds + 0.05)
@@ -89,22 +106,47 @@ def _note_targets(scene: Scene, time: Floats) -> Floats:
 
 
 def _sound_targets(scene: Scene, time: Floats, pitches: Pitches) -> Floats:
-    """Which sound it is, how much that counts, and whether a second voice is about."""
-    targets = np.zeros((len(time), 3))
+    """Which sound it is, how much that counts, whether a second voice is about, and whether the singer is drowned."""
+    sound, audible, second_voice, drowned = np.zeros((4, len(time)))
     for start, clip in scene.clips:
-        during = (time >= start) & (time < start + clip.seconds)
-        targets[time >= start, 0] = SOUNDS.index(clip.sound)
-        # Only a sound with a pitch can become a note.
-        targets[during, 1] = _audible(clip.audio, time[during] - start) * (0.1 + 0.9 * pitches.confidence[during])
-    if scene.behind is not None:
-        targets[:, 2] = ndimage.maximum_filter1d(_audible(scene.behind, time), round(2 / FRAME_SECONDS))
-    return targets
+        sound[time >= start] = SOUNDS.index(clip.sound)
+        audible += _audible(_power(clip.audio, time - start))
+    if company := scene.company:
+        start, clip = scene.clips[0]
+        singer, others = _power(clip.audio, time - start), _power(company.audio, time)
+        sung, pause = audible > 0, ndimage.maximum_filter1d(_audible(singer, _HEARD_IN_COMPANY_DB), 5) == 0
+        for onset, offset, _ in sung_tune(clip):
+            pause[(time > start + onset) & (time < start + offset)] = False
+        sound[pause] = SOUNDS.index(company.sound)
+        audible[pause] = _audible(others)[pause]
+        if company.kind == "neighbour":
+            audible[time < scene.sung_from_and_to()[0] - _FORESEEN] = 0
+        if company.rivals_the_singer:
+            audible[pause] = 0
+        second_voice = company.is_voice * ndimage.maximum_filter1d(_audible(others), round(2 / FRAME_SECONDS))
+        drowned = _lost(clip.audio, start, pitches) if clip.sound == "singing" else np.full(len(time), np.nan)
+        drowned[ndimage.maximum_filter1d(sung, _AROUND // 2) == 0] = 1 if company.kind == "band" else np.nan
+    # Only a sound with a pitch can become a note.
+    return np.column_stack([sound, audible * (0.1 + 0.9 * pitches.confidence), second_voice, drowned])
 
 
-def _audible(audio: Samples, time: Floats) -> Floats:
+def _lost(singer: Samples, start: float, pitches: Pitches) -> Floats:
+    """1 where the tracker has another pitch than it has for the singer alone, octaves aside. NaN where they pause."""
+    samples = (len(pitches.pitch) - 1) * HOP + WINDOW
+    placed = np.pad(singer, (round(start * RATE) + WINDOW // 2, samples))[:samples]
+    alone = PitchTracker().push(Analyser().push(placed))
+    is_lost = np.abs((pitches.pitch - alone.pitch + 6) % 12 - 6) > _ANOTHER_PITCH
+    return np.where(ndimage.minimum_filter1d(alone.confidence, 5) >= VOICED, is_lost, np.nan)
+
+
+def _power(audio: Samples, time: Floats) -> Floats:
     power = np.pad(audio, (0, -len(audio) % HOP)).reshape(-1, HOP).var(axis=1)
-    loud = power > np.percentile(power, 98) * 10 ** (-_AUDIBLE_DB / 10)
-    return np.asarray(np.interp(time, (np.arange(len(loud)) + 0.5) * HOP / RATE, loud, right=0))
+    return np.asarray(np.interp(time, (np.arange(len(power)) + 0.5) * HOP / RATE, power, left=0, right=0))
+
+
+def _audible(power: Floats, within_db: float = _AUDIBLE_DB) -> Floats:
+    loudest = np.percentile(power[power > 0], 98) if power.any() else 0
+    return np.asarray(power > loudest * 10 ** (-within_db / 10), float)
 
 
 def _bare_features(pitches: Pitches, level_db: Table, truth: Floats, rng: np.random.Generator) -> Table:

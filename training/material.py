@@ -12,6 +12,7 @@ import soxr
 from realtime.hearing.frames import RATE
 from scoring.notes import Contour, Notes
 from training.clips import NO_NOTES, Clip, at_speed, excerpt, log_uniform
+from training.damage import add_hum
 from training.edits import bend, hurry, into_consonants
 from training.instruments import sampled_instrument, struck_string
 from training.recordings import read_audio, read_contour, read_labels, recordings
@@ -21,8 +22,12 @@ from training.tones import fading_tone, own_stimulus, plain_tone, slow_slides
 
 UNPITCHED = ("rain", "sea-waves", "helicopter", "fire-crackling", "clock-tick")
 """The kinds of noise that hold no notes."""
+SINGERS = ("ssvd", "pjs", "mir1k", "qbsh", "ioacas", "singreal")
+"""The sets of real singing."""
+_UNVOICED = Contour(np.zeros(1), np.zeros(1))
 _STRAY_LABEL = 100  # two of SSVD's files open with a label above this MIDI number
 _STIMULUS_CHANCE = 0.1
+_TALK_OVER_MUSIC = 0.12
 _SPEEDS = (0.68, 1.5)
 _LOWEST_CENTRE = 44  # slowing a low voice stops when its median pitch gets here
 _LANGUAGES = ("en-us", "en-gb", "de", "fr", "es", "it", "nl", "pl", "tr", "fi")
@@ -61,6 +66,33 @@ class Material:
         path = self._any("qbsh", rng)
         return _in_another_voice(Clip(read_audio(path), "singing", self._model_labels(path)), rng)
 
+    def ioacas(self, rng: np.random.Generator) -> Clip:
+        path = self._any("ioacas", rng)
+        return _in_another_voice(Clip(read_audio(path), "singing", self._model_labels(path)), rng)
+
+    def singreal(self, rng: np.random.Generator) -> Clip:
+        path = self._any("singreal", rng)
+        return _edited(_in_another_voice(Clip(read_audio(path), "singing", self._model_labels(path)), rng), 0, 0.2, rng)
+
+    def any_singer(self, rng: np.random.Generator) -> Clip:
+        """With a model-labelled pitch track, and no notes."""
+        path = self._any(str(rng.choice(SINGERS)), rng)
+        return _in_another_voice(Clip(read_audio(path), "singing", None, self._model_pitch(path)), rng)
+
+    def talker(self, rng: np.random.Generator) -> Clip:
+        """Likewise."""
+        path = self._any("speech", rng)
+        return Clip(read_audio(path), "speech", None, self._model_pitch(path))
+
+    def band(self, rng: np.random.Generator) -> Clip:
+        audio = read_audio(self._any("backing", rng))
+        clip = Clip(np.roll(audio, rng.integers(len(audio))), "instrument", NO_NOTES, _UNVOICED)
+        return at_speed(clip, log_uniform(0.72, 1.4, rng))
+
+    def hum(self, rng: np.random.Generator) -> Clip:
+        hiss = rng.standard_normal(int(RATE * rng.uniform(2, 6)), dtype=np.float32)
+        return Clip(add_hum(hiss, rng.uniform(-60, -10), rng), "noise", NO_NOTES, _UNVOICED)
+
     def sung_speech(self, rng: np.random.Generator) -> Clip:
         song = set_to_music(read_audio(self._any("speech", rng)), rng)
         return at_speed(into_consonants(song), log_uniform(0.88, 1.12, rng))
@@ -83,6 +115,10 @@ class Material:
             return struck_string(_length(rng), rng)
         clip = sampled_instrument(self.scratch, self.held_out, rng)
         return at_speed(clip, log_uniform(0.85, 1.2, rng)) if rng.random() < 0.5 else clip
+
+    def unsung(self, rng: np.random.Generator) -> Clip:
+        """What leads when nobody sings. It is always given company, so that a tune over a band need not be a singer."""
+        return self.speech(rng) if rng.random() < _TALK_OVER_MUSIC else self.instrument(rng)
 
     def speech(self, rng: np.random.Generator) -> Clip:
         clip = Clip(read_audio(self._any("speech", rng)), "speech")
@@ -113,8 +149,7 @@ class Material:
 
     def _noise(self, path: Path, rng: np.random.Generator) -> Clip:
         clip = at_speed(Clip(read_audio(path), "noise"), log_uniform(0.7, 1.35, rng))
-        unvoiced = Contour(np.array([0, clip.seconds]), np.zeros(2))
-        return replace(clip, notes=NO_NOTES, contour=unvoiced) if path.name.startswith(UNPITCHED) else clip
+        return replace(clip, notes=NO_NOTES, contour=_UNVOICED) if path.name.startswith(UNPITCHED) else clip
 
     def _any(self, name: str, rng: np.random.Generator) -> Path:
         paths = recordings(self.data, name, self.held_out)
@@ -123,6 +158,9 @@ class Material:
     def _model_labels(self, path: Path) -> Notes | None:
         stored = self.scratch / f"{path.stem}.notes.npy"
         return np.load(stored) if stored.exists() else None
+
+    def _model_pitch(self, path: Path) -> Contour:
+        return Contour(*np.load(self.scratch / f"{path.stem}.pitch.npy"))
 
 
 def _length(rng: np.random.Generator) -> float:

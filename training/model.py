@@ -1,6 +1,7 @@
 """`realtime.hearing.network.Network` in torch, and how its weights are fitted and stored."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from torch import nn
 from realtime.hearing.network import Architecture
 
 _DROPOUT = 0.1
-_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and slower than single precision
+_LATER_PACE = 0.3  # of a course that goes on from another
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and slower than single precision
 
 
 class Model(nn.Module):  # type: ignore[misc]
@@ -68,46 +70,69 @@ Batch = tuple[torch.Tensor, torch.Tensor]
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
-def fit(model: Model, batch: Callable[[], Batch], loss: Loss, steps: int, out: Path) -> None:
+@dataclass(frozen=True)
+class Course:
+    """One spell of training."""
+
+    steps: int
+    out: Path
+    """For the weights that the engine reads."""
+    checkpoint: Path
+    """For the state from which another course can go on."""
+    after: Path | None = None
+    """The checkpoint of the course before, if there was one."""
+
+
+def fit(model: Model, batch: Callable[[], Batch], loss: Loss, course: Course) -> None:
     """`loss` compares scores with the targets of the same steps. The early answer counts half as much as the final."""
-    optimiser, design, losses = _Optimiser(model), model.design, []
-    for step in range(1, steps + 1):
+    if course.after:
+        model.load_state_dict(torch.load(course.after))
+    optimiser, design, losses = Optimiser(model, [layer.weight for layer in model.layers]), model.design, []
+    for step in range(1, course.steps + 1):
         inputs, targets = batch()
-        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
             early, final = model(inputs)
         early_loss = loss(early[design.early_lookahead :], targets[: -design.early_lookahead])
         final_loss = loss(final[design.lookahead :], targets[: -design.lookahead])
         (0.5 * early_loss + final_loss).backward()
-        optimiser.step(min(step / 50, 1, (steps + 1 - step) / (0.7 * steps)))
+        optimiser.step(pace(step, course.steps) * (_LATER_PACE if course.after else 1))
         losses.append(final_loss.item())
         if step % 1000 == 0:
-            print(f"{out}, step {step} of {steps}: loss {np.mean(losses[-1000:]):.4f}", flush=True)
-    model.save(out)
+            print(f"{course.out}, step {step} of {course.steps}: loss {np.mean(losses[-1000:]):.4f}", flush=True)
+    torch.save(model.state_dict(), course.checkpoint)
+    model.save(course.out)
 
 
-class _Optimiser:
-    """Muon (orthogonalised momentum) for the hidden layers, and AdamW for the rest.
+def pace(step: int, steps: int) -> float:
+    """The share of the full learning rate: it rises quickly, holds, and falls to nothing."""
+    return min(step / 50, 1, (steps + 1 - step) / (0.7 * steps))
+
+
+class Optimiser:
+    """Muon (orthogonalised momentum) for the `hidden` layers' weights, and AdamW for the rest.
 
     torch's own Muon works in bfloat16, which most processors only emulate.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: nn.Module, hidden: list[torch.Tensor]) -> None:
         self._model = model
-        self._hidden = [layer.weight for layer in model.layers]
-        self._momentum = torch.zeros(len(self._hidden), *self._hidden[0].shape)
-        rest = [weight for name, weight in model.named_parameters() if not name.startswith("layers.")]
+        shapes = dict.fromkeys(weight.shape for weight in hidden)
+        self._alike = [[weight for weight in hidden if weight.shape == shape] for shape in shapes]
+        self._momenta = [torch.zeros(len(weights), *weights[0].shape) for weights in self._alike]
+        rest = [weight for weight in model.parameters() if all(weight is not each for each in hidden)]
         self._adam = torch.optim.AdamW(rest, weight_decay=0.02, fused=True)
 
     def step(self, pace: float) -> None:
         self._adam.param_groups[0]["lr"] = 4e-3 * pace
         self._adam.step()
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
-            gradient = torch.stack([weight.grad for weight in self._hidden])
-            update = gradient.lerp(self._momentum.lerp_(gradient, 0.08), 0.92)
-            update /= update.norm(dim=(1, 2), keepdim=True) + 1e-12
-            for _ in range(4):  # Newton and Schulz's iteration, with the coefficients of Jordan and others (2024)
-                gram = update @ update.mT
-                update = 3.4445 * update + (-4.775 * gram + 2.0315 * gram @ gram) @ update
-            for weight, change in zip(self._hidden, update, strict=True):
-                weight.mul_(1 - 1e-3 * pace).sub_(change, alpha=0.015 * pace)
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+            for weights, momentum in zip(self._alike, self._momenta, strict=True):
+                gradient = torch.stack([weight.grad for weight in weights])
+                update = gradient.lerp(momentum.lerp_(gradient, 0.08), 0.92)
+                update /= update.norm(dim=(1, 2), keepdim=True) + 1e-12
+                for _ in range(4):  # Newton and Schulz's iteration, with the coefficients of Jordan and others (2024)
+                    gram = update @ update.mT
+                    update = 3.4445 * update + (-4.775 * gram + 2.0315 * gram @ gram) @ update
+                for weight, change in zip(weights, update, strict=True):
+                    weight.mul_(1 - 1e-3 * pace).sub_(change, alpha=0.015 * pace)
         self._model.zero_grad()

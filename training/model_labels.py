@@ -1,11 +1,12 @@
-"""Notes for the recordings that have none, from a teacher network that sees far ahead and hears each at several speeds.
+"""Labels for the recordings that have none, from teachers that hear each undamaged, and further ahead than we can.
 
-They are a model's labels. They teach the network that ships to hear the same through damage, and score nothing.
+They are a model's labels. They teach the networks that ship to hear the same in company, and score nothing.
 """
 
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 
 from realtime.hearing import boundaries
 from realtime.hearing.features import AudioFeatures
@@ -13,13 +14,26 @@ from realtime.hearing.frames import FRAME_SECONDS, HOP
 from realtime.hearing.network import Architecture, Network
 from realtime.hearing.pitch import PitchTracker
 from realtime.hearing.spectra import WINDOW, Analyser
+from realtime.hearing.trackers import TrackerChoice, load_tracker
 from realtime.hearing.weights import sigmoid
 from realtime.sound import Samples
-from scoring.notes import Floats
+from scoring.notes import Floats, Notes
 from training.clips import Clip, at_speed
-from training.recordings import read_audio
+from training.recordings import read_audio, read_labels
 
 _SPEEDS = (0.84, 0.92, 1, 1.09, 1.19)
+_SURELY_UNVOICED, _SURELY_VOICED = 0.1, 0.8
+_LABELS_LATE, _LABELS_STRAY = 0.025, 0.08  # SingReal's, in seconds
+
+
+def label_pitch(scratch: Path, path: Path) -> None:
+    """Store SwiftF0's pitch track, in which a frame that it is unsure of is unknown."""
+    tracker = load_tracker(TrackerChoice("swiftf0"))
+    assert tracker
+    hz, confidence = tracker.track(np.pad(read_audio(path), (tracker.past * HOP, tracker.future * HOP)))
+    unvoiced = ndimage.maximum_filter1d(confidence, 3) < _SURELY_UNVOICED
+    hz = np.where(confidence > _SURELY_VOICED, hz, np.where(unvoiced, 0, np.nan))
+    np.save(scratch / f"{path.stem}.pitch.npy", [np.arange(len(hz)) * FRAME_SECONDS, hz])
 
 
 def teacher_design(scratch: Path) -> Architecture:
@@ -31,8 +45,8 @@ def teacher_design(scratch: Path) -> Architecture:
     return Architecture(str(scratch / "teacher"), early, later)
 
 
-def label(scratch: Path, path: Path) -> None:
-    """Store a recording's notes where `Material` finds them. Their pitch is the tracker's median."""
+def label_notes(scratch: Path, path: Path) -> None:
+    """Store the teacher's notes, heard at several speeds. Their pitch is the tracker's median."""
     audio, design = read_audio(path), teacher_design(scratch)
     time = np.arange(len(audio) // HOP) * FRAME_SECONDS
     heard = []
@@ -52,7 +66,20 @@ def label(scratch: Path, path: Path) -> None:
         for on, off in spans
         if off - on >= boundaries.SHORTEST_NOTE
     ]
-    np.save(scratch / f"{path.stem}.notes.npy", np.array(notes).reshape(-1, 3))
+    taught = np.array(notes).reshape(-1, 3)
+    if path.with_suffix(".notes.csv").exists():
+        taught = _retimed(read_labels(path), taught)
+    np.save(scratch / f"{path.stem}.notes.npy", taught)
+
+
+def _retimed(labels: Notes, taught: Notes) -> Notes:
+    """People's notes that follow another convention of time, with the teacher's times wherever it has some near."""
+    notes = labels - np.array([_LABELS_LATE, _LABELS_LATE, 0])
+    for edge in (0, 1):
+        nearest = taught[np.abs(taught[:, edge] - notes[:, edge, None]).argmin(axis=1), edge]
+        notes[:, edge] = np.where(np.abs(nearest - notes[:, edge]) < _LABELS_STRAY, nearest, notes[:, edge])
+    notes[:-1, 1] = np.minimum(notes[:-1, 1], notes[1:, 0])
+    return np.asarray(notes[notes[:, 1] - notes[:, 0] >= boundaries.SHORTEST_NOTE])
 
 
 def _curves(audio: Samples, design: Architecture) -> Floats:

@@ -1,7 +1,6 @@
 """Fits the network that finds where notes start and end."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,18 +14,18 @@ from realtime.hearing.spectra import BANDS
 from training import model
 from training.examples import Rows, Target
 
-_CHANNELS = 80
+_CHANNELS = 96
 _BATCH, _FRAMES = 16, 256
 _FROM_THE_START = 0.1  # the share of stretches that begin as a take does
 _IMPORTANCE = torch.tensor([3.0, 1.0, 0.7, 1.0])  # onset, sounding, voiced and offset; the last only teaches
 
 
-def fit(scenes: list[Rows], steps: int, out: Path, design: Architecture = DESIGN) -> None:
+def fit(scenes: list[Rows], course: model.Course, design: Architecture = DESIGN) -> None:
     torch.manual_seed(0)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(course.steps)
     labelled = [rows for rows in scenes if np.isfinite(rows[::20, WIDTH + Target.ONSET]).any()]
     network = model.Model(design, WIDTH, _CHANNELS, len(_IMPORTANCE))
-    model.fit(network, partial(_batch, labelled, rng), _loss, steps, out)
+    model.fit(network, partial(_batch, labelled, rng), _loss, course)
 
 
 def disguise(rows: Table, rng: np.random.Generator) -> None:

@@ -1,36 +1,43 @@
-"""Fits the pitch tracker's network, on frames whose pitch is known."""
+"""Fits the pitch tracker's network, on stretches whose pitch is known."""
 
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
 from realtime.hearing.candidates import CANDIDATES, WIDTH, Proposer
 from realtime.hearing.frames import frame_times
+from realtime.hearing.pitch import FINEST_STEP, LAGS, LINK_WIDTHS, UNLINKED, WIDEST_STEP
 from realtime.hearing.spectra import WINDOW, Analyser
+from training.examples import COMPANY_CHANCES
 from training.material import Material
-from training.model import save_layers
+from training.model import HAS_BFLOAT16, Optimiser, pace, save_layers
 from training.scenes import stage, true_pitch
 from training.singers import pick
 
-SCENES = 6000
-_SOURCES = {"mir1k": 0.52, "synthetic": 0.18, "tone": 0.2, "instrument": 0.08, "din": 0.02}
-_FRAMES_KEPT = 0.4  # neighbours are much alike
-_STEPS, _BATCH = 22000, 384
+_SOURCES = {"mir1k": 0.36, "any_singer": 0.27, "synthetic": 0.11, "tone": 0.15, "instrument": 0.06}
+_SOURCES |= {"talker": 0.02, "band": 0.01, "din": 0.01, "hum": 0.01}
+_CHANNELS = 40
+_BATCH, _FRAMES = 8, 96
+_UNKNOWN = -1
+
+Example = tuple[NDArray[np.float16], NDArray[np.float32], NDArray[np.int64]]
+"""For each frame, its candidates' descriptions and pitches, and the right one's index, or `CANDIDATES` for none."""
 
 
-def example(material: Material, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Some frames' descriptions, and for each the right candidate's index, or `CANDIDATES` for none."""
+def example(material: Material, seed: int) -> Example:
     rng = np.random.default_rng([1, seed])
-    scene = stage([pick(_SOURCES, rng)], material, rng, din_chance=0.45, voice_chance=0.04)
+    source = pick(_SOURCES, rng)
+    in_company = rng.random() < COMPANY_CHANCES.get(source, 0)
+    scene = stage([source], material, rng, 0.08 if in_company else 0.45, in_company)
     candidates = Proposer().push(Analyser().push(np.pad(scene.audio, WINDOW // 2)))
     truth = true_pitch(scene, frame_times(len(candidates.pitch)))
-    errors = np.abs(candidates.pitch - truth[:, None])
+    errors = np.abs(candidates.pitch - np.nan_to_num(truth)[:, None])
     tolerance = np.interp(truth, (40, 50), (1.3, 0.7))  # low candidates are rough, and are made exact afterwards
     right = np.where(errors.min(axis=1) < tolerance, errors.argmin(axis=1), CANDIDATES)
-    kept = ~np.isnan(truth) & (rng.random(len(truth)) < _FRAMES_KEPT)
-    return candidates.description[kept].astype(np.float16), right[kept]
+    return candidates.description.astype(np.float16), candidates.pitch, np.where(np.isnan(truth), _UNKNOWN, right)
 
 
 class Model(nn.Module):  # type: ignore[misc]
@@ -38,30 +45,47 @@ class Model(nn.Module):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        shapes = {"in": (WIDTH, 64), "alone": (64, 32), "rivals": (32, 32), "compared": (32, 32), "out": (32, 1)}
+        shapes = {"in": (WIDTH, 64), "alone": (64, _CHANNELS), "out": (_CHANNELS, 1)}
+        for index in range(len(LAGS)):
+            shapes |= {f"linked{index}": (2 * _CHANNELS + 1, _CHANNELS), f"rivals{index}": (2 * _CHANNELS, _CHANNELS)}
         self.layers = nn.ModuleDict({name: nn.Linear(*shape) for name, shape in shapes.items()})
 
-    def forward(self, description: torch.Tensor) -> torch.Tensor:
+    def forward(self, description: torch.Tensor, pitch: torch.Tensor) -> torch.Tensor:
+        """`pitch` is shaped (frames, batch, CANDIDATES)."""
         layers = self.layers
-        alone = layers["alone"](layers["in"](description).relu()).relu()
-        compared = layers["compared"](alone) + layers["rivals"](alone.amax(dim=1, keepdim=True))
-        return nn.functional.pad(layers["out"](compared.relu())[..., 0], (0, 1))
+        state = layers["alone"](layers["in"](description).relu()).relu()
+        for index, (lag, width) in enumerate(zip(LAGS, LINK_WIDTHS, strict=True)):
+            steps = (_delayed(pitch, lag)[..., None, :] - pitch[..., None]).abs().clamp(max=WIDEST_STEP)
+            nearness = (-(steps / width).square()).exp()
+            links = nearness / (nearness.sum(dim=3, keepdim=True) + UNLINKED)
+            step = (steps.amin(dim=3, keepdim=True) + FINEST_STEP).log10() + 1
+            best = state.amax(dim=2)
+            rivals = layers[f"rivals{index}"](torch.cat([best, _delayed(best, lag)], dim=2))
+            own = torch.cat([state, links @ _delayed(state, lag), step.to(state.dtype)], dim=3)
+            state = state + (layers[f"linked{index}"](own) + rivals[:, :, None]).relu_()
+        return nn.functional.pad(layers["out"](state)[..., 0].float(), (0, 1))
 
 
-def fit(examples: list[tuple[np.ndarray, np.ndarray]], out: Path) -> None:
+def _delayed(values: torch.Tensor, frames: int) -> torch.Tensor:
+    return torch.cat([torch.zeros_like(values[:frames]), values[:-frames]])
+
+
+def fit(examples: list[Example], steps: int, out: Path) -> None:
     torch.manual_seed(0)
-    descriptions, right = (torch.from_numpy(np.concatenate(part)) for part in zip(*examples, strict=True))
-    model = Model()
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.01, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=_STEPS, pct_start=0.1)
-    losses = []
-    for _ in range(_STEPS):
-        chosen = torch.randint(len(right), (_BATCH,))
-        loss = nn.functional.cross_entropy(model(descriptions[chosen].float()), right[chosen])
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        losses.append(loss.item())
-    print(f"{out}: loss {np.mean(losses[-1000:]):.4f}", flush=True)
+    rng = np.random.default_rng(0)
+    descriptions, pitches, right = (torch.from_numpy(np.concatenate(part)) for part in zip(*examples, strict=True))
+    model, losses = Model(), []
+    hidden = [layer.weight for name, layer in model.layers.items() if name != "out"]
+    optimiser = Optimiser(model, hidden)
+    for step in range(1, steps + 1):
+        chosen = torch.from_numpy(np.arange(_FRAMES)[:, None] + rng.integers(len(right) - _FRAMES, size=_BATCH))
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+            scores = model(descriptions[chosen].float(), pitches[chosen])
+        loss = nn.functional.cross_entropy(scores.flatten(0, 1), right[chosen].flatten(), ignore_index=_UNKNOWN)
+        if loss.isfinite():  # it is not if no frame's pitch is known
+            loss.backward()
+            optimiser.step(0.5 * pace(step, steps))
+            losses.append(loss.item())
+        if step % 1000 == 0:
+            print(f"{out}, step {step} of {steps}: loss {np.mean(losses[-1000:]):.4f}", flush=True)
     save_layers({name: (layer.weight, layer.bias) for name, layer in model.layers.items()}, out)

@@ -21,6 +21,9 @@ _SETS = {
     "pjs": ("*.flac", None),  # one singer, so songs are held out
     "mir1k": ("*.ogg", 0),
     "qbsh": ("recalls/*.wav", 0),
+    "ioacas": ("recalls/*.ogg", 0),
+    "singreal": ("*.flac", None),  # a singer in each
+    "backing": ("*.ogg", 0),
     "speech": ("*.ogg", 1),
     "noise": ("*.ogg", 1),
 }

@@ -16,7 +16,8 @@ _STYLES = {"lyrics": 0.5, "hum": 0.15, "vowel": 0.16, "syllable": 0.19}
 _SYLLABLES = ["da", "la", "na", "du", "ta", "ma", "di", "lu", "ba", "ja", "ha", "nu", "pa", "ɾa", "wa", "li"]
 _STEPS = {0: 0.22, 1: 0.18, 2: 0.27, 3: 0.09, 4: 0.06, 5: 0.06, 7: 0.04, 9: 0.02, 12: 0.06}
 _BEATS = {0.5: 0.13, 1: 0.51, 1.5: 0.08, 2: 0.18, 3: 0.06, 7: 0.04}
-_LOWEST = 35.8  # C2
+_LOWEST = 32.8  # A1
+VIBRATO_HZ = (3.7, 7.4)
 _MONOTONE_CHANCE = 0.07
 _SLOW_CHANCE = 0.15
 _MACHINE_CHANCE = 0.1  # a voice that is dead steady is still a voice
@@ -52,8 +53,8 @@ def random_voice(syllables: str, centre: float, rng: np.random.Generator) -> Voi
         formant_scale=float(np.interp(centre + rng.normal(0, 4), [42, 55, 62, 72], [0.9, 1.05, 1.2, 1.4])),
         tilt_db=rng.uniform(-13, -3),
         breathiness_db=rng.uniform(-36, -10),
-        vibrato_cents=rng.choice([0, rng.uniform(5, 40), rng.uniform(40, 125)], p=[0.38, 0.4, 0.22]),
-        vibrato_hz=rng.uniform(4.5, 7.4),
+        vibrato_cents=rng.choice([0, rng.uniform(5, 40), rng.uniform(40, 150)], p=[0.36, 0.38, 0.26]),
+        vibrato_hz=rng.uniform(*VIBRATO_HZ),
         vibrato_delay=rng.choice([0, rng.uniform(0.1, 0.4)]),
         scoop_cents=0 if exact and rng.random() < 0.6 else rng.choice([rng.uniform(0, 120), rng.uniform(60, 260)]),
         scoop_seconds=rng.uniform(0.05, 0.14),
@@ -71,7 +72,7 @@ def random_voice(syllables: str, centre: float, rng: np.random.Generator) -> Voi
 
 def synthetic_singer(seconds: float, rng: np.random.Generator) -> Clip:
     """Basses to children, on lyrics, syllables, one vowel or a hum."""
-    centre = rng.choice([rng.uniform(38, 83), rng.uniform(46, 70)])
+    centre = rng.choice([rng.uniform(34, 83), rng.uniform(46, 70)])
     style = pick(_STYLES, rng)
     syllables = {"vowel": rng.choice(list("aaoueiə")), "syllable": rng.choice(_SYLLABLES)}.get(style, style)
     notes, voice = random_melody(seconds, centre, rng), random_voice(syllables, centre, rng)

@@ -1,7 +1,6 @@
 """Fits the network that tells singing from other sounds."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,17 +13,17 @@ from training import model
 from training.examples import Rows, Target
 from training.notes import disguise
 
-_CHANNELS = 64
+_CHANNELS = 72
 _BATCH, _STEPS_HEARD = 24, 128
 _SHAPE_HIDDEN = 0.3  # beside `disguise`; a spectrum's shape mostly tells one data set's microphone from another's
 
 
-def fit(scenes: list[Rows], steps: int, out: Path) -> None:
+def fit(scenes: list[Rows], course: model.Course) -> None:
     torch.manual_seed(0)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(course.steps)
     with_audio = [rows for rows in scenes if rows[0, :AUDIO_WIDTH].any()]
-    network = model.Model(DESIGN, STEP * WIDTH, _CHANNELS, len(SOUNDS) + 1)
-    model.fit(network, partial(_batch, with_audio, rng), _loss, steps, out)
+    network = model.Model(DESIGN, STEP * WIDTH, _CHANNELS, len(SOUNDS) + 2)
+    model.fit(network, partial(_batch, with_audio, rng), _loss, course)
 
 
 def _take(scenes: list[Rows], rng: np.random.Generator) -> Table:
@@ -35,7 +34,9 @@ def _take(scenes: list[Rows], rng: np.random.Generator) -> Table:
     disguise(heard, rng)
     if rng.random() < _SHAPE_HIDDEN:
         heard[:, SHAPE] = 0
-    return np.pad(heard, ((0, frames - len(heard)), (0, 0)))
+    padded = np.pad(heard, ((0, frames - len(heard)), (0, 0)))
+    padded[len(heard) :, WIDTH + Target.DROWNED] = np.nan
+    return padded
 
 
 def _batch(scenes: list[Rows], rng: np.random.Generator) -> model.Batch:
@@ -48,6 +49,8 @@ def _batch(scenes: list[Rows], rng: np.random.Generator) -> model.Batch:
 def _loss(scores: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     scores, targets = scores.flatten(0, 1), targets.flatten(0, 1)
     sound, weights = targets[:, Target.SOUND].long(), targets[:, Target.AUDIBLE]
-    which = cross_entropy(scores[:, :-1], sound, reduction="none", label_smoothing=0.002)
-    second = binary_cross_entropy_with_logits(scores[:, -1], targets[:, Target.SECOND_VOICE], reduction="none")
-    return ((which + 0.5 * second * (sound == SOUNDS.index("singing"))) * weights).sum() / weights.sum()
+    which = cross_entropy(scores[:, : len(SOUNDS)], sound, reduction="none", label_smoothing=0.002)
+    second = binary_cross_entropy_with_logits(scores[:, -2], targets[:, Target.SECOND_VOICE], reduction="none")
+    drowned = targets[:, Target.DROWNED]
+    drowning = binary_cross_entropy_with_logits(scores[:, -1], drowned.nan_to_num(), 1.0 * drowned.isfinite())
+    return ((which + 0.3 * second * (sound == SOUNDS.index("singing"))) * weights).sum() / weights.sum() + drowning

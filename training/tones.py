@@ -14,7 +14,7 @@ from realtime.synth import stimuli
 from realtime.synth.singer import Voice, intonation, perform
 from scoring.notes import Contour, Floats, Notes, midi_to_hz
 from training.clips import Clip, log_uniform
-from training.singers import random_melody, random_voice
+from training.singers import VIBRATO_HZ, random_melody, random_voice
 
 _HIGHEST = 96.4  # C7
 _CONTROL_STEP = 0.002
@@ -28,7 +28,7 @@ _TOP_HZ = 7600
 
 def plain_tone(seconds: float, rng: np.random.Generator) -> Clip:
     whistled = rng.random() < _WHISTLED_CHANCE
-    centre = rng.uniform(74, 95) if whistled else rng.choice([rng.uniform(37, 85), rng.uniform(43, 72)])
+    centre = rng.uniform(74, 95) if whistled else rng.choice([rng.uniform(33, 85), rng.uniform(43, 72)])
     notes, voice = random_melody(seconds, centre, rng, _HIGHEST), random_voice("tone", centre, rng)
     control = np.arange(0, notes[-1, 1] + rng.uniform(0.1, 0.6), _CONTROL_STEP)
     if rng.random() < _MACHINE_CHANCE:
@@ -122,9 +122,9 @@ def _ruled_pitch(notes: Notes, control: Floats, rng: np.random.Generator) -> Flo
             ]
         joined = index + 1 < len(notes) and notes[index + 1, 0] - offset < 1e-6
         points.append((offset - joined * half_glide, pitch + drift * min((offset - onset) / 2, 1)))
-    vibrato = rng.choice([0, 0, rng.uniform(0.05, 0.4), rng.uniform(0.4, 1.2)])
+    vibrato = rng.choice([0, 0, rng.uniform(0.05, 0.4), rng.uniform(0.4, 1.4)])
     return np.asarray(
-        np.interp(control, *np.transpose(points)) + vibrato * np.sin(2 * np.pi * rng.uniform(4.5, 7.4) * control)
+        np.interp(control, *np.transpose(points)) + vibrato * np.sin(2 * np.pi * rng.uniform(*VIBRATO_HZ) * control)
     )
 
 

@@ -8,7 +8,7 @@ from realtime.hearing.network import Architecture
 
 DESIGN = Architecture(
     "notes",
-    early_layers=((1, 1), (2, 1), (4, 0), (8, 0), (2, 1), (16, 0), (1, 0)),
+    early_layers=((1, 1), (2, 1), (4, 0), (8, 0), (2, 1), (16, 0), (32, 0), (1, 0)),
     later_layers=((2, 1), (4, 1), (8, 0), (1, 0)),
 )
 """Its outputs are the chances that a note starts, that one is sounding, and that the frame is voiced."""

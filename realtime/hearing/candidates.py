@@ -19,7 +19,7 @@ Indices = NDArray[np.intp]
 
 CANDIDATES = 8
 _STEPS = 4  # grid steps in a semitone
-_GRID = 34.0 + np.arange(256) / _STEPS  # two semitones beyond C2 and C7, for vibrato and scoops
+_GRID = 31.0 + np.arange(268) / _STEPS  # two semitones beyond A1 and C7, for vibrato and scoops
 _HZ = midi_to_hz(_GRID)
 _HARMONIC = BIN_CENTRES[:, None] / _HZ  # which harmonic each bin is, of each pitch
 _TOP_HARMONIC = 28  # higher ones move too far in one step; with fewer, a rumble hides a low voice
@@ -28,12 +28,13 @@ _TEETH = 1 / (1 + (_HARMONIC / _TOP_HARMONIC) ** 4) * (np.arange(BINS)[:, None] 
 
 # A candidate is described by the spectrum at these multiples of its frequency, and by the curves around it.
 _MULTIPLES = np.array([1 / 3, 1 / 2, 2 / 3, 1, 4 / 3, 3 / 2, 2, 5 / 2, 3, 4, 5, 6], np.float32)
+_WHOLE_MULTIPLES = _MULTIPLES % 1 == 0
 _RELATIVES = np.array([0, -12, 12, -19, 19]) * _STEPS  # the pitches that one is most often mistaken for
 _NEIGHBOURS = np.array([-2, 0, 2])
 _REMEMBERED = 9  # frames
 _TRUST_IN_THE_PAST = 0.5
-_MAINS = hz_to_midi([100, 120, 150, 180, 200, 240, 250, 300]).astype(np.float32)
-WIDTH = 2 * len(_MULTIPLES) + 3 * len(_RELATIVES) + 2 * len(_NEIGHBOURS) + 5
+_MAINS = hz_to_midi([50, 60, 100, 120, 150, 180, 200, 240, 250, 300]).astype(np.float32)
+WIDTH = 2 * len(_MULTIPLES) + 3 * len(_RELATIVES) + 2 * len(_NEIGHBOURS) + 6
 
 _EXACT_HARMONICS = np.arange(1, 15, dtype=np.float32)
 _SEARCH = np.arange(-4, 5)  # bins around the place where a harmonic is expected
@@ -113,8 +114,12 @@ def _describe(spectra: Spectra, curves: _Curves, places: Indices, pitch: Table) 
     """The network's inputs for each candidate. The scales bring them to about ±2, and the weights rely on them."""
     bins = _flat((_in_bins(pitch)[..., None] * _MULTIPLES + 0.5).astype(np.intp), BINS)
     relatives, neighbours = (_flat(places[..., None] + steps, len(_GRID)) for steps in (_RELATIVES, _NEIGHBOURS))
+    partials = spectra.partials.take(bins)
+    share_of_power = np.square(np.square(partials)) @ _WHOLE_MULTIPLES.astype(np.float32)
+    share_of_power /= np.square(np.square(spectra.partials)).sum(axis=1, keepdims=True) + 1e-20
+    own_level_db = spectra.level_db[:, None] + 10 * np.log10(share_of_power + 1e-4)
     looked_up: list[NDArray[np.floating]] = [
-        6 * spectra.partials.take(bins),
+        6 * partials,
         spectra.standing_out.take(bins) / 2,
         3 * curves.salience.take(relatives),
         3 * curves.contrast.take(relatives),
@@ -123,7 +128,8 @@ def _describe(spectra: Spectra, curves: _Curves, places: Indices, pitch: Table) 
         2 * curves.lately.take(neighbours),
     ]
     description = np.empty((*places.shape, WIDTH), np.float32)
-    np.concatenate(looked_up, axis=2, out=description[..., :-5])
+    np.concatenate(looked_up, axis=2, out=description[..., :-6])
+    description[..., -6] = np.maximum(own_level_db / 10, -5) + 2
     description[..., -5] = (pitch - 60) / 18
     description[..., -4] = near_mains(pitch)
     description[..., -3] = np.maximum(spectra.level_db[:, None] / 15, -4) + 1

@@ -9,6 +9,7 @@ from realtime.hearing.candidates import near_mains
 from realtime.hearing.frames import Table
 from realtime.hearing.pitch import Pitches
 from realtime.hearing.spectra import BANDS, BIN_CENTRES, Spectra, mel_triangles
+from scoring.notes import midi_to_hz
 
 _CLARITY_BANDS = 10
 SHAPE = slice(0, BANDS)
@@ -17,7 +18,10 @@ CHANGE = slice(BANDS, 2 * BANDS)
 """Each band's rise or fall since two frames before."""
 CLARITY = slice(2 * BANDS, 2 * BANDS + _CLARITY_BANDS)
 """How deep the valleys between the harmonics are. Noise, a room or a second voice fills them."""
-AUDIO_WIDTH = CLARITY.stop + 9
+_HARMONIC_BANDS = 8
+HARMONICS = slice(CLARITY.stop, CLARITY.stop + 2 * _HARMONIC_BANDS + 2)
+"""The power at the harmonics of the tracked pitch, which is the singer's whatever else sounds."""
+AUDIO_WIDTH = HARMONICS.stop + 9
 WIDTH = AUDIO_WIDTH + 13
 VOICED = 0.5
 """A frame is voiced if the tracker's confidence is at least this."""
@@ -30,6 +34,8 @@ _NOVELTY_BINS = slice(4, 192)  # 60 Hz to 3 kHz
 _BAND_FLOOR = 1e-6  # 60 dB under the recent peak
 _TO_CLARITY = mel_triangles(_CLARITY_BANDS, 40, 4900, BIN_CENTRES)
 _TO_CLARITY /= _TO_CLARITY.sum(axis=0)
+_TO_HARMONIC_BANDS = mel_triangles(_HARMONIC_BANDS, 0, 4000, BIN_CENTRES)
+_RADIANS_AT_1_HZ = (2 * np.pi * BIN_CENTRES).astype(np.float32)
 
 
 class ContourFeatures:
@@ -70,6 +76,7 @@ class AudioFeatures:
         self._bands = np.zeros((2, BANDS), np.float32)
         self._partials = np.zeros((max(_NOVELTY_LAGS), len(BIN_CENTRES[_NOVELTY_BINS])), np.float32)
         self._pitch = np.zeros(1, np.float32)
+        self._power = np.zeros((2, len(BIN_CENTRES)), np.float32)
 
     def push(self, spectra: Spectra, pitches: Pitches) -> Table:
         features = self._contour.push(pitches.pitch, pitches.confidence)
@@ -86,11 +93,13 @@ class AudioFeatures:
         typical, loudest = np.log(roots) @ _TO_CLARITY, np.log(np.square(np.square(roots)) @ _TO_CLARITY) / 4
         features[:, CLARITY] = 3 * (loudest - typical) - 1
 
+        features[:, HARMONICS] = self._at_harmonics(spectra, pitches.pitch)
+
         partials = np.concatenate([self._partials, spectra.partials[:, _NOVELTY_BINS]])
         self._partials = partials[frames:]
         pitch = np.concatenate([self._pitch, pitches.pitch])
         self._pitch = pitch[frames:]
-        rest = features[:, CLARITY.stop : AUDIO_WIDTH]
+        rest = features[:, HARMONICS.stop : AUDIO_WIDTH]
         rest[:, 0] = 1  # there is audio
         rest[:, 1] = level_db[2:] / 12 + 1
         rest[:, 2] = 2 * np.tanh((level_db[2:] - level_db[1:-1]) / 5)
@@ -102,3 +111,17 @@ class AudioFeatures:
         rest[:, 7] = near_mains(pitches.pitch)
         rest[:, 8] = np.log10(np.minimum(np.abs(pitch[1:] - pitch[:-1]), 1) + 0.003) + 1  # strings barely waver
         return features
+
+    def _at_harmonics(self, spectra: Spectra, pitch: Table) -> Table:
+        """By band, their rise since two frames before and their lead over what lies between; then level and rise."""
+        power = np.square(np.square(spectra.partials))
+        power *= 10 ** (spectra.level_db[:, None] / 10) / (power.sum(axis=1, keepdims=True) + 1e-20)
+        stream = np.concatenate([self._power, power])
+        self._power = stream[-2:]
+        comb = np.cos(_RADIANS_AT_1_HZ / midi_to_hz(pitch[:, None]).astype(np.float32))
+        on, between = np.maximum(comb, 0), np.maximum(-comb, 0)
+        bands = np.stack([power * on, stream[:-2] * on, power * between]) @ _TO_HARMONIC_BANDS + _BAND_FLOOR
+        now_db, before_db, between_db = 10 * np.log10(bands)
+        level_db, level_before_db = 10 * np.log10(bands[:2].sum(axis=2))
+        rises = np.tanh((now_db - before_db) / 12), 2 * np.tanh((level_db - level_before_db) / 8)
+        return np.column_stack([rises[0], (now_db - between_db) / 12 - 1, level_db / 12 + 1.5, rises[1]])

@@ -1,8 +1,11 @@
 """Cuts a stream of frames into notes, and gives each a pitch and a confidence. `singing_filter.py` numbers them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from realtime.hearing.boundaries import DESIGN, SHORTEST_NOTE, Boundaries, NoteSpan
+from realtime.hearing.chops import LONGEST_HOLE, Chops
 from realtime.hearing.features import VOICED
 from realtime.hearing.frames import FRAME_SECONDS, FrameLog, Table
 from realtime.hearing.network import Network
@@ -12,8 +15,9 @@ from realtime.hearing.weights import sigmoid
 from scoring.notes import Floats
 
 # These are our own choices.
-_LOWEST_PITCH = 35.2  # 62 Hz: anything lower is the mains
+_LOWEST_PITCH = 32.0  # 52 Hz, a semitone under A1
 _LEAST_PITCHED = 0.25  # a span over which the tracker's mean confidence is lower is no note
+_LEAST_CUT_OFF = 0.12  # seconds; of a note that the recording cuts off sooner, only the scoop was heard
 _STEADY = 1.3  # semitones from the note's pitch
 _FULL_ONSET = 0.9  # a stronger onset adds nothing to a note's confidence
 _FADED_IN_TRUST = 0.2
@@ -32,6 +36,8 @@ class Segmenter:
         self._network = Network(DESIGN)
         self._boundaries = Boundaries()
         self._settled = 0
+        self._is_closed = False
+        self.chops = Chops()
         self._own = FrameLog(2)
         self.tracked = FrameLog(2) if other_tracker else self._own
         """Each frame's MIDI pitch and the tracker's confidence."""
@@ -60,17 +66,31 @@ class Segmenter:
 
     def close(self) -> None:
         self._boundaries.close(self._boundaries.now)
-        self._early_scores = self._early_scores[:0]
+        self._early_scores, self._is_closed = self._early_scores[:0], True
 
     def ended(self, heard: float) -> list[SungNote]:
         """The notes that have ended since the last call. None ends after the `heard` seconds."""
         notes = []
-        for span in self._boundaries.spans[self._settled :]:
+        while self._settled < len(self._boundaries.spans) and self._is_whole():
+            span = self._boundaries.spans[self._settled]
             if span.offset is None or _frames(span.onset, min(span.offset, heard)).stop > len(self.tracked.rows):
                 break
             self._settled += 1
-            notes.append(self._final_note(span, min(span.offset, heard)))
+            if span.offset < heard - FRAME_SECONDS or heard - span.onset >= _LEAST_CUT_OFF:
+                notes.append(self._final_note(span, min(span.offset, heard)))
         return [note for note in notes if note]
+
+    def _is_whole(self) -> bool:
+        """Join the next note to any pieces that a noise gate cut from it. False if more must be heard first."""
+        spans, index = self._boundaries.spans, self._settled
+        while (offset := spans[index].offset) is not None and self.chops.hole_after(offset, spans[0].onset):
+            following = spans[index + 1].onset if index + 1 < len(spans) else np.inf
+            if self._boundaries.earliest_onset < min(following, offset + LONGEST_HOLE) and not self._is_closed:
+                return False
+            if following == np.inf or not self.chops.goes_on(offset, following, spans[0].onset, self._own.rows[:, 0]):
+                break
+            spans[index] = replace(spans[index], offset=spans.pop(index + 1).offset)
+        return True
 
     def unfinished(self) -> list[SungNote]:
         """Guesses at the notes after those, which go on from the final curves with the early ones."""

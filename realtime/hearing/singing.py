@@ -1,4 +1,4 @@
-"""Tells singing from speech, instruments and other sounds, and notices a second voice."""
+"""Tells the singer from speech, instruments and other sounds, and notices a second voice or being drowned."""
 
 import numpy as np
 
@@ -9,14 +9,14 @@ from realtime.hearing.transcription import OtherSound
 from realtime.hearing.weights import sigmoid, softmax
 from scoring.notes import Floats
 
-OTHER_SOUNDS: tuple[OtherSound, ...] = ("speech", "instrument", "noise")
+OTHER_SOUNDS: tuple[OtherSound, ...] = ("speech", "instrument", "noise", "another_voice")
 SOUNDS = ("singing", *OTHER_SOUNDS)
 STEP = 4
 """Frames in each step of this network, which needs length more than detail."""
 DESIGN = Architecture(
     "singing", ((1, 1), (1, 1), (2, 0), (4, 0), (8, 0), (16, 0), (2, 0)), ((2, 2), (8, 2), (4, 1), (1, 0))
 )
-"""Its outputs are a score for each of `SOUNDS`, and one for a second voice."""
+"""Its outputs are a score for each of `SOUNDS`, one for a second voice, and one for the singer being drowned."""
 CLOSING_FRAMES = STEP * (DESIGN.lookahead + 1)
 
 # These are our own choices.
@@ -32,13 +32,13 @@ class SingingDetector:
         self._network = Network(DESIGN)
         self._steps = Overlap(0, np.zeros((0, WIDTH), np.float32))
         self._early = FrameLog(1, skip=DESIGN.early_lookahead)
-        self._final = FrameLog(len(SOUNDS) + 1, skip=DESIGN.lookahead)
+        self._final = FrameLog(len(SOUNDS) + 2, skip=DESIGN.lookahead)
 
     def push(self, features: Table) -> None:
         if (piece := self._steps.push(features, STEP)) is not None:
             early, final = self._network.push(piece.reshape(-1, STEP * WIDTH))
-            self._early.extend(softmax(early[:, :-1])[:, :1])
-            self._final.extend(np.column_stack([softmax(final[:, :-1]), sigmoid(final[:, -1])]))
+            self._early.extend(softmax(early[:, : len(SOUNDS)])[:, :1])
+            self._final.extend(np.column_stack([softmax(final[:, : len(SOUNDS)]), sigmoid(final[:, len(SOUNDS) :])]))
 
     def close(self) -> None:
         """Answer for the last steps too."""
@@ -52,7 +52,9 @@ class SingingDetector:
     def chances(self, onset: float, offset: float) -> Floats | None:
         """The chance of each of `SOUNDS` for a whole note, or None until the 1.7 s that follow it have been heard."""
         steps = _steps(onset, offset)
-        return np.asarray(self._final.rows[steps, :-1].mean(axis=0)) if steps.stop <= len(self._final.rows) else None
+        if steps.stop > len(self._final.rows):
+            return None
+        return np.asarray(self._final.rows[steps, : len(SOUNDS)].mean(axis=0))
 
     def seems_sung(self, onset: float, offset: float) -> bool | None:
         """A first impression of a note that may still be sounding, or None if it is too young for one."""
@@ -61,7 +63,11 @@ class SingingDetector:
 
     def second_voice(self, onset: float, offset: float) -> float:
         """After `close`, the mean chance that another voice is about during a note."""
-        return float(self._final.rows[_steps(onset, offset), -1].mean())
+        return float(self._final.rows[_steps(onset, offset), len(SOUNDS)].mean())
+
+    def drowned(self, onset: float, offset: float) -> Floats:
+        """After `close`, each step's chance that other music or voices have drawn the tracker from any singer."""
+        return self._final.rows[_steps(onset, offset), len(SOUNDS) + 1]
 
 
 def _steps(onset: float, offset: float) -> slice:

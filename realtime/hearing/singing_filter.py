@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from realtime.hearing.singing import OTHER_SOUNDS, SINGING_FROM, SingingDetector
+from realtime.hearing.frames import FRAME_SECONDS
+from realtime.hearing.singing import OTHER_SOUNDS, SINGING_FROM, SOUNDS, STEP, SingingDetector
 from realtime.hearing.transcription import LeftOut, SungNote
 from scoring.notes import Floats
 
@@ -18,6 +19,9 @@ _LONGEST_LEAD_UP = 1.3  # seconds
 _UNSURE = (0.2, 0.6)  # chances of singing that decide little
 _MOST_UNSURE_SECONDS = 0.3
 _SECOND_VOICE_FROM = 0.5
+_DROWNED_FROM, _IN_COMPANY_FROM = 0.09, 0.008  # the share of the notes' time in which the singer seems to be lost
+_HALF_PLAYED_FROM, _DIN_FROM = 0.1, 0.5
+_LEAST_SUNG, _LEAST_DIN = 0.5, 2.0  # seconds
 _NOTICEABLE_PITCH, _NOTICEABLE_GROWTH = 0.1, 0.12  # a provisional note is sent again once it has changed this much
 
 
@@ -64,12 +68,13 @@ class SingingFilter:
             self._shown.append(note)
         return changed, sorted(shown, reverse=True)
 
-    def flags(self) -> list[str]:
-        """What a user should know of the whole take."""
+    def flags(self, seconds: float) -> list[str]:
+        """What a user should know of the whole take, which lasted so long."""
         raised = {
             "sounds_left_out": bool(self.left_out),
             "unsure_of_singing": self._unsure_seconds > _MOST_UNSURE_SECONDS,
             "second_voice": self._second_voice() >= _SECOND_VOICE_FROM,
+            "drowned": self._is_drowned(seconds),
         }
         return [flag for flag, is_raised in raised.items() if is_raised]
 
@@ -126,6 +131,19 @@ class SingingFilter:
             else:
                 other_sound_ended = note.offset
         return sung
+
+    def _is_drowned(self, seconds: float) -> bool:
+        """With hardly any singing made out, it goes by the worst moments of the whole take."""
+        if self._detector is None:
+            return False
+        if sum(note.offset - note.onset for note in self.notes) < _LEAST_SUNG:
+            steps = round(_LEAST_DIN / (STEP * FRAME_SECONDS))
+            return bool(np.sort(self._detector.drowned(0, seconds))[-steps:].sum() >= _DIN_FROM * steps)
+        lost = np.concatenate([self._detector.drowned(note.onset, note.offset) for note in self.notes]).mean()
+        # A loud instrument that plays the tune is followed without a doubt, but the notes then half sound like it.
+        chances = [self._detector.chances(note.onset, note.offset) for note in self.notes]
+        played = np.mean([each[SOUNDS.index("instrument")] for each in chances if each is not None])
+        return bool(lost >= _DROWNED_FROM or (lost >= _IN_COMPANY_FROM and played >= _HALF_PLAYED_FROM))
 
     def _second_voice(self) -> float:
         if self._detector is None or not self.notes:

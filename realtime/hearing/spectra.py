@@ -11,7 +11,7 @@ from realtime.hearing.frames import HOP, RATE, Table, decaying_peak
 from realtime.sound import Samples
 
 WINDOW = 768
-"""Samples in a frame: 48 ms, which holds three periods of C2."""
+"""Samples in a frame: 48 ms, which holds nearly three periods of A1."""
 FFT_SIZE = 1024
 BIN_HZ = RATE / FFT_SIZE
 BINS = 320
@@ -43,8 +43,9 @@ _BROAD_FLOOR = 0.01  # keeps an empty band from being raised to the level of the
 
 @dataclass(frozen=True)
 class Spectra:
-    """One row a frame. Nothing here depends on how loud the take is."""
+    """One row a frame. Only `power_db` depends on how loud the take is."""
 
+    power_db: Table
     bands: Table
     """Power in mel bands, as a share of the recent peak's."""
     level_db: Table
@@ -70,7 +71,8 @@ class Analyser:
         margin = (WINDOW - len(_SHORT_TAPER)) // 2
         bands = _magnitudes(frames[:, margin:-margin] * _SHORT_TAPER) ** 2 @ _TO_BANDS
 
-        power_db = 10 * np.log10(bands.sum(axis=1) + 10 ** (_QUIETEST_DB / 10))
+        power = bands.sum(axis=1)
+        power_db = 10 * np.log10(power + 10 ** (_QUIETEST_DB / 10))
         peak_db = np.append(self._peak_db, decaying_peak(power_db, self._peak_db, _PEAK_DECAY_DB))
         self._peak_db = float(peak_db[-1])
         peak_db = peak_db.astype(np.float32)
@@ -81,7 +83,8 @@ class Analyser:
         fine = _magnitudes(padded, BINS)
         partials = np.sqrt(fine / (fine.sum(axis=1, keepdims=True) + 1e-20))
         standing_out = partials / (partials @ _TO_BROAD @ _FROM_BROAD + _BROAD_FLOOR)
-        return Spectra(bands, power_db - peak_db[1:], peak_db[1:] - peak_db[:-1], partials, standing_out)
+        level_db, rise_db = power_db - peak_db[1:], np.diff(peak_db)
+        return Spectra(10 * np.log10(power + 1e-16), bands, level_db, rise_db, partials, standing_out)
 
 
 def _magnitudes(frames: Samples, bins: int | None = None) -> Table:

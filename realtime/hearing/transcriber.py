@@ -44,7 +44,7 @@ _LONGEST_WAIT = 0.052  # seconds; a frame that the resampler has held back this 
 _CONTOUR_FRAMES_AT_ONCE = 1024  # bounds the memory that a long pitch track takes
 _LEFT_OUT_MARGIN = 0.1  # seconds around a stretch in which the pitch track still belongs to it
 
-_RULES_VERSION = 3  # raise it when a change to the code, and not the weights, changes the notes
+_RULES_VERSION = 4  # raise it when a change to the code, and not the weights, changes the notes
 _SECONDS_AT_ONCE = 1.5  # larger arrays go back to the system when freed, and are slow to get again
 
 
@@ -103,7 +103,7 @@ class Transcriber:
         made = {"tracker": tracker, "sample_rate": self._input.rate} | ({} if self._detector else {"any_sound": True})
         return replace(
             heard,
-            flags=(*self._audio_flags(), *self._filter.flags(), *heard.flags),
+            flags=(*self._audio_flags(), *self._filter.flags(seconds), *heard.flags),
             provenance=made | heard.provenance,
             left_out=tuple(self._stretches_on_takes_clock(self._filter.left_out)),
         )
@@ -119,6 +119,7 @@ class Transcriber:
         spectra = self._analyser.push(piece)
         pitches = self._tracker.push(spectra)
         features = self._features.push(spectra, pitches)
+        self._segmenter.chops.push(spectra.power_db)
         self._segmenter.push(features, pitches.pitch, pitches.confidence)
         if self._detector:
             self._detector.push(features)

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from scoring.notes import Contour, Floats, Notes
 
-OtherSound = Literal["speech", "instrument", "noise"]
+OtherSound = Literal["speech", "instrument", "noise", "another_voice"]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from benchmarks.intruders import intruder_scores, kept_share
+from benchmarks.rooms import room_scores
 from benchmarks.unseen import held_out_weights, note_scores
 from realtime.hearing import weights
 from realtime.hearing.frames import HOP, RATE
@@ -87,3 +88,27 @@ def test_where_the_frames_fall_hardly_moves_a_quick_notes_pitch(data):
         same_note = np.abs(nearest - notes)[:, :2].max(axis=1) < 0.04
         moved += list(np.abs(nearest - notes)[same_note, 2] > 0.1)
     assert np.mean(moved) <= 0.05
+
+
+def test_rough_singers_are_not_thrown_away(data):
+    heard = [hear(read_audio(path)) for path in unseen(data, "ioacas")]
+    lost = [sum(stretch.end - stretch.start for stretch in each.left_out) for each in heard]
+    assert np.mean(np.array(lost) > 0.5) <= 0.02
+    assert not any("drowned" in each.flags for each in heard)
+
+
+def test_a_score_holds_in_a_room_and_in_company(shared):
+    if not (shutil.which("fluidsynth") and SOUNDFONTS[True][0].exists()):
+        pytest.skip("needs fluidsynth and timgm6mb-soundfont")
+    with held_out_weights():
+        figures = room_scores(shared / "data", "pjs", takes=15)
+    assert min(figures[f"{name}_kept"] for name in ("room", "piano", "known_band")) >= 0.8
+    assert min(figures[f"{name}_safe"] for name in ("band", "neighbour", "masked")) >= 0.7
+    assert figures["nobody_refused"] >= 0.8
+
+
+def test_a_singer_under_a_far_louder_band_gets_no_score(data):
+    pairs = zip(recordings(data, "pjs", True)[:8], recordings(data, "backing", True), strict=False)
+    voices_and_bands = [(read_audio(voice), read_audio(band)) for voice, band in pairs]
+    flags = [hear(mix(voice, np.resize(band, len(voice)), -8)).flags for voice, band in voices_and_bands]
+    assert sum("drowned" in each for each in flags) >= 7

@@ -5,8 +5,10 @@ import pytest
 import soundfile
 from scipy import signal
 
+import sungrecall
 from realtime.hearing.transcriber import Transcriber, transcribe_blocks
 from realtime.synth.singer import Voice, sing
+from tests.realtime.hearing.test_transcriber import assert_same, stream
 from tests.tones import HARMONICS, RATE, clock, held, rest, take, tone
 
 timbres = pytest.mark.parametrize("harmonics", HARMONICS.values(), ids=HARMONICS)
@@ -153,3 +155,32 @@ def test_notes_at_the_very_start_and_end_count(harmonics):
 def test_a_quieter_take_has_the_same_notes(shared):
     audio, rate = soundfile.read(shared / "data/vocadito/vocadito_1.flac", dtype="float32")
     np.testing.assert_allclose(notes(audio * 10 ** (-30 / 20), rate), notes(audio, rate), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "melody"),
+    [("low_bass", "bpm=100 A1 B1 C2 D2 E2 D2 B1 A1"), ("noise_gate", "bpm=75 C4 D4 E4 G4 F4 E4 D4 C4")],
+)
+def test_a_low_bass_and_a_voice_through_a_noise_gate_are_heard_whole(shared, name, melody):
+    result = sungrecall.score(melody, shared / f"cases/{name}.flac")
+    assert result.correctness >= 0.9
+    assert result.sung_notes == 8
+
+
+@pytest.mark.parametrize("sizes", [[256], [1, 0, 4099, 37]])
+def test_live_mends_the_same_holes(shared, sizes):
+    audio, rate = soundfile.read(shared / "cases/noise_gate.flac", dtype="float32")
+    assert_same(stream(audio, rate, sizes)[0], transcribe_blocks([audio], rate))
+
+
+def test_repeated_notes_are_not_taken_for_holes_if_the_room_is_heard_between_them_or_never():
+    repeats = [part for _ in range(3) for part in (held(60, 0.3), rest(0.17))]
+    silent_between = np.concatenate([rest(0.4), *repeats]).astype(np.float32)
+    assert len(notes(silent_between)) == len(notes(take(*repeats))) == 3
+
+
+@timbres
+@ranges
+def test_a_wide_slow_vibrato_is_one_note(pitch, harmonics):
+    audio = take(tone(pitch + 1.2 * np.sin(2 * np.pi * 4 * clock(3)), harmonics=harmonics))
+    assert pitches(audio) == pytest.approx([pitch], abs=0.2)
