@@ -11,12 +11,16 @@ from scoring.notes import OCTAVE, Floats
 
 WRITTEN_KEY = 0.3
 """In wrong notes: what settles a close call in favour of starting in the key that was played."""
-STILL_IN_KEY = 0.45
+STILL_IN_KEY, STILL_IN_A_ROUGH_KEY = 0.45, 1.6
 """Semitones. A note that is further off has no say in where the key has drifted."""
 STEADY_NOTES = 2
 """The key that does not drift has the say of this many notes."""
 PLAINLY_HEARD = 0.3
 """Seconds. A shorter note has less say."""
+ROUGH = (0.12, 0.25)
+"""Semitones within which a quarter of the pairs of notes agree. Between these, roughness rises from 0 to 1."""
+CENTRE_REACH = 2.0
+"""Semitones. A note that is further from the centre has no say in it."""
 
 NEAR_AN_OCTAVE = 1.0
 WRITTEN_LEAP = 9
@@ -64,14 +68,33 @@ def _wrongness(semitones: Floats) -> Floats:
     return np.asarray(np.minimum((semitones / weights.WRONG_AT) ** 2, 1))
 
 
+def _roughness(shifts: Floats) -> float:
+    """From 0, where the notes agree on a key but for the wrong ones, to 1, where they agree only by chance."""
+    if len(shifts) < FEWEST_NOTES_FOR_MANY:
+        return 0
+    apart = np.abs(shifts[:, None] - shifts)[np.triu_indices(len(shifts), 1)]
+    return float(np.interp(np.quantile(apart, 0.25), ROUGH, (0, 1)))
+
+
+def _home_key(shifts: Floats, roughness: float) -> float:
+    """The key that most notes agree on. One note could tip that for a rough singer, so theirs is the notes' centre."""
+    agreed = centre = steady_key(shifts)
+    for _ in range(4 if roughness else 0):
+        says = np.maximum(1 - ((shifts - centre) / CENTRE_REACH) ** 2, 0) ** 2
+        centre = float(says @ shifts / says.sum())
+    return agreed + roughness * (centre - agreed)
+
+
 def _drifting_key(shifts: Floats, says: Floats) -> Floats:
     """The mean shift of the notes around each, without the note itself and without wrong notes."""
-    steady, notes = steady_key(shifts), np.arange(len(shifts))
+    roughness = _roughness(shifts)
+    reach = STILL_IN_KEY + roughness * (STILL_IN_A_ROUGH_KEY - STILL_IN_KEY)
+    steady, notes = _home_key(shifts, roughness), np.arange(len(shifts))
     nearness = np.exp(-0.5 * ((notes[:, None] - notes) / weights.DRIFT_NOTES) ** 2)
     np.fill_diagonal(nearness, 0)
     keys = np.full(len(shifts), steady)
     for _ in range(2):  # which notes are wrong depends on the key
-        in_key = says * np.maximum(1 - ((shifts - keys) / STILL_IN_KEY) ** 2, 0) ** 2
+        in_key = says * np.maximum(1 - ((shifts - keys) / reach) ** 2, 0) ** 2
         keys = steady + nearness @ (in_key * (shifts - steady)) / (nearness @ in_key + STEADY_NOTES)
     return keys
 

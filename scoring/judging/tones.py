@@ -9,7 +9,7 @@ from scoring.judging import weights
 from scoring.judging.alignment import Alignment
 from scoring.judging.fit import Fit, fit_pairs
 from scoring.judging.joins import DECIMALS, TO_NEXT, TO_PREVIOUS, chance, join_odds
-from scoring.notes import OFFSET, ONSET, PITCH, TIMES, Floats, Notes
+from scoring.notes import OFFSET, ONSET, PITCH, TIMES, Floats, Indices, Notes
 
 # Seconds
 LONGEST_LEAD = 0.15
@@ -24,6 +24,8 @@ LAST_NOTE_HELD = 0.5
 """The share of its last note that a slur must last for."""
 NO_SCRAP = 0.45
 """The share of a target note's length from which a heard note may stand for it at any pitch."""
+CLOSE_BY = 2
+"""Pairs between a note that was passed over and a spare one."""
 SAME_NOTE = 0.95
 """Semitones. A piece that is further off is a scoop or a fall, and does not move its note's pitch."""
 
@@ -48,9 +50,38 @@ class Tone:
 def find_tones(target: Notes, recall: Notes, pairs: Alignment) -> tuple[list[Tone], dict[int, float]]:
     """Also gives the certainty that a target note was left out, for those that lie beside a tone."""
     fit = fit_pairs(target[pairs.target], recall[pairs.recall])
-    pairs = _with_leftovers_paired(target, recall, pairs, fit)
+    pairs = _with_leftovers_paired(target, recall, _straightened(target, recall, pairs, fit), fit)
     due = _due_by_neighbours(target, recall, pairs, fit)
     return _part_slurs(target, _join_pieces(recall, pairs, due), due, fit)
+
+
+def _straightened(target: Notes, recall: Notes, pairs: Alignment, fit: Fit) -> Alignment:
+    """C C D sung as C D D has one wrong note, and not a missed C and a D in two pieces.
+
+    So where a note is passed over close to a seeming piece, they are paired in order, if as many pitches are right.
+    """
+    found = np.array([(-1, -1), *zip(pairs.target, pairs.recall, strict=True), (len(target), len(recall))])
+    gaps = np.diff(found, axis=0) - 1
+    kept, added = np.ones(len(found), dtype=bool), []
+    may_be_a_piece = join_odds(recall, weights.PIECE).max(axis=0) >= 0
+
+    def right(some: Indices) -> int:
+        return int(
+            (np.abs(recall[some[:, 1], PITCH] - fit.key - target[some[:, 0], PITCH]) < weights.PITCH_WIDTH).sum()
+        )
+
+    for first, last in pairwise(np.flatnonzero(gaps.any(axis=1)).tolist()):
+        if last - first > CLOSE_BY or (gaps[first] + gaps[last] != 1).any() or not kept[first]:
+            continue
+        straight = found[first] + np.arange(1, last - first + 2)[:, None]
+        wanted, heard = np.diff(target[straight[:, 0], TIMES]), np.diff(recall[straight[:, 1], TIMES])
+        are_whole = (heard >= NO_SCRAP * fit.tempo_ratio * wanted).all()
+        spare = found[first if gaps[first, 1] else last, 1] + 1
+        if are_whole and may_be_a_piece[spare] and right(straight) >= max(right(found[first + 1 : last + 1]), 1):
+            kept[first + 1 : last + 1] = False
+            added += straight.tolist()
+    notes, sung_notes = np.array(sorted([*found[kept][1:-1].tolist(), *added]), dtype=np.intp).T
+    return replace(pairs, target=notes, recall=sung_notes)
 
 
 def _with_leftovers_paired(target: Notes, recall: Notes, pairs: Alignment, fit: Fit) -> Alignment:

@@ -16,7 +16,7 @@ TEMPO_CHANGE = 0.8
 IN_KEY = 6.0
 RIGHT_INTERVAL = 1.5  # from the note before, which was out of key
 OCTAVE_OFF = 0.5
-ANY_PITCH = 0.22
+ANY_PITCH = 0.18
 PITCH_WIDTH = 0.55  # semitones off, at which each of these has fallen to a quarter
 WRITTEN_KEY = 0.6  # the gain for starting in the key that was played
 
@@ -43,9 +43,9 @@ class JoinWeights:
     """The share of the cost of an unpaired note that the alignment lets off for it."""
 
 
-PIECE = JoinWeights(0.7, -1.5, -0.55, 3, -19, same_pitch=2.5, most_forgiven=0.8)
+PIECE = JoinWeights(0.5, -1.5, -0.55, 3, -19, same_pitch=2.5, most_forgiven=0.8)
 """A heard note that is a scoop, a scrap or the rest of its neighbour."""
-SLUR = JoinWeights(0.1, -3.8, -0.3, 12, -5, same_pitch=7, most_forgiven=0.6)
+SLUR = JoinWeights(0.5, -3.8, -0.15, 12, -5, same_pitch=7, most_forgiven=0.6)
 """A target note that was sung, but heard as one with its neighbour."""
 LEADS_IN = 10.0
 """For a piece, per second by which it brings the next note's onset nearer to where that was due."""

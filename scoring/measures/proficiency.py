@@ -40,7 +40,8 @@ def proficiency_measures(target: Notes, diagnosis: Diagnosis) -> Measures:
         return {}
     intervals_off = np.diff(sung[:, PITCH] - target[:, PITCH]).round(DECIMALS)
     wanted_gaps, sung_gaps = np.diff(target[:, ONSET]), np.diff(sung[:, ONSET])
-    paces = np.divide(sung_gaps, wanted_gaps, out=np.full(len(sung_gaps), np.nan), where=wanted_gaps * sung_gaps > 0)
+    in_turn = np.minimum(wanted_gaps, sung_gaps).round(DECIMALS) > 0
+    paces = np.divide(sung_gaps, wanted_gaps, out=np.full(len(sung_gaps), np.nan), where=in_turn)
     from_predicted, known = (paces[1:] / paces[:-1] - 1).round(DECIMALS), paces[~np.isnan(paces)]
     return {
         "interval_errors": int((np.abs(intervals_off) > INTERVAL_ERROR).sum()),

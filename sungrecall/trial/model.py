@@ -20,6 +20,8 @@ from sungrecall.trial.trial import Trial
 # Our own choices
 FAINT = 0.8
 """Of confidence. Half of the pieces of held notes begin more faintly, and a tenth of true repeats."""
+LONG_HOLD, FAINT_AFTER_LONG_HOLD = 1.5, 0.9
+"""Seconds, and confidence. In so long a note, a turn of the vowel is likelier than in a short one."""
 TOUCHING, SAME_PITCH = 0.05, 0.75
 """Seconds and semitones."""
 SCRAP_SECONDS = 0.15
@@ -45,7 +47,7 @@ def hear_model(path: Path, columns: str | None = None) -> Transcription:
     notes: list[list[float]] = []
     sure: list[float] = []
     for note, confidence in zip(heard.notes.tolist(), heard.confidence.tolist(), strict=True):
-        if notes and confidence < FAINT and _may_go_on(notes[-1], note):
+        if notes and confidence < _faint_after(notes[-1]) and _may_go_on(notes[-1], note):
             held = notes[-1]
             held[PITCH] += (note[PITCH] - held[PITCH]) * (note[OFFSET] - note[ONSET]) / (note[OFFSET] - held[ONSET])
             held[OFFSET] = note[OFFSET]
@@ -68,6 +70,10 @@ def doubts(model: Transcription) -> list[str]:
     ]
     of_notes = [f"Note {' or '.join(unsure[:3])} may be a scoop, or a piece of another."] if unsure else []
     return of_notes + [explain(flag) for flag in model.flags if flag != "encoder_delay_unknown"]
+
+
+def _faint_after(held: list[float]) -> float:
+    return FAINT_AFTER_LONG_HOLD if held[OFFSET] - held[ONSET] > LONG_HOLD else FAINT
 
 
 def _may_go_on(held: list[float], note: list[float]) -> bool:

@@ -158,7 +158,7 @@ def test_an_opening_that_recurs_is_taken_for_the_first(qbsh):
 def test_an_octave_slip_and_a_scrap_at_the_end(qbsh):
     result = qbsh("person00025_00030")
     assert verdicts(result)[9] == "hit"
-    assert "ou stopped after note 20," in result.summary()
+    assert "You stopped after note 20." in result.summary()
 
 
 def test_a_skipped_or_an_added_note_is_not_charged_again_as_timing():
