@@ -17,13 +17,13 @@ from scoring.measures.matching import NoteScores, note_scores
 from scoring.measures.singing import PitchErrors, error_summary, pitch_errors
 from scoring.notes import Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
-from sungrecall.live.recorded import LONGEST_STIMULUS
 from sungrecall.report.viewable import ViewableResult
 from sungrecall.trial.declare import declare
 from sungrecall.trial.hear import Recall, TranscribedTake, checked_rate, hear, hear_samples
 from sungrecall.trial.judge import score_trial
 from sungrecall.trial.model import read_any_target
 from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.recorded import LONGEST_STIMULUS
 from sungrecall.trial.saved import as_saved, upgraded
 from sungrecall.trial.settings import PLAYED, RECORDED, TRANSCRIBED
 

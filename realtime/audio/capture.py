@@ -1,7 +1,7 @@
 """Reads a stream on a thread of its own, saving each block before queueing it, so a slow engine loses no audio."""
 
 import wave
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from queue import SimpleQueue
@@ -44,10 +44,21 @@ class WavWriter:
 
 
 class Capture:
-    """Reads a stream until it ends, `end` or `stop` is set, or `limit` seconds have come."""
+    """Reads a stream until it ends, `end` or `stop` is set, or `limit` seconds have come.
 
-    def __init__(self, stream: Stream, *, save: Path | None = None, limit: float, stop: Event | None = None) -> None:
-        self._stream = stream
+    The audio goes through `clean` before it is saved, so a saved take needs nothing else to be heard again.
+    """
+
+    def __init__(
+        self,
+        stream: Stream,
+        *,
+        save: Path | None = None,
+        limit: float,
+        stop: Event | None = None,
+        clean: Callable[[Iterator[Samples]], Iterator[Samples]] = iter,
+    ) -> None:
+        self._stream, self._clean = stream, clean
         self._save = save
         self._stop = stop or Event()
         most_frames = LARGEST_WAV // (SAMPLE_BYTES * stream.channels) if save else np.inf
@@ -86,7 +97,7 @@ class Capture:
         stream = self._stream
         wav = self._save and WavWriter(self._save, stream.rate, stream.channels, stream.sample_bytes)
         try:
-            for block in stream.blocks(self._over):
+            for block in self._clean(stream.blocks(self._over)):
                 block = block[: int(min(self._limit - self._frames, len(block)))]
                 if not len(block):
                     continue

@@ -12,7 +12,7 @@ from realtime.audio.capture import SAMPLE_BYTES
 from realtime.audio.clock import SampleClock
 from realtime.audio.device_choice import choose, choose_duplex
 from realtime.audio.devices import POLL, STARTUP, Device, DeviceError, Driver
-from realtime.audio.leak import StimulusGate
+from realtime.audio.gate import StimulusGate
 from realtime.audio.sound_server import watch_routing
 from realtime.audio.sources import PROMPT_PIECE, Stream
 from realtime.sound import Samples, Sound
@@ -189,7 +189,7 @@ class _MicrophoneStream:
         self.fault: str | None = None
         self._driver = driver
         self._clock = SampleClock(self.rate)
-        self._gate = stimulus and StimulusGate(stimulus.before_singing(), self.rate, self.round_trip)
+        self._gate = stimulus and StimulusGate(stimulus, self.rate, self.round_trip)
         self._frames = 0
 
     def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:

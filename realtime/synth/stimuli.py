@@ -36,8 +36,8 @@ _CLOSEST_TICKS = 0.24  # a note that comes sooner after a tick gets none
 _ROUNDING_SAMPLES = 2  # room at the end, since a tick's start and length are rounded apart
 
 # A tick.
-_TICK_CENTRE_HZ = 1600
-_TICK_OCTAVES = 1.1  # its band reaches this far on either side of the centre
+_TICK_BAND_HZ = (70, 4200)  # all of a voice's range, so that a count-in shows what the room does to any note
+_TICK_KNEE_HZ = 500  # above this it falls as pink noise does
 _TICK_ATTACK = 0.003
 _TICK_RELEASE_SHARE = 0.7
 
@@ -72,7 +72,7 @@ def render(notes: Notes, timbre: Timbre = "piano") -> Sound:
     for onset, offset, pitch in notes:
         start, end = round(onset * RATE), round(offset * RATE)
         samples[start:end] += _note(float(midi_to_hz(pitch)), end - start, timbre, phases)
-    return Sound(_limit(samples), RATE)
+    return Sound(within_ceiling(samples), RATE)
 
 
 def match_loudness(sound: Sound) -> Sound:
@@ -81,7 +81,7 @@ def match_loudness(sound: Sound) -> Sound:
     power = np.pad(sound.samples, (0, -len(sound.samples) % size)).reshape(-1, size).var(axis=1)
     sounding = power[power >= power.max() / _PAUSE_POWER_RATIO].mean()
     faded = sound.samples * _envelope(len(sound.samples), _FADE * sound.rate, _FADE * sound.rate)
-    return Sound(_limit((faded * LOUDNESS / np.sqrt(sounding)).astype(np.float32)), sound.rate)
+    return Sound(within_ceiling((faded * LOUDNESS / np.sqrt(sounding)).astype(np.float32)), sound.rate)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class CountedIn:
 def count_in(stimulus: Sound | None, target: Notes) -> CountedIn:
     """Put `BEATS` ticks, at the target's pace, before its first note. With no stimulus, they are all that is heard.
 
-    The stimulus also gets faint ticks on its notes, by which `LeakWatch` notices it leaking into the microphone.
+    The stimulus also gets faint ticks on its notes, by which it can be found in the microphone.
     """
     onsets = np.unique(target[:, 0])
     beat = float(np.median(np.diff(onsets))) if len(onsets) > 1 else _LONE_NOTE_BEAT
@@ -121,15 +121,15 @@ def count_in(stimulus: Sound | None, target: Notes) -> CountedIn:
     for seed, time in enumerate(ticks):
         burst = tick(rate, seed) * (1 if seed < BEATS else FAINT)
         samples[round(time * rate) :][: len(burst)] += burst
-    return CountedIn(Sound(_limit(samples), rate), shift / rate, first_note, tuple(ticks))
+    return CountedIn(Sound(within_ceiling(samples), rate), shift / rate, first_note, tuple(ticks))
 
 
 def tick(rate: int, seed: int, seconds: float = TICK) -> Samples:
-    """A shaker-like burst of noise, with no pitch to mislead the singer. The seed fixes its waveform at any rate."""
+    """A brush-like burst of noise, with no pitch to mislead the singer. The seed fixes its waveform at any rate."""
     size = round(seconds * rate)
     hz = np.fft.rfftfreq(size, 1 / rate)
-    octaves_from_centre = np.log2(np.maximum(hz, 1) / _TICK_CENTRE_HZ)
-    band = np.exp(-((octaves_from_centre / _TICK_OCTAVES) ** 4))  # a bell with a flat top
+    low_cut, high_cut = (_TICK_BAND_HZ[0] / np.maximum(hz, 1)) ** 4, (hz / _TICK_BAND_HZ[1]) ** 8
+    band = 1 / np.sqrt(1 + hz / _TICK_KNEE_HZ) / (1 + low_cut) / (1 + high_cut)
     random_phases = np.exp(2j * np.pi * np.random.default_rng(seed).random(len(hz)))
     noise = np.fft.irfft(band * random_phases, size)
     burst = noise * _envelope(size, _TICK_ATTACK * rate, size * _TICK_RELEASE_SHARE)
@@ -196,6 +196,6 @@ def _envelope(size: int, attack: float, release: float) -> Floats:
     return np.asarray((np.sin(rise * np.pi / 2) * np.sin(fall * np.pi / 2)) ** 2)
 
 
-def _limit(samples: Samples) -> Samples:
+def within_ceiling(samples: Samples) -> Samples:
     """Scale the whole sound down, if need be, so that its peak is at most `CEILING`."""
     return samples * np.float32(CEILING / max(float(np.abs(samples).max()), CEILING))

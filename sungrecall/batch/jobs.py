@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scoring.errors import InputError
-from sungrecall.batch.manifest import Manifest, ManifestRow
+from sungrecall.batch.manifest import RECORDINGS, Manifest, ManifestRow
 from sungrecall.batch.program import program_digest
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.kinds import is_recording
@@ -63,6 +63,8 @@ def plan(manifest: Manifest, options: Given) -> Iterator[Job | str]:
         check_file(path, MAX_AUDIO_BYTES)
         trial, digest = trial_for(row, None if row.has_saved_target else target, path), file_sha256(path)
         how_heard = {name: getattr(trial, name) for name in TRANSCRIBED}
+        if trial.recordings:
+            how_heard["taken_out"] = sorted(trial.recordings), trial.stimulus_sha256, trial.backing_sha256, trial.mode
         heard_key = _key(program_digest("hearing"), digest, path.suffix, how_heard, trial.tracker_choice)
         result_key = _key(program_digest("scoring"), heard_key, trial.model_dump(exclude=set(WHO_AND_WHEN)))
         target_name = manifest.locate(target).name if names_file(target) else target
@@ -85,8 +87,8 @@ def plan(manifest: Manifest, options: Given) -> Iterator[Job | str]:
 def _settings(manifest: Manifest, row: ManifestRow, options: Given) -> dict[str, Any]:
     """An option overrules its column. Only a target's track is the row's to say, as the target is."""
     own = row.settings()
-    if "stimulus" in own:
-        own["stimulus"] = manifest.locate(own["stimulus"])
+    for role in own.keys() & RECORDINGS:
+        own[role] = manifest.locate(own[role])
     if own.get("profile", "standard").lower() not in BUILT_IN:
         own["profile"] = manifest.locate(own["profile"])
     return {**own, **options} | {name: own[name] for name in own.keys() & {"target_track"}}

@@ -20,6 +20,7 @@ from sungrecall.trial.trial import checked_trial
 SETTING_COLUMNS = {name: field for name, field in SETTINGS.items() if name in RECORDED}
 """Those of what was played bear on no score, and pass through like the user's own."""
 FILES = {"target_file": "The target, as it was given.", "recall_file": "The recording, pitch track or note file."}
+RECORDINGS = {"stimulus", "backing"}
 OF_OUR_TABLES = ("target_file", "recall_file", "started")
 MAX_ROWS = 200_000
 
@@ -38,10 +39,11 @@ class ManifestRow:
         return None if text.lower() in ("", "na", "n/a", "nan", "null") else text
 
     def settings(self) -> dict[str, Any]:
-        """A `stimulus` that is not a recording is the user's own label for one."""
+        """A `stimulus` or `backing` that is not a recording is the user's own label for one."""
         cells = {name: text for name in self.cells if name in SETTING_COLUMNS and (text := self.get(name))}
-        if Path(cells.get("stimulus", "")).suffix.lower() not in AUDIO_SUFFIXES:
-            cells.pop("stimulus", None)
+        for role in RECORDINGS:
+            if Path(cells.get(role, "")).suffix.lower() not in AUDIO_SUFFIXES:
+                cells.pop(role, None)
         if "tracker" in cells:
             cells["tracker"] = cells["tracker"].lower()
         return {name: from_cell(name, SETTINGS[name], text) for name, text in cells.items()}

@@ -14,6 +14,8 @@ FIRST_USED_IN: dict[str, Stage | None] = {
     "realtime/": "hearing",
     "scoring/notes.py": "hearing",
     "sungrecall/trial/hear.py": "hearing",
+    "sungrecall/trial/known_sounds.py": "hearing",
+    "sungrecall/trial/recorded.py": "hearing",
     "sungrecall/trial/trial.py": "hearing",
     "sungrecall/formats/": "hearing",
     "sungrecall/report/": "reporting",

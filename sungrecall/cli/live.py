@@ -13,7 +13,7 @@ from sungrecall.trial.settings import FED, PLAYED
 
 @dataclass(frozen=True)
 class Shorthands:
-    along: Annotated[bool, typer.Option("--along", help="Sing with the target, in headphones: --mode along.")] = False
+    along: Annotated[bool, typer.Option("--along", help="Sing with the target: --mode along.")] = False
     long_note: Annotated[bool, typer.Option("--long-note", help="Hold one note, with a tuner.")] = False
     no_play: Annotated[bool, typer.Option("--no-play", help="Don't play the target: --hearings 0.")] = False
 
@@ -70,8 +70,8 @@ def live(
     singer, melody = singer and printable(singer), printable(target_name(target))
     trial = trial.changed(singer=singer or trial.singer, melody=melody)
     saves = attempt_files(name_in(save, singer, melody) if save and save.is_dir() else save, attempts)
-    if vocal_range and trial.stimulus:
-        raise InputError("--range can't move a recorded stimulus.")
+    if vocal_range and (trial.stimulus or trial.backing):
+        raise InputError(f"--range can't move a recorded {'stimulus' if trial.stimulus else 'backing'}.")
     if vocal_range:
         voice = ask_range(source, trial.channel) if vocal_range == "find" else parse_range(vocal_range)
         trial = trial.changed(transpose=float(transposition_into(trial.changed(transpose=0).notes_to_sing, voice)))

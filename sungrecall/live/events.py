@@ -117,7 +117,7 @@ class SoundLeftOut(Event):
     kind = "left_out"
     start: float
     end: float
-    sound: Literal["speech", "instrument", "noise"]
+    sound: Literal["speech", "instrument", "noise", "another_voice"]
 
 
 @dataclass(frozen=True)

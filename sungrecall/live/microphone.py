@@ -14,12 +14,12 @@ from scoring.errors import InputError
 from scoring.profile import Profile
 from sungrecall.live.events import Event, OnEvent, ignore
 from sungrecall.live.listener import warm_up
-from sungrecall.live.recorded import read_sound
 from sungrecall.live.room_check import MIN_SNR, RoomCheck, check_room
 from sungrecall.live.run import check_before_singing, run_take
 from sungrecall.live.vocal_range import VocalRange, find_range
 from sungrecall.report.viewable import ViewableResult
 from sungrecall.trial.declare import Target, declare
+from sungrecall.trial.recorded import read_sound
 from sungrecall.trial.settings import PLAYED
 
 ProfileName = str | Path | Profile | None

@@ -10,12 +10,12 @@ import random
 import numpy as np
 import soxr
 
-from realtime.audio.leak import LEAD_SILENCE
+from realtime.audio.gate import LEAD_SILENCE
 from realtime.sound import Cue, Samples, Sound
 from realtime.synth.stimuli import BEATS, RATE, TICK, match_loudness, render, tick
 from scoring.errors import InputError
 from scoring.notes import PITCH, Notes
-from sungrecall.live.recorded import LONGEST_STIMULUS, read_sound, trimmed
+from sungrecall.trial.recorded import LONGEST_STIMULUS, read_sound, trimmed
 from sungrecall.trial.settings import NO_DISTRACTOR, SLOWEST_BPM
 from sungrecall.trial.trial import Trial
 
@@ -31,14 +31,10 @@ GO_SECONDS = 0.05
 """The length of the tick that ends a delay. It has no pitch, so it adds no interference of its own."""
 COUNT_SEED = 10_000
 """Far from the seeds of the ticks that go on under the singing, each of which must be unlike any other."""
-TICKS_EARLY = 0.75
-"""A recording begins a little after the count, so its ticks are looked for from this much sooner."""
 
 
-def present(
-    how: Trial, melody: Sound | None, target: Notes, seconds_to_sing: float
-) -> tuple[Sound | None, tuple[float, ...]]:
-    """The sound, if there is any, and the times in the recording from which to look for a metronome's ticks."""
+def present(how: Trial, melody: Sound | None, target: Notes, seconds_to_sing: float) -> Sound | None:
+    """None if nothing is played."""
     if melody and how.hearings * (melody.duration + how.gap) - how.gap > LONGEST_STIMULUS:
         raise InputError(f"The hearings of one melody can last {LONGEST_STIMULUS // 60} minutes at most.")
     distractor = read_sound(how.recordings["distractor"]) if "distractor" in how.recordings else None
@@ -57,7 +53,7 @@ def present(
         return _with_metronome(track, 60 / how.metronome, seconds_to_sing)
     if how.delay and not how.start_note:
         track.add(Sound(tick(track.rate, COUNT_SEED, GO_SECONDS), track.rate), "go")
-    return track.sound() if track.cues else None, ()
+    return track.sound() if track.cues else None
 
 
 class _Track:
@@ -117,14 +113,13 @@ def _distractor(how: Trial, seconds: float, target: Notes, recorded: Sound | Non
     return render(np.column_stack([onsets, onsets + TONE_SECONDS, tones]), how.timbre)
 
 
-def _with_metronome(track: _Track, beat: float, seconds_to_sing: float) -> tuple[Sound, tuple[float, ...]]:
+def _with_metronome(track: _Track, beat: float, seconds_to_sing: float) -> Sound:
     first = track.now
     for count in range(BEATS):
         track.wait(first + count * beat - track.now)
         track.add(Sound(tick(track.rate, COUNT_SEED + count), track.rate), "beat", count + 1)
-    counted, ticks = track.now, []
+    counted = track.now
     for seed in range(int((seconds_to_sing + TICK) / beat) + 1):
         track.wait(first + (BEATS + seed) * beat - track.now)
-        ticks.append(track.now - counted - TICKS_EARLY)
         track.add(Sound(tick(track.rate, seed), track.rate), None if seed else "go")
-    return track.sound(listen_from=counted), tuple(ticks)
+    return track.sound(listen_from=counted)

@@ -5,14 +5,17 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from numpy.typing import ArrayLike
 
 from realtime.audio.capture import Capture, check_channel
+from realtime.audio.echo import LONGEST_DELAY
 from realtime.audio.round_trip import RoundTrip
 from realtime.audio.sources import Source, Stream
+from realtime.playback.remover import Remover
 from realtime.sound import Samples
 from scoring.errors import InputError
 from sungrecall.formats.digests import file_sha256
@@ -23,11 +26,14 @@ from sungrecall.live.round_trips import remembered
 from sungrecall.live.saving import begin_saving, check_free, save_trial
 from sungrecall.live.take import LiveTake, check_length
 from sungrecall.report.viewable import ViewableResult
+from sungrecall.trial.known_sounds import without_known_sounds
 from sungrecall.trial.result import Result
 from sungrecall.trial.trial import Trial
 
 FALLEN_BEHIND = 1.5
 """Seconds of audio waiting to be heard, from which the singer would notice the display's lag."""
+EARLIEST_ECHO = 0.2
+"""Seconds. A sound server may start the recording a little after the sound."""
 SOUND_POLL = 0.01
 """Seconds between looks at whether the sound has begun."""
 
@@ -83,11 +89,10 @@ def run_take(
         if save:
             trial = trial.changed(started=trial.started or datetime.now().astimezone().replace(microsecond=0))
             begin_saving(save, trial)
-        take = new_take(
-            trial, stream.rate, attended=stream.live, ticks=plan.ticks, first_note=plan.first_note, piece=stream.piece
-        )
+        how = {"attended": stream.live, "ticks": plan.ticks, "first_note": plan.first_note, "piece": stream.piece}
+        take = new_take(trial.changed(recordings={}), stream.rate, **how)
         limit = plan.first_note + seconds_to_sing(trial) if stream.live else trial.time_limit or math.inf
-        capture = Capture(stream, save=save, limit=limit, stop=stop)
+        capture = Capture(stream, save=save, limit=limit, stop=stop, clean=_cleaning(trial, plan, source, stream.rate))
         with capture.running() as blocks:
             _send([*_opening_events(plan, stream, along), *take.new_events()], on_event)
             if not along:  # the take counts a sing-along in
@@ -123,6 +128,17 @@ def check_before_singing(trial: Trial, save: Path | None) -> None:
         raise InputError("A recorded stimulus can't be cut to a range of notes. Record just those.")
     if save:
         check_free(save)
+
+
+def _cleaning(
+    trial: Trial, plan: TakePlan, source: Source, rate: int
+) -> Callable[[Iterator[Samples]], Iterator[Samples]]:
+    """What takes the played sound out of the stream. Before a recall, the source's own gate has done that."""
+    if not source.plays_sound:
+        return partial(without_known_sounds, trial, rate)
+    if plan.sound and trial.mode == "along":
+        return Remover(plan.sound, rate, begins=(-EARLIEST_ECHO, LONGEST_DELAY), sung_over=True).clean
+    return iter
 
 
 def _with_stream(trial: Trial, plan: TakePlan, stream: Stream, measured: RoundTrip | None) -> Trial:

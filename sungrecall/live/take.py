@@ -10,7 +10,6 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from realtime.audio.leak import LeakWatch
 from realtime.audio.sources import PROMPT_PIECE
 from realtime.hearing.transcription import Heard, SungNote
 from realtime.live_scorer import LiveScorer, Update
@@ -40,6 +39,7 @@ from sungrecall.trial.declare import Target, declare
 from sungrecall.trial.flags import explain
 from sungrecall.trial.hear import as_block, checked_rate
 from sungrecall.trial.judge import judge
+from sungrecall.trial.known_sounds import removers_for
 from sungrecall.trial.settings import FED
 from sungrecall.trial.trial import Trial
 
@@ -50,8 +50,8 @@ NO_SIGNAL_AFTER = 4.0
 class LiveTake:
     """A trial that is heard while it is sung.
 
-    `ticks` are the times of those that are played during it, and in a sing-along `first_note` is when the melody
-    begins. If the singer is there now, it is `attended`: it warns of a dead microphone or a leaking speaker, and ends.
+    In a sing-along, `ticks` are the times of the count-in, and `first_note` is when the melody begins. If the singer is
+    there now, the take is `attended`: it warns of a dead microphone, and ends.
     """
 
     def __init__(
@@ -73,6 +73,7 @@ class LiveTake:
         self._events: list[Event] = []
         self._warned: set[str] = set()
         self._channels: int | None = None
+        self._rate, self._frames_fed, self._removers = rate, 0, removers_for(trial, rate)
         self._began: float | None = None  # the clock time of the first sample
         self._latest_time = -math.inf
         self._result: ViewableResult | None = None
@@ -87,8 +88,7 @@ class LiveTake:
             delay=trial.recording_delay(0),
             asked=self._asked,
         )
-        self._leak = LeakWatch(ticks, rate) if ticks else None
-        self._phases = deque(_phases(ticks if self._along else (), first_note, latency))
+        self._phases = deque(_phases(ticks, first_note, latency))
         self._deadline = self._deadline_after(None)
         self._other_sounds = OtherSounds(trial.silence)
         if self._along and not clock_known:
@@ -97,20 +97,27 @@ class LiveTake:
     @property
     def seconds(self) -> float:
         """Of audio fed so far."""
-        return self._listener.seconds
+        return self._frames_fed / self._rate
 
     def feed(self, samples: ArrayLike, *, at: float | None = None) -> list[Event]:
         """The path from the microphone to the verdicts. `samples` are shaped (frames,) or (frames, channels).
 
         `at` is the time of the last of them by `time.perf_counter`. With it, events give the times of their audio.
         """
-        for piece, heard in self._listener.listen(self._checked(samples)):
+        block = self._checked(samples)
+        self._frames_fed += len(block)
+        for remover in self._removers:
+            block = remover.push(block) if len(block) else block
+        self._follow(block)
+        self._began = None if at is None else at - self._frames_fed / self._rate
+        return self.new_events()
+
+    def _follow(self, block: Samples) -> None:
+        for _, heard in self._listener.listen(block):
             self._announce_phases()
             self._judge(heard)
             if self._attended:
-                self._watch(piece, heard)
-        self._began = None if at is None else at - self.seconds
-        return self.new_events()
+                self._watch(heard)
 
     def finish(self, on_event: OnEvent = ignore) -> ViewableResult:
         """Hear the last note out and judge the whole. `on_event` gets the closing events, with the final verdicts."""
@@ -121,11 +128,12 @@ class LiveTake:
 
     def conclude(self, flags: Sequence[str] = (), audio_sha256: str | None = None) -> ViewableResult:
         """With what only the source of the audio can know. The closing events wait in `new_events`."""
+        held_back: list[Samples] = []
+        for remover in self._removers:
+            held_back = list(remover.clean(held_back))
+        for block in held_back:
+            self._follow(block)
         self._judge(self._listener.flush())
-        if self._leak:
-            self._leak.flush()
-            flags = [*flags, "speaker_leak"] if self._leak.found else flags
-
         heard = self._listener.transcriber.transcription()
         heard = replace(heard, provenance=heard.provenance | {"audio_sha256": audio_sha256})
         result = ViewableResult.of(judge(self._trial.with_flags(flags), heard))
@@ -167,7 +175,7 @@ class LiveTake:
         return replace(event, monotonic=self._latest_time)
 
     def _announce_phases(self) -> None:
-        while self._phases and self.seconds >= self._phases[0].heard:
+        while self._phases and self._listener.seconds >= self._phases[0].heard:
             self._events.append(
                 replace(self._phases.popleft(), heard=self._listener.now, monotonic=time.perf_counter())
             )
@@ -214,16 +222,12 @@ class LiveTake:
         )
         self._events.append(score)
 
-    def _watch(self, piece: Samples, heard: Heard) -> None:
-        if self._leak:
-            self._leak.push(piece)
-            if self._leak.found:
-                self.warn("speaker_leak")
-                self.is_over = True
-        self._other_sounds.add(heard, self.seconds)
-        if self.seconds >= min(self._end_time(), self._first_note + (self._trial.time_limit or math.inf)):
+    def _watch(self, heard: Heard) -> None:
+        seconds = self._listener.seconds
+        self._other_sounds.add(heard, seconds)
+        if seconds >= min(self._end_time(), self._first_note + (self._trial.time_limit or math.inf)):
             self.is_over = True
-        if not self._listener.any_signal and self.seconds > self._first_note + NO_SIGNAL_AFTER:
+        if not self._listener.any_signal and seconds > self._first_note + NO_SIGNAL_AFTER:
             self.warn("no_signal", "No signal: check the microphone's permission.")
 
     def _end_time(self) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from realtime.hearing.transcription import LeftOut
 from sungrecall.trial.flags import explain
 
-SOUNDS = {"speech": "speech", "instrument": "an instrument", "noise": "noise"}
+SOUNDS = {"speech": "speech", "instrument": "an instrument", "noise": "noise", "another_voice": "another voice"}
 TIMED = 3
 """The most stretches of one sound whose times are given."""
 TOLD_WITH_THE_SOUNDS = ("sounds_left_out", "no_singing", "only_instrument")

@@ -22,7 +22,6 @@ def cautions(folder: DataFolder, plan: StudyPlan, microphone: Microphone) -> lis
             raise
         found.append(str(error))
     found += dict.fromkeys(block.caution for block in plan.study.blocks if block.caution)
-    found += ["A metronome goes on while they sing, so it needs headphones."] if _has_metronome(plan) else []
     return [f"Note: {caution}" for caution in found]
 
 
@@ -36,8 +35,6 @@ def host_cautions(folder: DataFolder, plan: StudyPlan) -> list[str]:
     types = {block.type for block in plan.study.blocks}
     if "sing_along" in types and "round_trip" not in types:
         found.append("Without a round_trip block before it, every sing-along is flagged `timing_unverified`.")
-    if ("sing_along" in types or _has_metronome(plan)) and "headphone_check" not in types:
-        found.append("Singing along, or to a metronome, needs headphones. A headphone_check block tests for them.")
     return [f"Note: {caution}" for caution in found]
 
 
@@ -49,10 +46,6 @@ def _about_the_folder(folder: DataFolder) -> list[str]:
                 f"Some takes have an earlier release's scores. To renew them: sungrecall rescore {folder.path}"
             )
     return found
-
-
-def _has_metronome(plan: StudyPlan) -> bool:
-    return any(each.metronome for each in _every_setting(plan))
 
 
 def _every_setting(plan: StudyPlan) -> Iterator[BlockSettings]:

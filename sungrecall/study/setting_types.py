@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from sungrecall.formats.recalls import AUDIO_SUFFIXES
-from sungrecall.trial.settings import DISTRACTORS, Ending, Hearing, Playing, ProfileChanges, Request
+from sungrecall.trial.settings import DISTRACTORS, Accompaniment, Ending, Hearing, Playing, ProfileChanges, Request
 
 
 class TomlTable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class MelodySettings(TomlTable, Request, ProfileChanges, Playing, Ending, Hearing):
+class MelodySettings(TomlTable, Accompaniment, Request, ProfileChanges, Playing, Ending, Hearing):
     """Those of a trial. A study, a condition, a block and a single melody may each say, and the last of these wins."""
 
     show_words: bool = False
@@ -25,6 +25,11 @@ class MelodySettings(TomlTable, Request, ProfileChanges, Playing, Ending, Hearin
         if typed not in DISTRACTORS and not is_recording_name(typed):
             raise ValueError(f"give {', '.join(map(repr, DISTRACTORS))} or a recording, and not {typed!r}")
         return typed
+
+    @field_validator("backing")
+    @classmethod
+    def _recorded_backing(cls, typed: str | None) -> str | None:
+        return typed and _recording(typed)
 
     @property
     def distractor_file(self) -> str | None:

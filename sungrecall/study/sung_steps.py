@@ -11,7 +11,6 @@ from scoring.errors import InputError
 from scoring.notes import OFFSET
 from sungrecall.live.plan import seconds_to_sing
 from sungrecall.live.presentation import LONGEST_COUNT
-from sungrecall.live.recorded import read_sound
 from sungrecall.live.run import run_take
 from sungrecall.live.saving import save_trial
 from sungrecall.study.blocks.base.block import Json, Step
@@ -25,6 +24,7 @@ from sungrecall.study.store.sessions import Session, get_session, latest_round_t
 from sungrecall.study.store.sign_ins import stay_signed_in
 from sungrecall.study.store.takes import StoredTake
 from sungrecall.trial.judge import score_trial
+from sungrecall.trial.recorded import read_sound
 from sungrecall.trial.result import Result
 from sungrecall.trial.saved import json_beside, read_saved
 from sungrecall.trial.settings import DISTRACTORS, NO_DISTRACTOR
@@ -115,7 +115,7 @@ def sing(running: RunningStudy, session: Session, take: BegunTake, source: Sourc
 def _with_sounds(running: RunningStudy, session: Session, step: Step, trial: Trial) -> Trial:
     """With the data folder's copies of its recordings, which are named after their hashes, and a distractor's seed."""
     found: dict[str, Any] = {"recordings": {}}
-    for role, typed in (("stimulus", trial.stimulus), ("distractor", trial.distractor)):
+    for role, typed in (("stimulus", trial.stimulus), ("backing", trial.backing), ("distractor", trial.distractor)):
         if typed and typed not in DISTRACTORS:
             copy = running.plans[session.study].recordings[typed].copy
             found["recordings"][role], found[f"{role}_sha256"] = running.folder.stimulus(copy), Path(copy).stem

@@ -30,7 +30,7 @@ from sungrecall.trial.trial import Trial, checked_trial
 Target = str | Path | ArrayLike | Melody
 Given = Mapping[str, Any]
 """Settings by name. One that is None has not been given."""
-ONLY_FOR_AUDIO = ("channel",)
+ONLY_FOR_AUDIO = ("channel", "backing")
 NOT_TRANSPOSABLE = "A recorded stimulus can't be transposed. Record it in the new key."
 
 
@@ -41,7 +41,7 @@ def declare(target: Target | None, given: Given, route: Route, recall: Recall | 
     """
     given, saved = _honoured(given, route), saved_with(recall)
     for name in ONLY_FOR_AUDIO:
-        if given.get(name, saved.get(name)) != saved.get(name) and _is_past_hearing(recall):
+        if not _is_as_saved(name, given, saved) and _is_past_hearing(recall):
             raise InputError(f"`{name}` needs a recording, and this recall is already notes or a pitch track.")
     values = {**saved, **given}
     if "latency" in given:
@@ -65,9 +65,18 @@ def declare(target: Target | None, given: Given, route: Route, recall: Recall | 
     trial = checked_trial(values)
     if "distractor" in given:
         trial = _with_distractor(trial)
-    if not trial.stimulus or not len(trial.target):
+    if trial.backing and not _is_past_hearing(recall):
+        trial = _with_backing(trial, saved)
+    elif trial.backing:
+        trial = trial.changed(backing=saved["backing"])
+    if not trial.stimulus:
         return trial
-    if "stimulus" in saved and trial.stimulus_sha256 and _is_saved_stimulus(trial, saved["stimulus"]):
+    if not len(trial.target):  # its key is found when there is a target, so its place is kept until then
+        if trial.stimulus_sha256:
+            return trial
+        path = Path(trial.stimulus).absolute()
+        return trial.changed(stimulus=str(path), recordings=trial.recordings | {"stimulus": path})
+    if "stimulus" in saved and trial.stimulus_sha256 and _is_saved(trial.stimulus, saved, "stimulus"):
         if round(trial.transpose - saved.get("transpose", 0)):
             raise InputError(NOT_TRANSPOSABLE)
         return trial.changed(stimulus=saved["stimulus"])
@@ -127,12 +136,30 @@ def _with_distractor(trial: Trial) -> Trial:
     return trial.changed(distractor=path.name, distractor_sha256=file_sha256(path), recordings={"distractor": path})
 
 
-def _is_saved_stimulus(trial: Trial, saved_name: str) -> bool:
-    """A take that we played is in its key already, and is scored the same wherever that recording has gone."""
-    path = Path(trial.stimulus or "")
-    if trial.stimulus == saved_name or not path.is_file():
-        return path.name == Path(saved_name).name
-    return file_sha256(path) == trial.stimulus_sha256
+def _is_as_saved(name: str, given: Given, saved: Saved) -> bool:
+    if name == "backing" and name in given:
+        return _is_saved(given[name], saved, name)
+    return bool(given.get(name, saved.get(name)) == saved.get(name))
+
+
+def _is_saved(typed: str, saved: Saved, role: str) -> bool:
+    """A take that we saved has had its recordings taken out, and is scored the same wherever they have gone."""
+    path = Path(typed)
+    if role not in saved or f"{role}_sha256" not in saved:
+        return False
+    if typed == saved[role] or not path.is_file():
+        return path.name == Path(saved[role]).name
+    return bool(file_sha256(path) == saved[f"{role}_sha256"])
+
+
+def _with_backing(trial: Trial, saved: Saved) -> Trial:
+    path = Path(trial.backing or "")
+    if _is_saved(str(trial.backing), saved, "backing"):
+        return trial.changed(backing=saved["backing"])
+    if not path.is_file():
+        raise InputError(f"A `backing` is a recording, and there is no file {path}.")
+    recordings = trial.recordings | {"backing": path}
+    return trial.changed(backing=path.name, backing_sha256=file_sha256(path), recordings=recordings)
 
 
 def _in_key_of_stimulus(trial: Trial, path: Path, given_transpose: float | None) -> Trial:

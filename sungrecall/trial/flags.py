@@ -16,7 +16,10 @@ class Flag:
 
 FLAGS = {
     "no_signal": Flag("No signal: check the microphone's permission. There is no score.", True, True),
-    "speaker_leak": Flag("The speaker leaked into the microphone: use headphones. There is no score.", True, True),
+    "speaker_leak": Flag("An earlier release heard the speaker in the microphone. There is no score.", True, True),
+    "drowned": Flag(
+        "Music or other voices were too loud for the singer to be made out. There is no score.", True, True
+    ),
     "aborted": Flag("The take was cut off, as when the sound device fails. Only what came before was scored.", True),
     "dropout": Flag("Some audio was lost during the take.", True),
     "clipping": Flag("The recording is heavily clipped, which can hide notes. Lower the input level.", True),

@@ -21,6 +21,7 @@ from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import read_recall
 from sungrecall.formats.recordings.audio import can_decode, check_span, open_audio
+from sungrecall.trial.known_sounds import without_known_sounds
 from sungrecall.trial.trial import Trial
 
 BLOCK_FRAMES = 65_536
@@ -72,7 +73,7 @@ def hear_samples(trial: Trial, audio: ArrayLike, rate: int | None) -> Transcript
 
 
 def _transcribed(trial: Trial, blocks: Iterable[Samples], rate: int) -> Transcription:
-    singer = (singers_channel(trial, block) for block in blocks)
+    singer = (singers_channel(trial, block) for block in without_known_sounds(trial, rate, blocks))
     return transcribe_blocks(singer, rate, trial.tracker_choice, any_sound=trial.any_sound)
 
 

@@ -17,7 +17,7 @@ SECOND_SUFFIXES = (".f0", ".tony", ".tony-track")
 OUR_KEYS = {"format_version", "mode", "transpose", "latency", "lead_in", "any_sound", "from_note", "to_note"}
 OUR_KEYS |= {"must_match", "allow_partial"}
 """One of these shows that a file is ours."""
-ANYONES_KEYS = {"start", "end", "columns", "channels", "stimulus"}
+ANYONES_KEYS = {"start", "end", "columns", "channels", "stimulus", "backing"}
 """These don't, though they look like settings."""
 
 Saved = dict[str, Any]
@@ -83,8 +83,9 @@ def read_saved(path: Path) -> Saved:
             raise InputError("profile: give its name, its file or its settings.")
     except InputError as error:
         raise InputError(f"{path} does not describe a take. {error}") from None
-    if "stimulus" in saved and "stimulus_sha256" not in saved:  # someone typed it, so it names a file
-        saved["stimulus"] = str(path.parent.absolute() / saved["stimulus"])
+    for role in ("stimulus", "backing"):
+        if role in saved and f"{role}_sha256" not in saved:  # someone typed it, so it names a file
+            saved[role] = str(path.parent.absolute() / saved[role])
     if isinstance(profile, str) and profile.endswith(".toml"):
         saved["profile"] = str(path.parent / profile)
     return saved

@@ -42,8 +42,14 @@ class Kind(SettingsGroup):
 
     mode: Mode = Field(default="recall", description="After the target, along with it, or one held note.")
     stimulus: str | None = Field(
-        default=None, description="The recording that is played as the model. The target is moved to its key."
+        default=None, description="The recording that is played as the model. It sets the key, and is not the singer."
     )
+
+
+class Accompaniment(SettingsGroup):
+    """The trial"""
+
+    backing: str | None = Field(default=None, description="The recording that is played during the singing.")
 
 
 class Request(SettingsGroup):
@@ -145,7 +151,7 @@ class Reading(SettingsGroup):
     )
 
 
-GROUPS = (Kind, Request, ProfileChoice, ProfileChanges, Playing, Ending, Hearing, Reading)
+GROUPS = (Kind, Accompaniment, Request, ProfileChoice, ProfileChanges, Playing, Ending, Hearing, Reading)
 SETTINGS = {name: field for group in GROUPS for name, field in group.model_fields.items()}
 SHORT_NAMES = {"allow_partial": "partial", "target_track": "track"}
 """Which options have too."""
@@ -162,7 +168,7 @@ Route = frozenset[str]
 RECORDED: Route = names_in(*GROUPS) - names_in(Playing, Ending)
 PLAYED: Route = names_in(*GROUPS) - {"start", "end"}
 FED: Route = PLAYED - names_in(Playing)
-TRANSCRIBED: Route = names_in(Hearing, Reading) - {"target_track"}
+TRANSCRIBED: Route = names_in(Accompaniment, Hearing, Reading) - {"target_track"} | {"stimulus"}
 
 
 def alternatives(annotation: Any) -> list[Any]:

@@ -29,6 +29,7 @@ from sungrecall.trial.profiles import load_profile, profile_as_saved
 from sungrecall.trial.settings import (
     NO_DISTRACTOR,
     SETTINGS,
+    Accompaniment,
     Ending,
     Hearing,
     Kind,
@@ -46,7 +47,7 @@ WHO_AND_WHEN = frozenset({"singer", "started", "melody"})
 ALWAYS_STATED = {"mode", "transpose", "latency", "lead_in", "device"}
 
 
-class Trial(Kind, Request, ProfileChanges, Playing, Ending, Hearing, Reading):
+class Trial(Kind, Accompaniment, Request, ProfileChanges, Playing, Ending, Hearing, Reading):
     """Its settings, with the target and the profile that they name, and what was learnt in playing and recording it."""
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
@@ -62,11 +63,12 @@ class Trial(Kind, Request, ProfileChanges, Playing, Ending, Hearing, Reading):
 
     stimulus_sha256: str | None = None
     """Once this is known, the target is in the key of the stimulus."""
+    backing_sha256: str | None = None
     distractor_sha256: str | None = None
     distractor_seed: int | None = None
     """Of a built-in distractor."""
     recordings: dict[str, Path] = Field(default={}, exclude=True)
-    """Where the `stimulus` and the `distractor` are, by those two words, for a trial that is still to be played."""
+    """Where the `stimulus`, `backing` and `distractor` are, by those words, until they are played or taken out."""
 
     lead_in: float = 0.0
     """Seconds of the recording before the target's time 0, such as a count-in. Negative if its opening was skipped."""

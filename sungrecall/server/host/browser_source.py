@@ -8,7 +8,7 @@ from dataclasses import asdict
 import numpy as np
 from pydantic import BaseModel, Field
 
-from realtime.audio.leak import StimulusGate
+from realtime.audio.gate import StimulusGate
 from realtime.audio.sources import Stream
 from realtime.sound import Samples, Sound
 from sungrecall.server.host.transfer import CHUNK_SECONDS, SAMPLE_BYTES, AudioTransfer, Signal
@@ -88,7 +88,7 @@ class _BrowserStream:
         self.dropped = False
         self.fault: str | None = None
         self._transfer = transfer
-        self._gate = stimulus and StimulusGate(stimulus.before_singing(), self.rate, browser.latency)
+        self._gate = stimulus and StimulusGate(stimulus, self.rate, browser.latency)
         self._frames_to_play = round(stimulus.before_singing().duration * self.rate) if stimulus else 0
         self._is_finished = False
 

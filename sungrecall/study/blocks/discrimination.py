@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from realtime.audio.leak import LEAD_SILENCE
+from realtime.audio.gate import LEAD_SILENCE
 from realtime.sound import Sound
 from realtime.synth import Timbre
 from realtime.synth.stimuli import render

@@ -1,4 +1,4 @@
-"""Sing with the melody, in headphones, after a count-in."""
+"""Sing with the melody, after a count-in."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +21,7 @@ class SingAlong(MelodyBlock):
     page = "sing-along"
     mode = "along"
     plays_while_recording = True
-    caution = "Sing-along needs headphones, and `sungrecall calibrate` run once for these devices."
+    caution = "Sing-along needs `sungrecall calibrate` run once for these devices."
 
     def own_settings(self, settings: BlockSettings, melody: StudyMelody) -> BlockSettings:
         """What the study or a condition says of hearings and delays is for its other blocks."""

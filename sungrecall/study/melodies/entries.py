@@ -67,6 +67,8 @@ def read_entry(entry: Entry, home: Path, within: Path = Path()) -> StudyMelody:
     settings = entry.model_dump(include=entry.model_fields_set & set(MelodySettings.model_fields))
     if entry.distractor_file:
         settings["distractor"] = from_study(entry.distractor_file)
+    if entry.backing:
+        settings["backing"] = from_study(entry.backing)
     paths = [from_study(typed) for typed in entry.stimulus]
     if entry.melody is None:
         heard = [transcribed_version(home, path) for path in paths]

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from scoring.notes import Notes
-from sungrecall.live.recorded import read_sound
 from sungrecall.study.melodies.melody import Version
 from sungrecall.trial.model import doubts, hear_model
+from sungrecall.trial.recorded import read_sound
 from sungrecall.trial.stimulus import find_key
 
 TRUE_TO_ITS_MELODY = 0.95

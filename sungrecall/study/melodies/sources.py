@@ -17,8 +17,8 @@ from sungrecall.study.setting_types import ONE_OR_MORE, TomlTable, is_recording_
 MOST_MELODIES = 5000
 MOST_NOTES = 300
 MOST_SECONDS = 120
-LOWEST, HIGHEST = 36, 88
-"""C2 and E6."""
+LOWEST, HIGHEST = 33, 88
+"""A1 and E6."""
 
 
 class MelodySource(TomlTable):
@@ -66,7 +66,7 @@ def check_melodies(melodies: list[StudyMelody]) -> None:
         if len(melody.notes) > MOST_NOTES or melody.notes[-1, 1] > MOST_SECONDS:
             raise InputError(f"{melody.name} is over the limit of {MOST_NOTES} notes or {MOST_SECONDS} s")
         if not LOWEST <= (melody.notes[:, 2].min() + melody.notes[:, 2].max()) / 2 <= HIGHEST:
-            raise InputError(f"{melody.name} lies outside the singing range, C2 to E6")
+            raise InputError(f"{melody.name} lies outside the singing range, A1 to E6")
 
 
 def table_warnings(source: MelodySource, home: Path) -> list[str]:

@@ -83,6 +83,8 @@ def _is_valid(name: str, cell: str) -> bool:
 def _value(name: str, cell: str) -> Any:
     if name == "stimulus":
         return list(filter(None, BETWEEN_VERSIONS.split(cell)))
+    if name == "backing":
+        return cell
     is_named_distractor = name == "distractor" and not is_recording_name(cell)
     return cell.lower() if is_named_distractor else from_cell(name, Entry.model_fields[name], cell)
 

@@ -10,10 +10,11 @@ import pytest
 import sungrecall
 from realtime.audio.round_trip import measure_round_trip
 from realtime.sound import Sound
-from realtime.synth.stimuli import count_in
+from realtime.synth.stimuli import count_in, match_loudness
 from sungrecall.live.microphone import Microphone
+from sungrecall.live.plan import BACKING_GAIN
 from sungrecall.live.round_trips import remember, remembered, round_trips_path
-from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice
+from tests.sungrecall.live.takes import MELODY, TARGET, run, take, verdicts, voice, written
 
 looped = pytest.mark.parametrize("microphone", [{"looped": True}], indirect=True)
 
@@ -61,7 +62,7 @@ def test_calibration_finds_added_delays_and_a_perfect_singer_behind_them_is_on_t
     result, _ = take(Delayed(added, singer=True), mode="along", timbre="piano", save=saved, silence=0.1)
     assert result.onset_f == 1
     assert verdicts(result) == ["hit"] * len(TARGET)
-    assert not {"timing_unverified", "speaker_leak", "dropout"} & set(result.flags)
+    assert not {"timing_unverified", "dropout"} & set(result.flags)
     assert result.trial.latency == trip.latency
     assert sungrecall.score(MELODY, saved).to_dict() == result.to_dict()
 
@@ -76,12 +77,23 @@ def test_without_a_calibration_the_timing_is_unverified_and_not_held_against_the
 
 
 @looped
-def test_a_speaker_that_leaks_gets_no_score_now_or_later(microphone, tmp_path):
+def test_a_loudspeaker_is_not_the_singer_now_or_later(microphone, tmp_path):
     result, _ = take(Microphone(), mode="along", timbre="doo", save=tmp_path / "take.wav")
-    assert "speaker_leak" in result.flags
-    assert (result.overall, result.onset_f, result.notes) == (None, None, [])
-    assert "headphones" in result.summary()
+    assert (result.correctness, result.notes) == (0, [])
     assert sungrecall.score(MELODY, tmp_path / "take.wav").to_dict() == result.to_dict()
+
+
+@looped
+def test_singing_along_on_a_loudspeaker_with_a_backing_scores_as_the_singing_alone(microphone, shared, tmp_path):
+    target = sungrecall.melody("bpm=120 C4 E4 D4 G4 F4 A4 G4 C4")
+    sung = target + np.outer(np.arange(8) == 3, [0, 0, -2])
+    singer = written(tmp_path / "singer.wav", match_loudness(Sound(voice(sung), 16000)).samples * BACKING_GAIN)
+    backing = sorted((shared / "data/backing").glob("*.ogg"))[50]
+    last_beat = {lambda event: event.get("beat") == 4: lambda: microphone.sing(singer)}
+    result, _ = take(Microphone(), target=target, mode="along", timbre="piano", backing=backing, when=last_beat)
+    alone = sungrecall.score(target, singer, mode="along")
+    assert alone.correct_notes == result.correct_notes == 7
+    assert result.correctness == pytest.approx(alone.correctness, abs=0.05)
 
 
 def test_a_damaged_file_of_calibrations_is_named(monkeypatch, tmp_path):

@@ -111,15 +111,16 @@ def test_gaps_and_delays_are_right_at_the_speaker(microphone, tmp_path):
 
 
 @looped
-def test_a_cue_and_the_recording_agree_on_when_a_sound_was_played(microphone, tmp_path):
+def test_a_cue_and_the_recording_agree_on_when_a_sound_was_played(microphone, tmp_path, monkeypatch):
+    monkeypatch.setattr("realtime.playback.finder.Finder.find", lambda *_: None)  # so that the ticks stay in it
     events = []
     with sungrecall.Microphone() as opened:
-        result = opened.trial(MELODY, hearings=0, metronome=100, save=tmp_path / "take.wav", on_event=events.append)
+        how = {"hearings": 0, "metronome": 100, "silence": 0.5}
+        result = opened.trial(MELODY, **how, save=tmp_path / "take.wav", on_event=events.append)
     go = next(event for event in events if event.kind == "cue" and event.part == "go")
     began = events[-1].monotonic - events[-1].heard
     assert began + stretches_in(tmp_path / "take.wav")[0, 0] == pytest.approx(go.monotonic, abs=0.05)
-    assert "speaker_leak" in result.flags
-    assert result.correctness is None
+    assert result.correctness == 0
 
 
 def test_a_metronome_goes_on_in_the_headphones_while_they_sing(microphone, sung, tmp_path):

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 import sungrecall
 from sungrecall.cli.main import app
-from sungrecall.live.recorded import read_sound
 from sungrecall.live.replay import Replay
 from sungrecall.live.saving import save_trial
+from sungrecall.trial.recorded import read_sound
 from sungrecall.trial.saved import saved_beside
 from sungrecall.trial.trial import Trial
 from tests.sungrecall.formats.recordings.encoding import encode

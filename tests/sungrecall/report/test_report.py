@@ -98,7 +98,9 @@ def test_correctness_leads_and_can_be_checked_from_the_legend():
     assert 'aria-label="Correctness 0.82"' in page and "<h2>11 of 14 notes were right, with 1 added.</h2>" in page
     assert legend(page) == {"Right": 11, "Wrong pitch": 1, "Late": 1, "Extra": 1, "Missed": 1}
     assert "Correctness 0.82 is the notes&#39; mean credit." in page and "Credit 0.48" in page
-    assert len(re.findall(r'class="item .*\n.*[Cc]ertainty 1.00', wide(page))) == 15 and "Not scored" not in page
+    assert (
+        len(re.findall(r'class="item .*\n.*[Cc]ertainty (?:1.00|0.98)', wide(page))) == 15 and "Not scored" not in page
+    )
 
 
 def test_a_held_note_that_was_heard_as_two_is_drawn_and_counted_once():

@@ -9,12 +9,12 @@ from realtime.hearing.trackers import load_tracker
 from scoring.errors import InputError
 from scoring.notes import OFFSET, ONSET, PITCH, Notes
 from sungrecall.formats.inline import as_inline
-from sungrecall.live.recorded import LONGEST_STIMULUS
 from sungrecall.live.vocal_range import VocalRange, transposition_into
 from sungrecall.study.blocks.base.block import BlockSettings, BlockState, Json, Step, TrialPosition, either
 from sungrecall.study.blocks.base.microphone import MicrophoneBlock
 from sungrecall.study.melodies.melody import StudyMelody, Version
 from sungrecall.study.setting_types import MelodySettings
+from sungrecall.trial.recorded import LONGEST_STIMULUS
 from sungrecall.trial.result import Result
 from sungrecall.trial.settings import SETTINGS, Mode, MustMatch
 from sungrecall.trial.trial import SHORTEST_FILLED_DELAY, Trial, checked_trial
@@ -64,7 +64,7 @@ class SungBlock(MicrophoneBlock, BlockSettings):
             return self._trial(own, melody, _nearest(melody.versions, state.vocal_range if own.fit_range else None))
         gives_key = own.hearings or own.start_note  # if not, the only key is the one that they remember
         trial = self._trial(own, melody)
-        if "transpose" in own.model_fields_set or not gives_key:
+        if "transpose" in own.model_fields_set or not gives_key or own.backing:  # a backing can't be moved
             return trial
         return trial.changed(transpose=float(self.transposition(state, melody)))
 

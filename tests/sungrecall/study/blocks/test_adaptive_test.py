@@ -113,10 +113,11 @@ def test_on_the_kiosk_it_resumes_and_a_correction_changes_the_ability_but_not_th
         return load(tmp_path / "out/adaptive_tests.csv")[0], load(tmp_path / "out/trials.csv")
 
     sing_it()
-    assert float(exported()[0]["ability"]) > 0.8
+    assert (after_one := float(exported()[0]["ability"])) > 0.8
     kiosk.perform(singer, np.random.default_rng(0).normal(0, 1e-3, RATE).astype(np.float32))
     before, offered = exported()[0], singer.step()["target"]
-    assert (before["trials_used"], before["ended_by"]) == ("2", "") and float(before["ability"]) < 0.7  # silence counts
+    assert (before["trials_used"], before["ended_by"]) == ("2", "")
+    assert float(before["ability"]) < after_one - 0.1  # silence counts
     experimenter = kiosk.experimenter()
     notes = experimenter.call("GET", "takes/1")["versions"][0]["notes"]
     experimenter.call("POST", "takes/1/corrections", {"change": "delete", "notes": notes[:2]})
@@ -130,6 +131,6 @@ def test_on_the_kiosk_it_resumes_and_a_correction_changes_the_ability_but_not_th
     sing_it()
     assert singer.step()["type"] == "goodbye"
     after, trials = exported()
-    assert (after["trials_used"], after["ended_by"]) == ("3", "trials")
+    assert (after["trials_used"], after["ended_by"]) == ("4", "trials")
     assert len({row["melody"] for row in trials}) == 4 and {row["order"] for row in trials} == {"adaptive"}
     assert f"<td>{float(after['ability']):.3f}</td>" in sungrecall.analyse(tmp_path / "out").html()

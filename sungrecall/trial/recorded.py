@@ -1,4 +1,4 @@
-"""Recordings that are played: a sung model in the place of the synthesiser, or a distractor."""
+"""Recordings that are played: a sung model in the place of the synthesiser, a backing or a distractor."""
 
 from pathlib import Path
 
@@ -26,10 +26,10 @@ def read_sound(path: Path) -> Sound:
             blocks.append(block.mean(axis=1))
             frames += len(block)
             if frames > LONGEST_STIMULUS * audio.rate:
-                raise InputError(f"{path} is too long for a stimulus. The limit is {LONGEST_STIMULUS // 60} minutes.")
+                raise InputError(f"{path} is too long to be played. The limit is {LONGEST_STIMULUS // 60} minutes.")
     samples = np.concatenate(blocks)
     if samples.std() < FAINTEST_STIMULUS:
-        raise InputError(f"The stimulus {path} is silent.")
+        raise InputError(f"The recording {path} is silent.")
     return match_loudness(Sound(samples, audio.rate))
 
 

@@ -1,20 +1,17 @@
-"""Keeps what the speaker plays from being scored as singing.
-
-When the singer follows the stimulus, `StimulusGate` discards the audio until the stimulus has died away. When they sing
-along, nothing can be discarded, so `LeakWatch` only notices whether the stimulus reaches the microphone.
+"""Decides where a recall begins: when what was played has died away, or when the singer comes in if that is sooner.
 
 Blocks are shaped (frames, channels), where a frame is one sample of every channel. The numbers are our own choices.
-tests/realtime/audio/test_leak.py tries them in simulated rooms.
+tests/realtime/audio/test_gate.py tries them in simulated rooms.
 """
 
-from collections import deque
-from collections.abc import Sequence
+import math
 
 import numpy as np
 
-from realtime.audio.echo import LONGEST_DELAY, RATE, agreement, narrow, response, rough_delay
+from realtime.audio.echo import LONGEST_DELAY, RATE, narrow, rough_delay
+from realtime.audio.recent import Recent
+from realtime.playback.remover import Remover
 from realtime.sound import Samples, Sound
-from realtime.synth.stimuli import TICK, tick
 from scoring.notes import Floats
 
 WINDOW = 4.0
@@ -29,18 +26,18 @@ DIED_AWAY = 80.0
 """An echo that has fallen by this many dB is over, even if the room's noise is lower still."""
 LEAD_SILENCE = 0.3
 """Seconds of silence with which a stimulus begins. They show the room's noise, and wake a sleeping speaker."""
-LEAKS = 1.4
-"""The stimulus leaks if `_AGREEMENTS_SUMMED` agreements in a row, each of at most 1, add up to more than this."""
-_AGREEMENTS_SUMMED = 3
 
 # Finding the end of the stimulus. Times are in seconds.
 _OVERDUE_RATIO, _OVERDUE_GRACE = 1.05, 5  # a speaker gets this many times the stimulus's length, and this much more
+_BEGINS = (-5.0, 6.0)  # by the microphone's clock, as either device may be slow to start
+_BACKING_LEARNT = 1.2  # until then it would be left in, and the audio waits
 _BETWEEN_LOOKS = 0.1
 _PLAYED_UNCERTAINTY = 0.2  # when the driver was given the last sample is known only to a block or two
 _HEARD_PAST_END = 0.15  # the audio after the end that is needed before its decay is judged
 _AUDIBLE = 1e-3
 _UNLIKE_A_SINGER = 0.45  # real singers who match a short note mostly stay below this likeness, and echoes above it
-_GATE_SPARE, _WATCH_SPARE = 3, 1  # audio that is kept beyond what the longest delay needs
+_MISSING = 0.01  # of the power that an echo would have
+_SPARE = 3  # audio that is kept beyond what the longest delay needs
 
 # Finding the quiet after it.
 _SLICES_BEFORE_END = 10  # the fall in level is measured from the loudest of these
@@ -48,46 +45,36 @@ _NEAR_NOISE_DB = 3  # a level within this of the room's noise is quiet,
 _LEAST_FALL_DB = 20  # provided that it has fallen by this much
 _DECAY_MARGIN_DB = 6  # how far an echo may stay above the slowest decay
 
-
-class _Recent:
-    """Keeps at least the last `keep` frames of a stream. Frames are numbered from the stream's start up to `end`."""
-
-    def __init__(self, keep: int) -> None:
-        self._keep = keep
-        self._blocks: deque[Samples] = deque()
-        self._start = 0
-        self.end = 0
-
-    def add(self, block: Samples) -> None:
-        self._blocks.append(block)
-        self.end += len(block)
-        while self.end - self._start - len(self._blocks[0]) >= self._keep:
-            self._start += len(self._blocks.popleft())
-
-    def since(self, frame: int) -> Samples:
-        """The audio from `frame` to the end, with silence for any part that is too old or precedes the stream."""
-        audio = np.concatenate(self._blocks)[max(frame - self._start, 0) :]
-        return np.pad(audio, ((max(self._start - frame, 0), 0), (0, 0)))
+# Finding a singer who came in before that.
+_ABOVE_NOISE_DB = 12
+_LONGEST_BREATH = 0.6  # a longer pause parts humming along from the recall
+_LEAST_CLEAR = 0.5  # for this long the stimulus must have sounded with nothing heard, or what is heard may be its echo
+_BEFORE_ENTRY = 0.15
 
 
 class StimulusGate:
-    """Holds back a microphone's audio until the stimulus, with its delay and its reverberation, is over.
+    """Takes the `sound` out of a microphone's audio, and holds that back until the part before the singing is over.
 
-    A singer who comes in before the room is quiet opens it too, and keeps the start of their first note.
+    A plain tone can't always be found and taken out, so the gate also waits for any reverberation to end.
     `claimed_delay`, the driver's figure for the round trip in seconds, is used if the microphone can't hear the
     stimulus, as with headphones.
     """
 
-    def __init__(self, stimulus: Sound, rate: int, claimed_delay: float) -> None:
+    def __init__(self, sound: Sound, rate: int, claimed_delay: float) -> None:
+        self._stimulus = stimulus = sound.before_singing()
+        self._goes_on = sound.listen_from is not None  # under the singing
+        self._remover = Remover(sound, rate, begins=_BEGINS, held_until=math.inf, sung_over=self._goes_on)
         self._rate = rate
         self._claimed_delay = claimed_delay
         self._deadline = (_OVERDUE_RATIO * stimulus.duration + _OVERDUE_GRACE) * rate
         self._ending = narrow(stimulus.samples[-round(WINDOW * stimulus.rate) :], stimulus.rate)
         self._sounding_seconds = len(self._ending) / RATE - int(np.argmax(np.abs(self._ending) > _AUDIBLE)) / RATE
-        self._recent = _Recent(round((WINDOW + LONGEST_DELAY + _GATE_SPARE) * rate))
+        self._recent = Recent(round((WINDOW + LONGEST_DELAY + _SPARE) * rate))
+        self._frames = 0  # pushed so far, of which the remover may be holding some back
         self._played: int | None = None  # the frame at which the driver was given the last sample
         self._over: int | None = None  # the frame at which that sample reached the microphone
         self._next_look = 0
+        self._may_be_an_echo = False  # the stimulus seems to be heard, and could not be taken out
         self._slice = round(SLICE * rate)
         self._noise = np.full(2, -np.inf)  # the room's two `_levels` before the stimulus
         self.start: int | None = None
@@ -96,30 +83,42 @@ class StimulusGate:
     @property
     def overdue(self) -> bool:
         """Whether the speaker should have finished long ago, and has not."""
-        return self._played is None and self._recent.end > self._deadline
+        return self._played is None and self._frames > self._deadline
 
     def played(self, frames_ago: int = 0) -> None:
         """Note that the driver has just been given the stimulus's last sample."""
-        self._played = self._recent.end - frames_ago
+        self._played = self._frames - frames_ago
+        latest_start = self._played / self._rate - self._stimulus.duration + LONGEST_DELAY
+        self._remover.begins = (_BEGINS[0], latest_start)
 
     def push(self, block: Samples) -> list[Samples]:
         """Return the audio that may pass: none while it is shut, all since `start` as it opens, then each block."""
+        self._frames += len(block)
+        held_on = self._claimed_delay + (_BACKING_LEARNT if self._goes_on and self._remover.began is not None else 0)
+        if self._played is not None and self._frames >= self._played + held_on * self._rate:
+            self._remover.held_until = 0
+        block = self._remover.push(block)
+        if not len(block):
+            return []
         if self.start is not None:
             return [block]
         self._recent.add(block)
-        lead_silence_ends = self._recent.end - len(block) < LEAD_SILENCE * self._rate <= self._recent.end
-        if lead_silence_ends:
-            self._noise = np.median(self._levels(self._recent.since(0)), axis=0)
-        if self._played is None or self._recent.end < self._next_look:
+        if self._recent.end - len(block) < LEAD_SILENCE * self._rate <= self._recent.end:
+            lead_silence = self._recent.since(0)[: round(LEAD_SILENCE * self._rate)]
+            self._noise = np.median(self._levels(lead_silence), axis=0)
+        if self._played is None or self._recent.end < max(self._next_look, self._played):
             return []
         self._next_look = self._recent.end + round(_BETWEEN_LOOKS * self._rate)
         self._over = self._over or self._find_end(self._played)
-        if self._over:
-            self.start = self._find_quiet(self._over)
+        if self._over and (quiet := self._find_quiet(self._over)) is not None:
+            self.start = self._find_entry(self._over, quiet)
         return [] if self.start is None else [self._recent.since(self.start)]
 
     def _find_end(self, played: int) -> int | None:
         """The frame at which the stimulus's last sample reached the microphone, or None if it is too soon to tell."""
+        if self._remover.began is not None:
+            end = round((self._remover.began + self._stimulus.duration) * self._rate)
+            return end if self._recent.end >= end + _HEARD_PAST_END * self._rate else None
         length = round(len(self._ending) * self._rate / RATE)
         first = played - length - round(_PLAYED_UNCERTAINTY * self._rate)
         if self._recent.end - first < LONGEST_DELAY * self._rate:  # a short sound may not have arrived yet
@@ -127,11 +126,25 @@ class StimulusGate:
         recorded = narrow(self._recent.since(first), self._rate)
         delay = rough_delay(self._ending, recorded)
         if delay is not None and delay - _PLAYED_UNCERTAINTY - self._claimed_delay > self._sounding_seconds:
-            delay = rough_delay(self._ending, recorded, _UNLIKE_A_SINGER)  # it came after the end, as an answer would
+            # It came after the end, as an answer would. The upper harmonics tell a voice best, so they are stressed.
+            delay = rough_delay(np.diff(self._ending), np.diff(recorded, axis=0), _UNLIKE_A_SINGER)
+        if delay is not None and self._lacks_its_opening(recorded[round(delay * RATE) :]):
+            delay = None
+        self._may_be_an_echo = delay is not None
         end = played + round(self._claimed_delay * self._rate)
         if delay is not None:
             end = first + length + round(delay * self._rate)
         return end if self._recent.end >= end + _HEARD_PAST_END * self._rate else None
+
+    def _lacks_its_opening(self, recorded: Samples) -> bool:
+        """Whether what resembles the stimulus was silent as that began, and so is a singer."""
+        first = len(self._ending) - round(self._sounding_seconds * RATE)
+        opening = slice(first, first + round(min(_LEAST_CLEAR, self._sounding_seconds / 3) * RATE))
+        whole = slice(first, len(self._ending))
+        if len(recorded) < opening.stop:
+            return False
+        heard, played = (each[opening].var() / (each[whole].var() + 1e-20) for each in (recorded, self._ending))
+        return bool(heard < _MISSING * played)
 
     def _find_quiet(self, over: int) -> int | None:
         """The frame from which to listen, given that the stimulus was `over`, or None while its echo is fading."""
@@ -154,6 +167,25 @@ class StimulusGate:
         quietest_until_then = int(falls[: held[0] + 1].sum(axis=1).argmax())
         return over + self._slice * quietest_until_then
 
+    def _find_entry(self, over: int, quiet: int) -> int:
+        """The frame before a phrase that was under way when the stimulus ended, or `quiet` if there was none."""
+        slices = min(round(WINDOW / SLICE), int(self._stimulus.duration / SLICE))
+        first = over - slices * self._slice
+        partials = self._levels(self._recent.since(first)[: over - first])[:, 1]
+        floor = max(self._noise[1], np.percentile(partials, 10), partials.max() - DIED_AWAY)
+        heard = np.flatnonzero(partials > floor + _ABOVE_NOISE_DB)
+        pauses = np.flatnonzero(np.diff(heard, prepend=-slices, append=slices) > _LONGEST_BREATH / SLICE)
+        if not len(heard) or pauses[-1] == len(heard):
+            return quiet
+        entry = int(heard[pauses[-1]])
+        played = (
+            np.abs(self._ending[len(self._ending) - round(slices * SLICE * RATE) :]).reshape(slices, -1).max(axis=1)
+        )
+        unheard = np.setdiff1d(np.flatnonzero(played[:entry] > _AUDIBLE), heard)
+        if len(unheard) * SLICE < _LEAST_CLEAR or self._may_be_an_echo:
+            return quiet
+        return first + entry * self._slice - round(_BEFORE_ENTRY * self._rate)
+
     def _levels(self, audio: Samples) -> Floats:
         """The level in dB of each slice as a whole, and of its strongest partial, shaped (slices, 2).
 
@@ -164,39 +196,3 @@ class StimulusGate:
         partial = spectra[:, round(RUMBLE_HZ * SLICE) :].max(axis=(1, 2))
         whole = slices.var(axis=1).sum(axis=1)
         return np.asarray(10 * np.log10(np.column_stack([whole, partial]) + 1e-20), float)
-
-
-class LeakWatch:
-    """Listens all through a sing-along for its ticks in the microphone.
-
-    The notes themselves would not do, as a good singer sounds too much like them.
-    """
-
-    def __init__(self, ticks: Sequence[float], rate: int) -> None:
-        """`ticks` are the times in seconds at which `tick` was played. Each one's index is its seed."""
-        self._ticks = deque(enumerate(ticks))
-        self._rate = rate
-        self._recent = _Recent(round((LONGEST_DELAY + _WATCH_SPARE) * rate))
-        self._last: Floats | None = None
-        self._agreements: deque[Floats] = deque(maxlen=_AGREEMENTS_SUMMED)
-        self.found = False
-        """Whether the ticks have been heard in the microphone."""
-
-    def push(self, block: Samples) -> None:
-        self._recent.add(block)
-        self._look(self._recent.end / self._rate - LONGEST_DELAY)
-
-    def flush(self) -> None:
-        """At the end of the take, look for the last ticks without waiting for the longest delay."""
-        self._look(self._recent.end / self._rate - TICK)
-
-    def _look(self, until: float) -> None:
-        """For each tick played before `until` seconds, compare the room's response with that to the tick before."""
-        while self._ticks and self._ticks[0][1] < until:
-            seed, time = self._ticks.popleft()
-            path = response(tick(RATE, seed), narrow(self._recent.since(round(time * self._rate)), self._rate))
-            if self._last is not None:
-                self._agreements.append(agreement(self._last, path))
-                summed = sum(self._agreements, np.zeros(1))
-                self.found |= bool(summed.max() > LEAKS)
-            self._last = path

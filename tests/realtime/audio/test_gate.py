@@ -3,10 +3,10 @@ import pytest
 import soundfile
 import soxr
 
-from realtime.audio.leak import LeakWatch, StimulusGate
+from realtime.audio.gate import StimulusGate
 from realtime.hearing.transcriber import transcribe_blocks
 from realtime.synth.singer import Voice, sing
-from realtime.synth.stimuli import RATE, count_in, render
+from realtime.synth.stimuli import RATE, render
 from tests.rooms import mixed, noise, through_room
 
 TARGET = np.array([[0.3 + 0.4 * k, 0.7 + 0.4 * k, pitch] for k, pitch in enumerate([60, 62, 64, 67, 65, 64, 62, 60])])
@@ -29,7 +29,7 @@ def let_through(stimulus, audio):
             told = True
         passed += gate.push(block)
         frames += len(block)
-    assert np.array_equal(np.concatenate(passed)[:, 0], audio[gate.start :])
+    assert sum(map(len, passed)) == pytest.approx(len(audio) - gate.start, abs=0.01 * RATE)
     return gate.start / RATE, transcribe_blocks(passed, RATE).notes
 
 
@@ -86,36 +86,25 @@ def test_a_real_singer_in_headphones_who_matches_a_short_note_at_once_is_not_tak
         start, _ = let_through(stimulus, mixed(np.pad(held, (round(begins * RATE), 0)), noise(5, RATE, -70)))
         kept.append(start <= begins + 0.03)
     assert len(kept) == 12
-    assert np.mean(kept) > 0.8
+    assert all(kept)
 
 
-def leaks(counted, audio):
-    watch = LeakWatch(counted.ticks, RATE)
-    for block in blocks(audio):
-        watch.push(block)
-    watch.flush()
-    return watch.found
+@pytest.mark.parametrize("timbre", ["piano", "doo"])
+@pytest.mark.parametrize("leak", [1e-9, 0.05, 0.3])
+@pytest.mark.parametrize("early", [0.2, 1.3])
+def test_a_singer_who_starts_before_the_model_has_ended_keeps_every_note(timbre, leak, early):
+    stimulus = render(TARGET, timbre)
+    first = stimulus.duration - early
+    sung = TARGET + np.array([first - 0.3, first - 0.3, -5])
+    echo = through_room(stimulus.samples, RATE, reverberation=0.4, direct_db=5, delay=0.05, peak=leak)
+    start, notes = let_through(stimulus, mixed(echo, sing(sung, rate=RATE), noise(9, RATE, -65)))
+    assert notes[:, 2] == pytest.approx(sung[:, 2], abs=0.3)
+    assert start + notes[0, 0] == pytest.approx(first, abs=0.06)
 
 
-@pytest.mark.parametrize("room", ROOMS)
-@pytest.mark.parametrize("since", [0, 3.5])
-def test_a_leak_is_found_from_the_count_in_or_from_when_the_headphones_come_out(room, since):
-    counted = count_in(render(TARGET, "tone"), TARGET)
-    played = counted.sound.samples * (np.arange(len(counted.sound.samples)) >= since * RATE)
-    assert leaks(counted, mixed(through_room(played, RATE, **room), noise(8, RATE, -65)))
-
-
-def test_a_faint_leak_is_found_under_the_singer():
-    counted = count_in(render(TARGET), TARGET)
-    singer = sing(TARGET + np.array([counted.lead_in, counted.lead_in, 0]), rate=RATE)
-    assert leaks(counted, mixed(through_room(counted.sound.samples, RATE, peak=0.01), singer, noise(8, RATE, -60)))
-
-
-@pytest.mark.parametrize("timbre", ["piano", "doo", "tone"])
-def test_a_perfect_singer_who_claps_along_is_no_leak(timbre):
-    counted = count_in(render(TARGET, timbre), TARGET)
-    notes = TARGET + np.array([counted.lead_in + 0.2, counted.lead_in + 0.2, 0])
-    claps = [np.pad(noise(0.01, RATE, -10), (round((time + 0.2) * RATE), 0)) for time in counted.ticks]
-    machine = Voice(vibrato_cents=0, scoop_cents=0, wander_cents=0)
-    assert not leaks(counted, mixed(sing(notes, machine, rate=RATE), *claps))
-    assert not leaks(counted, render(notes, timbre).samples)
+def test_humming_along_is_not_part_of_the_recall():
+    stimulus = render(TARGET)
+    hummed = sing(TARGET[2:5] + np.array([0, 0, -12]), Voice("hum"), rate=RATE)
+    recall = sing(TARGET + np.array([stimulus.duration, stimulus.duration, 0]), rate=RATE)
+    _, notes = let_through(stimulus, mixed(hummed, recall, noise(9, RATE, -65)))
+    assert notes[:, 2] == pytest.approx(TARGET[:, 2], abs=0.3)

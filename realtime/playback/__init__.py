@@ -1,0 +1,1 @@
+"""Takes a sound that was played out of what a microphone recorded. Start at `remover.py`."""
