@@ -8,7 +8,10 @@ MB = 1_000_000
 MAX_SECONDS = 3 * 3600
 MAX_NOTES = 20_000
 MAX_AUDIO_BYTES = 16_000 * MB
+MAX_BASE64_BYTES = 500 * MB
+"""Of a recording as text, or of a jsPsych export with recordings in it."""
 MAX_TABLE_BYTES = 64 * MB
+MAX_UNPACKED_WORKBOOK_BYTES = 200 * MB
 MAX_MIDI_BYTES = 1 * MB
 MAX_ABC_BYTES = 1 * MB
 MAX_MUSICXML_BYTES = 20 * MB

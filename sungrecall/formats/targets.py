@@ -13,6 +13,7 @@ from sungrecall.formats.inline import builtin_melodies, parse_inline, split_word
 from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.notation.written import Melody
 from sungrecall.formats.recalls import read_file
+from sungrecall.formats.tabular.in_memory import notes_in
 from sungrecall.formats.values import NOTE_NAME
 
 FILE_NAME = re.compile(r".*\.[a-z]\w{1,7}", re.IGNORECASE | re.DOTALL)
@@ -35,7 +36,7 @@ def read_melody(spec: str | Path | ArrayLike, *, columns: str | None = None, tra
             raise NotNotesError(f"{spec} is {'a pitch track' if found else 'not a file of notes'}. Give its notes.")
         notes, notation = found if isinstance(found, Melody) else Melody(found)
     else:
-        source, notes = "The target", as_melody(spec, "The target")
+        source, notes = "The target", as_melody(notes_in(spec, "The target"), "The target")
     if not len(notes):
         raise InputError(f"{source} has no notes.")
     return Melody(notes, notation)

@@ -15,10 +15,11 @@ from sungrecall.formats.limits import MAX_WRITTEN, check_count, check_limit
 from sungrecall.formats.notation.abc_book import MUSIC, Statement, TuneText, VoiceText, read_book
 from sungrecall.formats.notation.abc_fields import Settings, tempo
 from sungrecall.formats.notation.abc_music import GRACE_NOTES, WORDS, VoiceReader, symbol_definition
-from sungrecall.formats.notation.bars import number_bars, play
-from sungrecall.formats.notation.jumps import refuse_jumps
+from sungrecall.formats.notation.bars import DECIMALS, Bar, Jump, number_bars, play
+from sungrecall.formats.notation.jumps import find_jump
 from sungrecall.formats.notation.notate import notate
 from sungrecall.formats.notation.parts import Part, PlayedPart
+from sungrecall.formats.notation.vocal_line import has_words
 from sungrecall.formats.notation.written import Notation
 from sungrecall.formats.quoting import excerpt
 
@@ -52,20 +53,32 @@ class _Tune:
         readers = {key: VoiceReader(key, replace(settings), symbols, self.path) for key in self.text.voices}
         for key, reader in readers.items():
             self._read_each(self.text.voices[key].statements, reader.read)
-            refuse_jumps(reader.bars)
             number_bars(reader.bars)
         if first_tempo is not None and not any(0 in reader.bars[0].tempos for reader in readers.values()):
             readers[next(iter(self.sounding_voices), "")].bars[0].tempos[0] = first_tempo
-        voices, timelines, seconds = play([reader.bars for reader in readers.values()], self.path)
+        staves = [reader.bars for reader in readers.values()]
+        voices, timelines, seconds = play(staves, self._jump(staves), self.path)
         if len(voices) < len(self.sounding_voices):
             raise InputError(f"{self.path} has a voice whose notes can't be told from its decorations.")
         return {
             key: PlayedPart(
-                key, voices[key, ""], partial(notate, bars, seconds, {(key, "")}), reader.settings.unfollowed
+                key,
+                voices[key, ""],
+                partial(notate, bars, seconds, {(key, "")}),
+                reader.settings.unfollowed,
+                words=float(has_words(note for bar in reader.bars for note in bar.notes)),
             )
             for (key, reader), bars in zip(readers.items(), timelines, strict=True)
             if (key, "") in voices
         }
+
+    def _jump(self, staves: list[list[Bar]]) -> Jump | None:
+        """Its marks are often over one voice only, and hold for all."""
+        jumps = set(map(find_jump, staves)) - {None}
+        bar_lines = {tuple(round(bar.length, DECIMALS) for bar in bars) for bars in staves if bars[0].length}
+        if jumps and (len(jumps) > 1 or len(bar_lines) > 1):
+            raise InputError(f"{self.path} has a da capo or dal segno, and voices that differ in it or in their bars.")
+        return next(iter(jumps), None)
 
     def _read_header(self) -> tuple[Settings, dict[str, str], float | None]:
         """What every voice starts with: its settings, the U: symbols and the tempo."""
@@ -143,6 +156,8 @@ class _TuneVoice:
     whole: _Tune
     key: str
     in_book: bool
+    is_aside = False
+    left_out = ""
 
     @property
     def name(self) -> str:
@@ -156,6 +171,10 @@ class _TuneVoice:
     @property
     def unfollowed(self) -> str:
         return self.whole.played[self.key].unfollowed
+
+    @property
+    def words(self) -> float:
+        return self.whole.played[self.key].words
 
     @property
     def tune(self) -> str | None:

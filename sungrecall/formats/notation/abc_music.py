@@ -6,7 +6,7 @@ from scoring.errors import InputError
 from sungrecall.formats.notation.abc_book import MUSIC, Statement
 from sungrecall.formats.notation.abc_fields import ACCIDENTAL, ALTERATIONS, Settings, length, tempo
 from sungrecall.formats.notation.abc_lyrics import Underlay
-from sungrecall.formats.notation.bars import Bar, WrittenNote, WrittenRest
+from sungrecall.formats.notation.bars import Bar, Placed, WrittenNote, WrittenRest
 from sungrecall.formats.notation.jumps import JUMP
 from sungrecall.formats.notation.written import Tuplet, as_tuplet, spelling_of
 from sungrecall.formats.quoting import excerpt
@@ -83,12 +83,12 @@ class VoiceReader:
             self._symbols |= symbol_definition(text)
         elif kind == "s":  # a line of decorations for the music above it
             for words in WORDS.findall(text):
-                self._read_words(words)
+                self._read_words(words, is_placed=False)
         elif kind == "P":
-            bar.words.setdefault(text, self._where)
+            bar.words.setdefault(text, Placed(self._where, bar.length))
         elif kind == "I" and text.startswith(("text ", "center ")):
             if JUMP.match(printed := text.partition(" ")[2].strip()):  # further in, it may be "Washington, D.C."
-                bar.words.setdefault(printed, self._where)
+                bar.words.setdefault(printed, Placed(self._where, bar.length))
         else:
             signature = self.settings.signature
             self.settings.read_field(kind, text)
@@ -138,7 +138,7 @@ class VoiceReader:
                 shown = text if text.isprintable() else f"U+{ord(text):04X}"
                 raise InputError(f"{self._where}: '{shown}' is not ABC that sungrecall reads.")
 
-    def _read_words(self, marked: str) -> None:
+    def _read_words(self, marked: str, *, is_placed: bool = True) -> None:
         """A decoration, an annotation or a chord symbol, with the marks around it."""
         text = marked[1:-1]
         if marked[0] == '"':
@@ -150,7 +150,8 @@ class VoiceReader:
                 f"{self._where}: '{excerpt(marked)}' may be a decoration, or notes in an old dialect of ABC. "
                 "Write chords as [CEG], and remove any '!' that ends a line of print."
             )
-        self.bars[-1].words.setdefault(text, self._where)
+        bar = self.bars[-1]
+        bar.words.setdefault(text, Placed(self._where, bar.length if is_placed else None))
 
     def _chord_notes(self, members: str) -> list[tuple[str, ...]]:
         written = []

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class WrittenNote:
     tuplet: Tuplet | None
     lyrics: dict[int, Syllable] | None = None
     """By verse."""
+    is_small: bool = False
 
 
 @dataclass(slots=True)
@@ -49,6 +50,22 @@ class WrittenRest:
     length: float
     signs: Signs
     tuplet: Tuplet | None
+
+
+class Placed(NamedTuple):
+    where: str
+    """In the file, for a message."""
+    position: float | None
+    """In its bar. None if even the bar is not known."""
+
+
+class Jump(NamedTuple):
+    """A da capo or dal segno, by the indices of its bars."""
+
+    after: int
+    again: range
+    coda: range
+    with_repeats: bool
 
 
 @dataclass(slots=True)
@@ -64,8 +81,8 @@ class Bar:
     """More than 1 if the bar ends with a repeat sign."""
     endings: frozenset[int] = frozenset()
     """The passes on which it is played, if it lies under a numbered bracket."""
-    words: dict[str, str] = field(default_factory=dict)
-    """Directions to the player, with signs spelt out, and where in the file each one is."""
+    words: dict[str, Placed] = field(default_factory=dict)
+    """Directions to the player, with signs spelt out."""
 
 
 class PlayedBar(NamedTuple):
@@ -85,14 +102,14 @@ class PlayedScore(NamedTuple):
     """From quarter notes."""
 
 
-def play(staves: list[list[Bar]], source: object) -> PlayedScore:
+def play(staves: list[list[Bar]], jump: Jump | None, source: object) -> PlayedScore:
     """Staves start together, and a tempo mark on one holds for all."""
     size = 0
     timelines: list[list[PlayedBar]] = []
     for bars in staves:
         timelines.append([])
         start = 0.0
-        for bar, turn, is_played in _unfold(bars, source):
+        for bar, turn, is_played in _unfold(bars, jump, source):
             size += 1 + is_played * (len(bar.notes) + len(bar.tempos))
             check_limit(size, MAX_PLAYED, "notes and bars once its repeats are played", source)
             if is_played:
@@ -162,21 +179,34 @@ def _clock(timelines: list[list[PlayedBar]], source: object) -> Callable[[float]
     return seconds
 
 
-def _unfold(bars: list[Bar], source: object) -> Iterator[tuple[Bar, int, bool]]:
+def _unfold(bars: list[Bar], jump: Jump | None, source: object) -> Iterator[tuple[Bar, int, bool]]:
     """Each bar that a player comes to, the turn, and whether it is played or passed over as another's ending."""
     _refuse_nested_repeats(bars, source)
+    steps = _with_repeats(bars, range(jump.after + 1 if jump else len(bars)), source)
+    if jump:
+        again = _with_repeats(bars, jump.again, source) if jump.with_repeats else _straight_through(bars, jump.again)
+        steps = chain(steps, again, _with_repeats(bars, jump.coda, source))
     unplayed = {index for index, bar in enumerate(bars) if bar.notes}
-    index = opening = 0
+    for index, turn, is_played in steps:
+        yield bars[index], turn, is_played
+        if is_played:
+            unplayed.discard(index)
+    if unplayed:
+        passes = bars[min(unplayed)].endings
+        what = f"an ending {min(passes)} that no repeat sign" if passes else "bars that its da capo or dal segno never"
+        raise InputError(f"{source} has {what} leads to. Write the repeat out.")
+
+
+def _with_repeats(bars: list[Bar], stretch: range, source: object) -> Iterator[tuple[int, int, bool]]:
+    index = opening = stretch.start
     turn = 1
-    while index < len(bars):
+    while index < min(stretch.stop, len(bars)):
         bar = bars[index]
         leaves_endings = index > opening and bars[index - 1].endings and not bar.endings
         if index != opening and (bar.opens_repeat or leaves_endings):
             opening, turn = index, 1
         is_played = not bar.endings or turn in bar.endings
-        yield bar, turn, is_played
-        if is_played:
-            unplayed.discard(index)
+        yield index, turn, is_played
         index += 1
         if not is_played or bar.plays <= 1:
             continue
@@ -186,9 +216,16 @@ def _unfold(bars: list[Bar], source: object) -> Iterator[tuple[Bar, int, bool]]:
             index, turn = opening, turn + 1
         else:
             opening, turn = index, 1
-    if unplayed:
-        number = min(bars[min(unplayed)].endings)
-        raise InputError(f"{source} has an ending {number} that no repeat sign leads to. Write the repeat out.")
+
+
+def _straight_through(bars: list[Bar], stretch: range) -> Iterator[tuple[int, int, bool]]:
+    """After a jump no repeat is taken, so of several endings only the last is played. It has the second verse."""
+    for _, group in groupby(stretch, lambda index: bool(bars[index].endings)):
+        run = list(group)
+        last_pass = max((number for index in run for number in bars[index].endings), default=None)
+        is_only_first = last_pass == 1 and run[-1] + 1 < stretch.stop and bars[run[-1]].plays > 1
+        for index in run:
+            yield index, 2, last_pass is None or (last_pass in bars[index].endings and not is_only_first)
 
 
 def _has_ending(bars: list[Bar], index: int, turn: int) -> bool:

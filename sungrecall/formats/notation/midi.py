@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from operator import itemgetter
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from scoring.errors import InputError
-from scoring.notes import Notes
+from scoring.notes import Floats, Notes
 from sungrecall.formats.limits import MAX_PARTS, check_limit
 from sungrecall.formats.notation.midi_file import (
     BEND,
@@ -25,7 +25,7 @@ from sungrecall.formats.notation.midi_file import (
     meta_events,
     read_midi_file,
 )
-from sungrecall.formats.notation.midi_notation import midi_notation
+from sungrecall.formats.notation.midi_notation import LYRIC, karaoke_words, midi_notation
 from sungrecall.formats.notation.midi_tuning import Tuning
 from sungrecall.formats.notation.parts import Part, PlayedPart, has_chords
 from sungrecall.formats.notation.written import Notation
@@ -37,6 +37,10 @@ TRACK_NAME, DEVICE_NAME, PORT, TEMPO = 0x03, 0x09, 0x21, 0x51
 SILENCING_CONTROLLERS = {120, 123, 124, 125, 126, 127}
 """All sound off, all notes off, and the changes of mode, which imply it."""
 DROP_FRAME_RATE = 30_000 / 1001
+BETWEEN_WORDS = b" \r\n/\\"
+FEWEST_SYLLABLES = 3
+SYLLABLE_REACH = 0.12
+"""Seconds. Karaoke shows a syllable a little before its note. Both numbers are our own choices."""
 Clock = Callable[[int], float]
 
 
@@ -92,10 +96,22 @@ def midi_parts(path: Path) -> list[Part]:
     parts: list[Part] = []
     for piece in [[track] for track in file.tracks] if file.independent_tracks else [file.tracks]:
         seconds = _clock(piece, file.division)
+        words = [event for track in piece for event in meta_events(track, LYRIC)] or karaoke_words(piece)
+        syllables = np.unique([seconds(tick) for tick, text in words if text.strip(BETWEEN_WORDS)])
         for track, notes in zip(piece, _play(piece), strict=True):
-            parts += _track_parts(track, notes, seconds, partial(midi_notation, piece, track, file.division), path)
+            found = _track_parts(track, notes, seconds, partial(midi_notation, piece, track, file.division), path)
+            parts += [replace(part, words=_meeting(part.notes[:, 0], syllables)) for part in found]
             check_limit(len(parts), MAX_PARTS, "parts", path)
     return parts
+
+
+def _meeting(onsets: Floats, syllables: Floats) -> float:
+    """An accompaniment in quick notes meets every syllable too, so notes with none count against a part, but less."""
+    if len(syllables) < FEWEST_SYLLABLES:
+        return 0
+    early, late = (np.searchsorted(onsets, syllables + reach) for reach in (-SYLLABLE_REACH, SYLLABLE_REACH))
+    met = np.count_nonzero(late > early)
+    return float(met / len(syllables) * np.sqrt(min(met / len(onsets), 1)))
 
 
 def _clock(tracks: list[list[MidiEvent]], division: int) -> Clock:
@@ -154,7 +170,7 @@ def _track_parts(
     seconds: Clock,
     notate: Callable[[dict[float, int], Notes], Notation],
     path: Path,
-) -> list[Part]:
+) -> list[PlayedPart]:
     ticks: dict[float, int] = {}
     lines: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
     for note in notes:

@@ -38,6 +38,13 @@ LEGATO = 0.78
 LONGEST_TRIPLET = 4 * THIRD_BEAT
 
 
+def karaoke_words(tracks: list[list[MidiEvent]]) -> list[tuple[int, bytes]]:
+    """A .kar file has its syllables as plain text, under headings that begin with @."""
+    texts = [event for track in tracks for event in meta_events(track, TEXT)]
+    words = [(tick, data) for tick, data in texts if not data.startswith(b"@")]
+    return words if len(words) < len(texts) else []
+
+
 def midi_notation(
     tracks: list[list[MidiEvent]], own: list[MidiEvent], division: int, ticks: dict[float, int], melody: Notes
 ) -> Notation:
@@ -51,9 +58,7 @@ def midi_notation(
     starts, ends = ([STEPS * ticks[note[side]] / abs(division) for note in notes] for side in (0, 1))
     keys = [(at, int.from_bytes(data[:1], signed=True)) for at, data in stated(KEY)]
     meters = {round(at): as_meter(data[0], 2 ** data[1]) for at, data in stated(METER) if len(data) > 1}
-    karaoke = [event for track in tracks for event in meta_events(track, TEXT)]
-    is_karaoke = any(data.startswith(b"@") for _, data in karaoke)
-    words = [(STEPS * tick / abs(division), data) for tick, data in karaoke if is_karaoke and data[:1] != b"@"]
+    words = [(STEPS * tick / abs(division), data) for tick, data in karaoke_words(tracks)]
     syllables = _syllables(stated(LYRIC) or words, starts)
 
     spans = _on_the_grid(starts, ends) if division > 0 and meters.get(0) else None

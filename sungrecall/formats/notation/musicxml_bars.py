@@ -8,14 +8,21 @@ from xml.etree.ElementTree import Element
 
 from scoring.errors import InputError
 from sungrecall.formats.limits import MAX_PARTS, MAX_VOICE_NOTES, check_count, check_limit
-from sungrecall.formats.notation.bars import DECIMALS, Bar, WrittenNote, WrittenRest
+from sungrecall.formats.notation.bars import DECIMALS, Bar, Placed, WrittenNote, WrittenRest
 from sungrecall.formats.notation.musicxml_signs import StaffSigns, lyrics_of, tuplet_of
 from sungrecall.formats.notation.musicxml_tempo import equates_note_values, printed_tempo
 from sungrecall.formats.notation.written import spelling_of
 from sungrecall.formats.quoting import excerpt, printable
 from sungrecall.formats.values import STEPS
 
-SOUND_JUMPS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine": "Fine"}
+SOUND_JUMPS = {
+    "dacapo": "D.C.",
+    "dalsegno": "D.S.",
+    "tocoda": "To Coda",
+    "fine": "Fine",
+    "segno": "segno",
+    "coda": "coda",
+}
 SHORTHANDS = {"measure-repeat": "a measure repeat", "beat-repeat": "a beat repeat"}
 LARGEST = 1e9
 """No number in a score comes near this, and sums of such numbers stay finite."""
@@ -122,7 +129,7 @@ class PartReader:
                 case "direction" | "sound":
                     self._read_direction(element, bar, position)
                 case "barline":
-                    self._read_barline(element, bar)
+                    self._read_barline(element, bar, position)
             bar.length = max(bar.length, position)
         if not position and self._meter_length and measure.get("implicit") != "yes":
             self._score.meter_lengths[self._index] = self._meter_length
@@ -181,14 +188,17 @@ class PartReader:
         if not lyrics and bar.notes and note.find("chord") is not None:  # only a chord's first note has its words
             lyrics = bar.notes[-1].lyrics
         spelling = spelling_of(step, round(alteration))
+        is_small = note.find("type[@size='cue']") is not None or note.find("notehead[@font-size='small']") is not None
         bar.notes.append(
-            WrittenNote((self._part, voice), onset, length, pitch, tied, spelling, shift, signs, tuplet, lyrics)
+            WrittenNote(
+                (self._part, voice), onset, length, pitch, tied, spelling, shift, signs, tuplet, lyrics, is_small
+            )
         )
 
     def _read_direction(self, direction: Element, bar: Bar, position: float) -> None:
         pieces = [element.text or "" for element in direction.iter() if element.tag in ("words", "symbol", "rehearsal")]
         words = " ".join("".join(pieces)[:LONGEST_DIRECTION].split())  # a new font starts a piece, even within a word
-        self._note_words([words, *(piece[:LONGEST_DIRECTION] for piece in pieces)], direction, bar)
+        self._note_words([words, *(piece[:LONGEST_DIRECTION] for piece in pieces)], direction, bar, position)
 
         sounds = list(direction.iter("sound"))
         offsets = [offset for sound in sounds for offset in sound.findall("offset")]
@@ -215,16 +225,16 @@ class PartReader:
         bar.opens_repeat |= sound.get("forward-repeat") == "yes"
         for attribute, words in SOUND_JUMPS.items():
             if attribute in sound.attrib and (attribute, sound.get(attribute)) != ("dacapo", "no"):
-                bar.words.setdefault(words, self.where)
+                bar.words.setdefault(words, Placed(self.where, position))
 
-    def _note_words(self, texts: list[str], element: Element, bar: Bar) -> None:
+    def _note_words(self, texts: list[str], element: Element, bar: Bar, position: float) -> None:
         signs = [sign.tag for sign in element.iter() if sign.tag in ("segno", "coda")]
         for text in filter(None, texts + signs):
-            bar.words.setdefault(text, self.where)
+            bar.words.setdefault(text, Placed(self.where, position))
 
-    def _read_barline(self, barline: Element, bar: Bar) -> None:
-        self._note_words([], barline, bar)
+    def _read_barline(self, barline: Element, bar: Bar, position: float) -> None:
         side = barline.get("location")
+        self._note_words([], barline, bar, {"left": 0, "middle": position}.get(side or "", LARGEST))
         for repeat in barline.findall("repeat"):
             if side == "middle":
                 raise InputError(f"{self.where} has a repeat sign within the bar. Split the bar there.")

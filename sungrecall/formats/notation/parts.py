@@ -1,6 +1,7 @@
 """Finding the melody among the parts of a MIDI file or a score."""
 
 import re
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -19,6 +20,12 @@ TOGETHER = 0.03
 MELODY_NAME = re.compile(r"\b(melod\w*|vocals?|voice|vox|tune|singer|gesang|chant|canto)\b", re.IGNORECASE)
 ACCOMPANIMENT_NAME = re.compile(r"\b(back\w*|counter|harmon\w*|accomp\w*|chords?|click|metronome)\b", re.IGNORECASE)
 BASS_LINE_BELOW = 55
+# The numbers from here on are our own choices.
+MEETS_THE_WORDS, AS_WELL = 0.5, 0.1
+FEW_CHORDS = 0.25
+"""A vocal line may offer a choice of notes at this share of its onsets."""
+FRAGMENT = 0.25
+"""A part that sounds for less than this share of the time of another is not its melody, unless it says so."""
 MAX_LISTED = 40
 """Enough for every part of an orchestra."""
 
@@ -36,6 +43,18 @@ class Part(Protocol):
         """A feature that makes these notes wrong, if the part has one. It matters only if the part is chosen."""
 
     @property
+    def words(self) -> float:
+        """How well its notes meet the file's lyrics, from 0 to 1."""
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is a brief second voice beside its staff's main one."""
+
+    @property
+    def left_out(self) -> str:
+        """What its staff has beside these notes, to tell the user."""
+
+    @property
     def tune(self) -> str | None:
         """The title of its tune, if the file holds several."""
 
@@ -50,16 +69,27 @@ class PlayedPart:
     notes: Notes
     notate: Callable[[Notes], Notation | None]
     unfollowed: str = ""
+    words: float = 0
+    is_aside: bool = False
+    left_out: str = ""
     tune: None = None
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
 def has_chords(notes: Notes) -> bool:
-    """Whether notes sound together for longer than legato playing explains."""
+    return bool(_chord_notes(notes))
+
+
+def _chord_notes(notes: Notes) -> int:
+    """How many sound with the one before for longer than legato playing explains."""
     onset, offset = notes[:, 0], notes[:, 1]
     overlap = np.minimum(offset[:-1], offset[1:]) - onset[1:]
     struck_together = (np.diff(onset) < TOGETHER) & (overlap > TOGETHER)
     held_through = (offset[:-1] >= offset[1:]) & (overlap > 5 * TOGETHER)
-    return bool((struck_together | held_through).any())
+    return int((struck_together | held_through).sum())
 
 
 def choose_melody(parts: list[Part], track: int | str | None, source: object) -> Melody:
@@ -83,7 +113,15 @@ def choose_melody(parts: list[Part], track: int | str | None, source: object) ->
     if found[0].unfollowed:
         raise InputError(f"{source} uses {found[0].unfollowed}, which sungrecall does not follow.")
     notes = as_melody(_top_line(found[0]), source, lambda row: f"note {row + 1}")
+    _say_what_is_left_out(found[0], len(found[0].notes) - len(notes) if track is None else 0, source)
     return Melody(notes, found[0].notate(notes))
+
+
+def _say_what_is_left_out(part: Part, under_chords: int, source: object) -> None:
+    of_chords = f"{counted(under_chords, 'lower note')} of chords" if under_chords else ""
+    if left_out := " and ".join(filter(None, [part.left_out, of_chords])):
+        name = f"'{excerpt(part.name)}'" if part.name else "its main line"
+        warnings.warn(f"The melody of {source} is {name}, without {left_out}.", stacklevel=2)
 
 
 def _listing(parts: list[Part], namesakes: list[Part]) -> str:
@@ -121,16 +159,32 @@ def _parts_of_the_evident_tune(parts: list[Part]) -> list[Part]:
 
 
 def _possible_melodies(parts: list[Part]) -> list[Part]:
+    parts = [part for part in parts if not part.is_aside]
     parts = [part for part in parts if not ACCOMPANIMENT_NAME.search(part.name)] or parts
     named = [part for part in parts if MELODY_NAME.search(part.name)]
-    distinct = list({part.notes.tobytes(): part for part in reversed(named or parts)}.values())
+    vocal = _with_the_words(named or parts) or named
+    distinct = list({part.notes.tobytes(): part for part in reversed(vocal or parts)}.values())
+    if vocal:
+        return [part for part in distinct if _chord_notes(part.notes) <= FEW_CHORDS * len(part.notes)]
     lines = [part for part in distinct if not has_chords(part.notes)]
-    if not named and len(lines) == 1 < len(distinct):
+    if len(lines) == 1 < len(distinct):
         # A lone line under the chords is more likely the bass, with the tune on top of the chords.
         heights = [float(np.median(part.notes[:, 2])) for part in distinct]
-        if np.median(lines[0].notes[:, 2]) < min(BASS_LINE_BELOW, max(heights)):
+        is_bass = np.median(lines[0].notes[:, 2]) < min(BASS_LINE_BELOW, max(heights))
+        if is_bass or _sounding(lines[0]) < FRAGMENT * max(map(_sounding, distinct)):
             return []
     return lines
+
+
+def _with_the_words(parts: list[Part]) -> list[Part]:
+    best = max((part.words for part in parts), default=0)
+    return [part for part in parts if part.words >= max(MEETS_THE_WORDS, best - AS_WELL)]
+
+
+def _sounding(part: Part) -> float:
+    """Seconds."""
+    onset, offset, _ = part.notes.T
+    return float(np.minimum(np.maximum.accumulate(offset) - onset, np.diff(onset, append=np.inf)).sum())
 
 
 def _top_line(part: Part) -> list[list[float]]:

@@ -2,45 +2,37 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import soundfile
 
 from realtime.sound import Samples
 from scoring.errors import InputError
-from sungrecall.formats.limits import MAX_AUDIO_BYTES, MAX_CHANNELS, MAX_RATE, MIN_RATE, check_file, check_seconds
+from sungrecall.formats.limits import (
+    MAX_AUDIO_BYTES,
+    MAX_BASE64_BYTES,
+    MAX_CHANNELS,
+    MAX_RATE,
+    MIN_RATE,
+    check_file,
+    check_seconds,
+)
 from sungrecall.formats.recordings.containers import Container, inspect_container
-from sungrecall.formats.recordings.gaps import Gap, level
+from sungrecall.formats.recordings.decoder import BLOCK_SAMPLES, Decoder, SndfileDecoder
+from sungrecall.formats.recordings.encoded import as_file, from_base64, holds_base64
+from sungrecall.formats.recordings.gaps import level
+from sungrecall.formats.recordings.slices import SlicesDecoder, slice_starts
 
-BLOCK_SAMPLES = 1 << 17
 END_SLACK = 1.0
 """Seconds by which `end` may overshoot the recording, as a rounded figure does."""
 SINGING_SHARE = 0.2
 """Sound with this share of the loudest block's level (-14 dB) is taken to be singing, and not the room."""
 SOFTEST_SINGING = 0.003
 """The least level (-50 dBFS) that is, for a take in which nobody sang."""
-
-
-class Decoder(Protocol):
-    rate: int
-    channels: int
-    frames: int | None
-    """The length that the file declares, if it does."""
-    slack: int
-    """The frames by which a whole file may fall short of that length."""
-    delay_known: bool
-    """False if the encoder put samples before the sound, and the file doesn't say how many."""
-    gaps: list[Gap]
-    """Those between the blocks read so far."""
-
-    def read_from(self, frame: int) -> Iterator[tuple[int, Samples]]:
-        """Blocks with the position of each, beginning at or before `frame`. Between two there may be a gap."""
-
-    def close(self) -> None: ...
 
 
 @dataclass
@@ -112,13 +104,14 @@ class Audio:
 
 
 @contextmanager
-def open_audio(path: str | Path, *, start: float | None = None, end: float | None = None) -> Iterator[Audio]:
+def open_audio(
+    path: str | Path, *, start: float | None = None, end: float | None = None, track: int = 1
+) -> Iterator[Audio]:
     """Open a recording, or the stretch between two times in seconds."""
     path, start = Path(path), start or 0.0
-    check_file(path, MAX_AUDIO_BYTES)
     check_span(path, start, end)
     with ExitStack() as stack:
-        decoder = _open_decoder(path)
+        decoder = _open_decoder(stack.enter_context(_as_sound(path)), track)
         stack.callback(decoder.close)
         if not MIN_RATE <= decoder.rate <= MAX_RATE:
             raise InputError(f"{path} is sampled at {decoder.rate:,} Hz. The limits are {MIN_RATE:,} and {MAX_RATE:,}.")
@@ -134,8 +127,8 @@ def open_audio(path: str | Path, *, start: float | None = None, end: float | Non
 def can_decode(path: Path) -> bool:
     """Whether the file begins as sound that can be decoded, whatever it is called."""
     try:
-        check_file(path, MAX_AUDIO_BYTES)
-        _open_decoder(path).close()
+        with _as_sound(path) as sound:
+            _open_decoder(sound).close()
     except InputError:
         return False
     return True
@@ -153,40 +146,38 @@ def check_span(source: object, start: float, end: float | None, length: float = 
         raise InputError(f"{source} lasts {length:.2f} s, so it does not reach the end at {end:g} s.")
 
 
-def _open_decoder(path: Path) -> Decoder:
+def audio_tracks(path: Path) -> list[int]:
+    """The numbers, from 1, of those that can be decoded. A phone's video may have another, in its maker's codec."""
+    with _as_sound(path) as sound:
+        if len(slice_starts(sound)) > 1 or inspect_container(sound) is not Container.OTHER:
+            return [1]
+        from sungrecall.formats.recordings.ffmpeg import decodable_tracks
+
+        return decodable_tracks(sound) or [1]
+
+
+@contextmanager
+def _as_sound(path: Path) -> Iterator[Path]:
+    check_file(path, MAX_AUDIO_BYTES)
+    if not holds_base64(path):
+        yield path
+        return
+    check_file(path, MAX_BASE64_BYTES)
+    with as_file(from_base64(path.read_text("utf-8-sig", "replace"), path), str(path)) as decoded:
+        yield decoded
+
+
+def _open_decoder(path: Path, track: int = 1) -> Decoder:
+    if len(slice_starts(path)) > 1:
+        return SlicesDecoder(path, partial(_open_one, track=track))
+    return _open_one(path, track)
+
+
+def _open_one(path: Path, track: int) -> Decoder:
     container = inspect_container(path)
-    if container is Container.PLAIN:
-        try:
+    if container is Container.PLAIN and track == 1:
+        with suppress(soundfile.LibsndfileError):  # a plain container may hold a codec that only FFmpeg has
             return SndfileDecoder(path)
-        except soundfile.LibsndfileError:
-            pass  # a plain container may hold a codec that only FFmpeg has
     from sungrecall.formats.recordings.ffmpeg import FfmpegDecoder
 
-    return FfmpegDecoder(path, container)
-
-
-class SndfileDecoder:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file = soundfile.SoundFile(path)
-        self.rate: int = self._file.samplerate
-        self.channels: int = self._file.channels
-        self.frames: int | None = self._file.frames
-        holds_mp3 = self._file.subtype.startswith("MPEG")  # a WAV may, and then states neither length nor delay
-        self.slack = self.rate // 4 if holds_mp3 else 0
-        self.delay_known = not holds_mp3
-        self.gaps: list[Gap] = []
-
-    def read_from(self, frame: int) -> Iterator[tuple[int, Samples]]:
-        frame = frame if self._file.seekable() else 0
-        try:
-            if frame:
-                self._file.seek(frame)
-            while len(block := self._file.read(BLOCK_SAMPLES // self.channels, dtype="float32", always_2d=True)):
-                yield frame, block
-                frame += len(block)
-        except soundfile.LibsndfileError:
-            raise InputError(f"{self._path} is truncated or damaged after {frame / self.rate:.2f} s.") from None
-
-    def close(self) -> None:
-        self._file.close()
+    return FfmpegDecoder(path, container, track)

@@ -44,13 +44,21 @@ FIRST_PYAV_TO_READ_ANY_TAG = 19
 Decoded = tuple["av.Packet[Any]", av.AudioFrame]
 
 
+def decodable_tracks(path: Path) -> list[int]:
+    with _open_file(path, Container.OTHER) as file:
+        return [number for number, stream in enumerate(file.streams.audio, 1) if stream.codec_context]
+
+
 class FfmpegDecoder:
-    def __init__(self, path: Path, container: Container) -> None:
-        self._path, self._container = path, container
+    def __init__(self, path: Path, container: Container, track: int) -> None:
+        self._path, self._container, self._index = path, container, track - 1
         self._opened = ExitStack()
         file = self._file = self._open()
+        if 0 < (count := len(file.streams.audio)) < track:
+            self.close()
+            raise InputError(f"There is no audio_track {track}: {path} has {count}.")
         try:
-            self._stream = file.streams.audio[0]
+            self._stream = file.streams.audio[self._index]
             if not self._stream.codec_context:  # the codec is unknown, and some versions of PyAV would crash on it
                 raise LookupError
             packets = file.demux(self._stream)
@@ -94,21 +102,13 @@ class FfmpegDecoder:
 
     def _open(self) -> InputContainer:
         """A reader of its own, at the top of the file. It stays open until `close`."""
-        options = {"format_whitelist": ",".join(INDEXED_DEMUXERS | STREAM_DEMUXERS)}
-        if self._container is Container.UNFINISHED_WAV:
-            options["ignore_length"] = "1"
-        reads_any_tag = int(av.__version__.split(".")[0]) >= FIRST_PYAV_TO_READ_ANY_TAG
-        for_tags: dict[str, Any] = {} if reads_any_tag else {"metadata_errors": "ignore"}
-        try:
-            file: InputContainer = av.open(f"file:{self._path}", "r", container_options=options, **for_tags)
-        except av.FFmpegError:
-            raise InputError(f"{self._path} is not audio in a known format, or it is truncated or damaged.") from None
+        file = _open_file(self._path, self._container)
         self._opened.callback(file.close)
         return file
 
     def _has_gaps(self) -> bool:
         """Whether the timestamps of Opus in Ogg jump anywhere. Nothing is decoded."""
-        packets = self._open().demux(audio=0)
+        packets = self._open().demux(audio=self._index)
         spans = ((packet.pts, packet.pts + (packet.duration or 0)) for packet in packets if packet.pts is not None)
         return any(start - end > SHORTEST_GAP * ogg.OPUS_RATE for (_, end), (start, _) in pairwise(spans))
 
@@ -141,7 +141,7 @@ class FfmpegDecoder:
             if first and first.stamp is not None and first.stamp <= frame:
                 return first.stamp, chain([first], pieces)
             run_up *= 2  # the seek fell into a gap, and came out at its far end
-        return 0, self._pieces(_decode(self._open().demux(audio=0)))
+        return 0, self._pieces(_decode(self._open().demux(audio=self._index)))
 
     def _pieces(self, decoded: Iterable[Decoded], *, after_seek: bool = False) -> Iterator[Piece]:
         located = self._converted(decoded)
@@ -168,6 +168,19 @@ class FfmpegDecoder:
             for converted in converter.resample(frame):
                 samples = np.asarray(converted.to_ndarray(), dtype=np.float32).reshape(-1, self.channels)
                 yield offset, Piece(samples, stamp, self._shows_damage and skipped > MATROSKA_FRAMING)
+
+
+def _open_file(path: Path, container: Container) -> InputContainer:
+    options = {"format_whitelist": ",".join(INDEXED_DEMUXERS | STREAM_DEMUXERS)}
+    if container is Container.UNFINISHED_WAV:
+        options["ignore_length"] = "1"
+    reads_any_tag = int(av.__version__.split(".")[0]) >= FIRST_PYAV_TO_READ_ANY_TAG
+    for_tags: dict[str, Any] = {} if reads_any_tag else {"metadata_errors": "ignore"}
+    try:
+        file: InputContainer = av.open(f"file:{path}", "r", container_options=options, **for_tags)
+    except av.FFmpegError:
+        raise InputError(f"{path} is not audio in a known format, or it is truncated or damaged.") from None
+    return file
 
 
 def _delay_is_known(codec: str, first_packet: "av.Packet[Any]", first_frame: av.AudioFrame) -> bool:

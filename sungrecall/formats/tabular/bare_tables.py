@@ -8,7 +8,15 @@ import numpy as np
 from scoring.errors import InputError
 from sungrecall.formats.tabular.columns import ADVICE, START_ROLES, WORDS, other_pitch_unit, words_of
 from sungrecall.formats.tabular.delimited import find_row, read_rows
-from sungrecall.formats.tabular.table_cells import MISSING, TextTable, cell_at, is_remark, is_tony_label, is_value
+from sungrecall.formats.tabular.table_cells import (
+    MISSING,
+    RESTS,
+    TextTable,
+    cell_at,
+    is_remark,
+    is_tony_label,
+    is_value,
+)
 from sungrecall.formats.tabular.table_tracks import are_frames
 from sungrecall.formats.values import NOTE_NAME, YES_AND_NO, parse_seconds
 
@@ -54,7 +62,8 @@ def check_no_unknown_header(table: TextTable, columns: int) -> None:
 
 
 def has_note_names(table: TextTable, column: int) -> bool:
-    return all(NOTE_NAME.fullmatch(cell_at(cells, column)) for _, cells in table.rows())
+    pitches = (cell_at(cells, column) for _, cells in table.rows())
+    return all(NOTE_NAME.fullmatch(cell) or cell.lower() in MISSING | RESTS for cell in pitches)
 
 
 def _row_at(table: TextTable, line: int) -> list[str]:

@@ -1,7 +1,7 @@
 """Praat's files: a TextGrid's labelled intervals as notes, and a PitchTier as a pitch track."""
 
-import codecs
 import io
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from scoring.errors import InputError
 from scoring.notes import Contour, Notes, hz_to_midi
 from sungrecall.formats.errors import TrackChoiceError
-from sungrecall.formats.limits import MAX_TABLE_BYTES, check_count, check_file
+from sungrecall.formats.limits import MAX_TABLE_BYTES, check_count, check_file, check_seconds
 from sungrecall.formats.tabular.columns import given_layout
 from sungrecall.formats.tabular.table_cells import TextTable, read_values
 from sungrecall.formats.tabular.table_notes import HIGHEST_PITCH, LOWEST_PITCH, could_be_bass_hz, to_notes
@@ -23,9 +23,11 @@ SIGNATURE = re.compile(r'\s*(?:(?:File type = )?"ooTextFile|ooBinaryFile|"Praat 
 OBJECT_CLASS = re.compile(r'"ooTextFile[^"]*"[^"]*"(\w{1,40})')
 TIER_COUNT = re.compile(r"<exists>\s*(?:size\s*=\s*)?(\d{1,9})")
 POINT_COUNT = re.compile(r'"PitchTier"\s+(?:xmin = )?\S+\s+(?:xmax = )?\S+\s+(?:points: size = )?(\d{1,9})')
+POINT_LABEL = re.compile(r"points \[\d+\]:|(?:number|time|value) =")
 NEGATIVE_TIME = re.compile(r"^[ \t]*(?:xmin ?= ?)?-[0.]*[1-9]", re.MULTILINE)
 TINY_TIME = re.compile(r"^([ \t]*(?:xmin|xmax|number) ?= ?)(\d(?:\.\d{1,30})?e-\d{1,3})\b", re.MULTILINE)
 SPREADSHEET_HEADER_LINES = 3
+LAST_POINT_LENGTH = 200
 ROUNDING = 0.001
 RESTS = {"", "-", "_", "r", "rest", "sil", "silence", "silent", "sp", "ap", "pau", "pause", "br", "breath"}
 NOTE_TIER_NAMES = {"note", "notes"}
@@ -89,8 +91,7 @@ def read_praat(path: Path, track: int | str | None = None) -> Notes | Contour:
 
 def _decode(content: bytes) -> str:
     """Praat writes UTF-16, with a byte order mark, as soon as a label is not ASCII."""
-    is_utf16 = content.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
-    return io.TextIOWrapper(io.BytesIO(content), "utf-16" if is_utf16 else "utf-8-sig", errors="replace").read()
+    return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), errors="replace").read()
 
 
 def _damaged(path: Path) -> InputError:
@@ -98,25 +99,34 @@ def _damaged(path: Path) -> InputError:
 
 
 def _read_pitch_tier(text: str, path: Path) -> Contour:
-    from praatio.data_points import open2DPointObject  # type: ignore[import-untyped]
-
     declared = POINT_COUNT.search(text)
     if not declared:
         raise _damaged(path)
+    check_seconds(_last_time(text), path)
     if int(declared[1]) == 0:
         return silence()
     if text.startswith('"ooTextFile"'):  # "Save as PitchTier spreadsheet file", which is a plain table
         table = TextTable(path, "\t" if "\t" in text else " ", SPREADSHEET_HEADER_LINES + 1, ["time", "hz"])
         values = read_values(table, given_layout("time,hz"))
     else:
+        points, labels = POINT_LABEL.subn(" ", text[declared.end() :])
+        if labels and not text.rstrip(" ").endswith("\n"):  # its last number may have been cut
+            raise _damaged(path)
         try:
-            time, hz = np.array(open2DPointObject(str(path)).pointList, dtype=float).reshape(-1, 2).T
-        except Exception:  # praatio raises whatever its string handling runs into
+            time, hz = np.array(points.split(), dtype=float).reshape(-1, 2).T
+        except ValueError:
             raise _damaged(path) from None
         values = Values(str(path), {"time": time, "hz": hz}, np.arange(len(time)) + 1, "point")
     if len(values) != int(declared[1]):
         raise _damaged(path)
     return to_contour(values, "A stylised PitchTier does not show where the voice stops. Save it unstylised.")
+
+
+def _last_time(text: str) -> float:
+    try:
+        return float(POINT_LABEL.sub(" ", text[-LAST_POINT_LENGTH:]).split()[-2])
+    except (ValueError, IndexError):
+        return 0
 
 
 def _read_tiers(text: str, path: Path) -> list[Tier]:

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from scoring.errors import InputError
-from sungrecall.formats.limits import check_count
-from sungrecall.formats.tabular.columns import Layout, holds_notes, pitch_column, words_of
-from sungrecall.formats.tabular.delimited import Row, read_rows
+from sungrecall.formats.limits import MB, check_count, check_seconds
+from sungrecall.formats.tabular.columns import Column, Layout, holds_notes, pitch_column, words_of
+from sungrecall.formats.tabular.delimited import Row, last_row, read_rows
 from sungrecall.formats.tabular.table_values import ONE_TAKE_A_FILE, Values
+from sungrecall.formats.tabular.workbooks import is_workbook
 from sungrecall.formats.values import parse_flag, parse_number, parse_pitch, parse_seconds
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
@@ -28,6 +29,8 @@ TAKE_COLUMN = re.compile(
     r"(name|path|id|no|nr|num|number)?"
 )
 FILE_NAME = re.compile(r".+\.(wav|aiff?|flac|mp3|ogg|opus|m4a|webm|csv|mid)", re.IGNORECASE)
+SLOW_TO_READ = 2 * MB
+RESTS = {"r", "rest"}
 PARSERS: dict[str, Callable[[str], float]] = {
     "hz": parse_number,
     "midi": parse_pitch,
@@ -82,19 +85,29 @@ def is_tony_label(cell: str, hz_cell: str) -> bool:
         return False
 
 
+def value_of(cell: str, parse: Callable[[str], float]) -> float:
+    """NaN for a missing one, or a rest's pitch. Raises ValueError."""
+    lowered = cell.lower()
+    return math.nan if lowered in MISSING or (parse is parse_pitch and lowered in RESTS) else parse(cell)
+
+
 def read_values(table: TextTable, layout: Layout) -> Values:
     numbers = {role: array("d") for role in layout}
     lines = array("q")
     readers = [(role, column, PARSERS.get(role, parse_seconds)) for role, column in layout.items()]
     is_notes = holds_notes(layout)
+    if not is_notes:
+        _check_last_time(table, layout["time"])
     marks = _DecimalMarks()
     for line, cells in _rows_of_one_take(table):
+        if is_notes and len(cells) <= pitch_column(layout).index and not is_workbook(table.path):
+            raise InputError(f"{table.path}, line {line}: a value is missing or not a finite number.")
         if len(cells) > len(table.top_row):
             _check_surplus(table, layout, line, cells)
         for role, column, parse in readers:
             cell = cell_at(cells, column.index)
             try:
-                numbers[role].append(math.nan if cell.lower() in MISSING else parse(cell) * column.scale)
+                numbers[role].append(value_of(cell, parse) * column.scale)
             except ValueError:
                 raise InputError(f"{table.path}, line {line}: '{cell[:40]}' is not a valid {role}.") from None
             marks.note(cell, line, in_milliseconds=column.scale != 1)
@@ -103,6 +116,14 @@ def read_values(table: TextTable, layout: Layout) -> Values:
             check_count(len(lines), table.path)
     marks.check(table.path)
     return Values(str(table.path), {role: np.array(column) for role, column in numbers.items()}, np.array(lines))
+
+
+def _check_last_time(table: TextTable, time: Column) -> None:
+    """So that a track of many hours is refused before it is read."""
+    if table.path.stat().st_size > SLOW_TO_READ and not is_workbook(table.path):
+        last = cell_at(last_row(table.path, table.separator), time.index)
+        if is_value(last) and last not in MISSING:
+            check_seconds(parse_seconds(last) * time.scale, table.path)
 
 
 def _rows_of_one_take(table: TextTable) -> Iterator[Row]:

@@ -30,7 +30,9 @@ def find_headed_table(path: Path) -> TextTable | None:
     if not found:
         return None
     separator, (line, names) = found
-    next_line, next_row = next(read_rows(path, separator, line + 1, errors="replace"), (line, []))
+    rows = read_rows(path, separator, line, errors="replace")
+    line, _ = next(rows)
+    next_line, next_row = next(rows, (line, []))
     if separator == " ":
         names = _spaced_names(names, columns=len(next_row))
     if any(next_row) and all(_is_unit(cell) for cell in next_row):

@@ -21,13 +21,30 @@ MOST_SOUNDING_TOGETHER = 0.25
 """The share of a run of notes that may sound during another run, before the two count as separate takes."""
 
 
-def to_notes(values: Values) -> Notes:
-    if not len(values) or values.says_nothing_was_sung:
-        return np.empty((0, 3))
-    values = _without_repeated_rows(values)
+def without_rests(values: Values) -> Values:
+    """A row with no pitch is a rest, unless it has lost one of its two times as well."""
+    times = [np.isnan(column) for role, column in values.columns.items() if role != values.pitch_role]
+    is_rest = np.isnan(values.pitch)
+    values.refuse(is_rest & (times[0] != times[1]), "a value is missing or not a finite number.")
+    if is_rest.all() and not times[0].all():
+        raise InputError(f"{values.source} has times, but no pitches.")
+    return values.select(np.flatnonzero(~is_rest))
+
+
+def as_matrix(values: Values) -> Notes:
+    """In the order given, and otherwise unchecked."""
     onset = values.columns["onset"]
     offset = values.columns["offset"] if "offset" in values.columns else np.round(onset + values.columns["duration"], 9)
-    in_file_order = np.column_stack([onset, offset, _midi_pitch(values)])
+    return np.column_stack([onset, offset, _midi_pitch(values) if len(values) else onset])
+
+
+def to_notes(values: Values) -> Notes:
+    values = without_rests(values)
+    if not len(values):
+        return np.empty((0, 3))
+    values = _without_repeated_rows(values)
+    in_file_order = as_matrix(values)
+    onset, offset, _ = in_file_order.T
     if np.median(offset - onset) > LONGEST_TYPICAL_NOTE and len(values) > 1:
         raise InputError(
             f"{values.source}: its times are too large for seconds. For milliseconds, use onset_ms and offset_ms."
@@ -46,6 +63,7 @@ def to_notes(values: Values) -> Notes:
 
 def unnamed_to_notes(values: Values, *, pitches_are_names: bool = False) -> Notes:
     """Three columns that nobody has named, if they can only be onset, offset and MIDI pitch."""
+    values = without_rests(values)
     onset, offset, pitch = values.columns["onset"], values.columns["offset"], values.pitch
     if not len(values) or not np.isfinite([onset, offset, pitch]).all():
         return to_notes(values)  # a missing value has a message of its own
@@ -70,6 +88,7 @@ def could_be_bass_hz(pitch: Floats) -> bool:
 def check_not_midi(values: Values) -> None:
     """One `--columns` serves both target and recall, so it may say Hz of a file that holds MIDI numbers."""
     hz = values.columns.get("hz", np.empty(0))
+    hz = hz[~np.isnan(hz)]
     if len(hz) and hz.max() <= HIGHEST_SUNG_PITCH and (hz == hz.round()).all():
         raise InputError(f"{values.source} seems to hold MIDI numbers, not Hz. Give it the header onset,offset,pitch.")
 
@@ -82,13 +101,12 @@ def _without_repeated_rows(values: Values) -> Values:
 
 def _midi_pitch(values: Values) -> Floats:
     role, pitch = values.pitch_role, values.pitch
-    values.refuse(np.isnan(pitch), "a value is missing or not a finite number.")
     if role == "pitch" and (np.median(pitch) > HIGHEST_TYPICAL_PITCH or pitch.max() > HIGHEST_PITCH):
         raise InputError(
             f"{values.source}: pitches up to {pitch.max():g} look like Hz, not MIDI. "
             "Name the column hz if they are, or midi."
         )
-    values.refuse(pitch <= 0, "a note has no pitch. Leave rests out.")
+    values.refuse(pitch <= 0, "a note has no pitch. Leave a rest's pitch empty.")
     is_hz = role == "hz" or (role == "value" and pitch.max() > HIGHEST_PITCH)
     if role == "value" and not is_hz and could_be_bass_hz(pitch):
         raise InputError(

@@ -81,12 +81,6 @@ def test_onsets(read, text, onsets):
         ("P:ABA\nK:C\nP:A\nC|\nP:B\nD|", "order of parts 'P:ABA'"),
         ("P:A2\nK:C\nP:A\nC|", "order of parts"),
         ("m:~n2 = nn\nK:C\n~C2", "m: macros"),
-        ("U:W=!D.C.!\nK:C\nCW|", "da capo"),
-        ("K:C\nC|\ns:!D.S.!", "dal segno"),
-        ("K:C\nC|\n%%text D.C. al Fine", "da capo"),
-        ("K:C\nSC|DS|", "a second segno"),
-        ("K:C\nCO|D|OE", "a second coda"),
-        ("K:C\nC!fine!|D|", "Fine before the end"),
         ('K:C\n|:C"^3x":|', "number of repeats in words"),
         ("K:C\n^/C", "microtone"),
         ("K:C\n[C_3/2E]", "microtone"),
@@ -118,18 +112,6 @@ def test_what_is_not_followed_is_named(read, text, cause):
     with pytest.raises(InputError, match=rf"song\.abc.*({cause})") as refusal:
         read(HEAD + text)
     assert str(refusal.value).isprintable()
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        *("D.C.", "_D.C", "DC", "dc", "^d. c.", "D.S.S.", "DS al Coda", "DCalFine", "D C al fine", "Menuetto da capo"),
-        *("Da-Capo", "DAL SEGNO", "al segno", "al Fine", "To Coda", "to 𝄌", "𝄊", "Repeat from the sign"),
-    ],
-)
-def test_every_spelling_of_a_jump_is_refused(read, words):
-    with pytest.raises(InputError, match="da capo, dal segno or coda"):
-        read(f'{HEAD}K:C\nC|D"{words}"|]')
 
 
 @pytest.mark.parametrize("words", ["D/C", "D/C#", "Dsus4", "Ds", "D C", "D7/C", "^dolce", "^rit. al fine", "^Coda"])

@@ -104,3 +104,11 @@ def test_damage_never_gives_a_traceback(tmp_path_factory, place, byte):
         assert np.isfinite(read_target(path)).all()
     except InputError as error:
         assert "damaged.mid" in str(error)
+
+
+def test_the_melody_is_the_part_that_meets_the_words(read):
+    words = track(
+        [], extra=[(start - 0.05 * bool(start), mido.MetaMessage("lyrics", text="la")) for start, _, _ in TUNE]
+    )
+    quavers = [(beat / 2, beat / 2 + 0.5, 79) for beat in range(8)]
+    assert read(words, track(quavers, channel=1), track(BASS, channel=2), track(TUNE)) == HEARD

@@ -95,12 +95,10 @@ def test_pitches(read, bars, pitches):
 @pytest.mark.parametrize(
     ("bars", "cause"),
     [
-        ([C + direction("<words>D.</words><words>S. al\nCoda</words>")], "dal segno"),
-        ([C + direction("<words>Menuetto</words><words>DC</words>")], "da capo"),
-        ([C + direction("<symbol>daCapo</symbol>")], "da capo"),
+        ([C + direction("<words>D.</words><words>S. al\nCoda</words>")], "no segno before it"),
         ([C + '<sound tocoda="a"/>'], "To Coda"),
-        ([direction("<segno/>") + C, D + "<barline><segno/></barline>"], "bar 2.*a second segno"),
-        ([C + '<sound fine="yes"/>', D], "Fine before the end"),
+        ([direction("<segno/>") + C, D + "<barline><segno/></barline>"], "bar 2 has 'segno', but no da capo"),
+        ([C + '<sound fine="yes"/>', D], "'Fine', but no da capo"),
         ([direction("<words>Play 4 times</words>") + C + BACK], "number of repeats in words"),
         ([C, metronome("quarter", "half") + D], "bar 2 has a metric modulation"),
         (["<sound><swing><first>2</first><second>1</second></swing></sound>" + C], "swing"),
@@ -116,6 +114,67 @@ def test_pitches(read, bars, pitches):
 def test_what_is_not_followed_is_named(read, bars, cause):
     with pytest.raises(InputError, match=rf"song\.xml.*{cause}"):
         read(part(*bars))
+
+
+@pytest.mark.parametrize(
+    ("bars", "pitches"),
+    [
+        ([C, D + direction("<words>Menuetto</words><words>DC</words>")], [60, 62, 60, 62]),
+        ([C + direction("<symbol>daCapo</symbol>")], [60, 60]),
+        (
+            [C + '<sound fine="yes"/>', D + direction("<words>D.C. al Fine</words>", '<sound dacapo="yes"/>')],
+            [60, 62, 60],
+        ),
+        (
+            [
+                note("G"),
+                direction("<segno/>", '<sound segno="s"/>') + C + direction("<coda/>", '<sound tocoda="c"/>'),
+                D + direction("<words>D.S. al </words><coda/>", '<sound dalsegno="s"/>'),
+                direction("<coda/>", '<sound coda="c"/>') + E,
+            ],
+            [67, 60, 62, 60, 64],
+        ),
+    ],
+)
+def test_jumps_are_followed(read, bars, pitches):
+    assert read(part(*bars))[2] == pitches
+
+
+SUNG = "<lyric><text>la</text></lyric>"
+SECOND = "<backup><duration>1</duration></backup>" + note("A", "<voice>2</voice>")
+
+
+@pytest.mark.parametrize(
+    ("extra", "left_out"),
+    [
+        (note("G", '<chord/><type size="cue">quarter</type>'), "1 small note"),
+        (note("G", '<chord/><notehead font-size="small">normal</notehead>'), "1 small note"),
+        (note("C", "<chord/>"), "1 lower note of chords"),
+        (SECOND, "1 note of a second voice"),
+    ],
+)
+def test_an_alternative_is_left_out_and_named_and_a_piano_is_no_rival(read, extra, left_out):
+    voice = part(note("C", SUNG), note("E", SUNG) + extra, note("D", SUNG), note("F", SUNG))
+    with pytest.warns(UserWarning, match=f"without {left_out}"):
+        assert read(part(E, E, E, C, name="Q") + voice)[2] == [60, 64, 62, 65]
+
+
+@pytest.mark.filterwarnings("ignore:The melody")
+def test_a_bar_that_only_the_second_voice_has_is_part_of_the_line(read):
+    bars = [note("C", SUNG) + SECOND, note("D", f"<voice>2</voice>{SUNG}"), *[note("E", SUNG)] * 3]
+    assert read(part(*bars))[2] == [60, 62, 64, 64, 64]
+
+
+def test_a_small_note_by_itself_is_sung_and_a_duet_needs_a_choice(read):
+    assert read(part(C, note("D", '<type size="cue">quarter</type>')))[2] == [60, 62]
+    with pytest.raises(InputError, match="no single melody"):
+        read(part(*[note("C", SUNG) + SECOND] * 4))
+
+
+def test_a_fragment_is_not_taken_for_the_melody(read):
+    chord = C + note("E", "<chord/>")
+    with pytest.raises(InputError, match="no single melody"):
+        read(part(*[chord] * 8) + part(note("A"), name="Q"))
 
 
 def test_shorthand_in_another_part_does_not_matter(read):

@@ -107,7 +107,7 @@ def test_a_choir_s_parts_are_listed(read):
         (musicxml(Flute=PICKUP)[:-40], ".xml", "truncated"),
         ("<html/>", ".xml", "not MusicXML"),
         (musicxml(Flute=[note("H4", 2)]), ".xml", "bar 1"),
-        (musicxml(Flute=[note("C4", 2) + '<sound dacapo="yes"/>']), ".xml", "da capo"),
+        (musicxml(Flute=[note("C4", 2) + '<sound dalsegno="a"/>']), ".xml", "no segno"),
         (" " * 21_000_000, ".mxl", "unpacks to more than the limit of 20 MB"),
         ("just words", ".abc", "no K: line"),
         ("X:1\nK:C\nCD&EF|", ".abc", "line 3: '&'"),

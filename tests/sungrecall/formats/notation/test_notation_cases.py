@@ -26,6 +26,8 @@ CASES = Path(__file__).parent / "cases"
         ("meter-change-c.abc", [60, 62], [0, 3.5], 5.5),
         ("file-header.abc", [60, 62, 64, 65], [0, 0.5, 1, 1.5], 2),
         ("key-hp.abc", [69, 73, 78, 79], [0, 0.5, 1, 1.5], 2),
+        ("dc-text.abc", [60, 62, 64, 65, 60, 62], [0, 1, 2, 3, 4, 5], 6),
+        ("dc-words.musicxml", [60, 62, 60, 62], [0, 1, 2, 3], 4),
         ("metronome-long.musicxml", [60, 62], [0, 0.75], 1.5),
     ],
 )
@@ -38,8 +40,6 @@ def test_a_case_is_read(name, pitches, onsets, end):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("dc-text.abc", "line 5 has a da capo"),
-        ("dc-words.musicxml", "bar 2 has a da capo"),
         ("tied_repeat.musicxml", "limit of 400,000 notes and bars once its repeats are played"),
         ("many.mxl", "limit of 200,000 notes, rests and bars"),
         ("escape_title.abc", "1: a.*RED; 2: b"),

@@ -71,7 +71,6 @@ def test_audacity_s_frequency_lines_are_passed_over():
     [
         ("praat_semitones.txt", "the pitch is in semitones"),
         ("two_takes.csv", "line 7: the table holds more than one take"),
-        ("base64_response.txt", "a recording as base64 text"),
         ("ultrastar.txt", "an UltraStar song"),
         ("binary.TextGrid", "binary format"),
         ("chronological.TextGrid", "a chronological TextGrid"),

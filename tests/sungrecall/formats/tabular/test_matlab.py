@@ -85,7 +85,7 @@ def test_a_matrix_saved_as_ascii_is_a_table(tmp_path):
         ({"x": np.ones((5, 7)) / 2}, "not those of the MIDI Toolbox"),
         ({"x": NOTES * [1, 1, 4]}, "is not MIDI pitch.*--columns hz"),
         ({"x": NOTES * 1j}, "complex"),
-        ({"x": NOTES * [1, 1, np.nan]}, "row 1: a value is missing"),
+        ({"x": NOTES * [1, np.nan, 1]}, "row 1: a value is missing"),
         ({"x": [[0, 220], [1, 440], [2, 220], [3, 440]]}, "1 s apart"),
     ],
 )

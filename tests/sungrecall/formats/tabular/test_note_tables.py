@@ -114,9 +114,8 @@ def test_columns_never_turn_midi_into_hz(read):
     [
         ("", "is empty"),
         ("Dear colleague,\nhere it is.", "no table of notes"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN + "3,2.9,60", "line 5: the offset 2.9 is not after"),
-        (CLEAN + "3,4,NaN", "line 5: a value is missing"),
+        ("onset,offset,pitch\n0,1,\n1,2,", "no pitches"),
         (CLEAN + "3,inf,60", "line 5: a value is missing"),
         (CLEAN + "3,4", "line 5: a value is missing"),
         (CLEAN + "-1,4,60", "line 5: the onset -1 is negative"),
