@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from sungrecall.analysis import results
 from sungrecall.analysis.columns import Choices
+from sungrecall.analysis.groups import group_rows
 from sungrecall.analysis.new_melodies import new_melody
 from sungrecall.analysis.page.page import study_page
 from sungrecall.analysis.results import Row
@@ -31,6 +32,7 @@ OPENINGS = {
     "singers.csv": rb"note_bias.+interval_compression",
     "item_notes.csv": rb"takes\W+right\W+wrong_pitch",
     "comparisons.csv": rb"factor\W+kind.+p_holm",
+    "groups.csv": rb"participants\W+trials\W+mean\W+sd",
     MODEL: rb'"bounded": \w+,\s+"trials"',
 }
 """What our own files have near the top, and a user's of the same name would not."""
@@ -63,6 +65,10 @@ class Analysis:
         return results.comparison_rows(self._findings)
 
     @cached_property
+    def groups(self) -> list[Row]:
+        return group_rows(self._findings.sample)
+
+    @cached_property
     def model(self) -> Row:
         """What model.json holds."""
         return results.model_summary(self._findings)
@@ -84,7 +90,7 @@ class Analysis:
         """The tables, model.json, study.html and its figures. Of the tables with no rows, only items.csv is written."""
         page, figures = study_page(self._findings, self._title)
         tables = {"abilities": self.abilities, "items": self.items, "singers": self.singers}
-        tables |= {"item_notes": self.item_notes, "comparisons": self.comparisons}
+        tables |= {"item_notes": self.item_notes, "comparisons": self.comparisons, "groups": self.groups}
         source = self._findings.table.path
         with Output(Path(folder), "analyse", _looks_ours, inputs=[source] if source else []) as output:
             output.check([PAGE, MODEL, *(f"{name}.csv" for name, rows in tables.items() if rows or name == "items")])
@@ -115,13 +121,15 @@ def analyse(
     condition: str | None = None,
     features: str | Sequence[str] = (),
     blocks: str | Sequence[str] = (),
+    order: str | Sequence[str] = (),
+    missing: str | float | Sequence[str | float] = (),
     reliability: float | None = None,
     predict: str | Path | None = None,
     title: str = "Study results",
 ) -> Analysis:
     """Abilities, difficulties and reliability from one mixed model. The keywords are the options of the command.
 
-    `trials` is a CSV file, the folder that `batch` or `export` wrote, a data frame, or rows by column name.
+    `trials` is a table's file, the folder that `batch` or `export` wrote, a data frame, or rows by column name.
 
     >>> import sungrecall
     >>> trials = [
@@ -133,7 +141,17 @@ def analyse(
     >>> max(analysis.items, key=lambda row: row["difficulty"])["item"], round(analysis.model["reliability"], 2)
     ('m5', 0.99)
     """
-    choices = Choices(measure, participant, item, condition, _names(features), _names(blocks), reliability)
+    choices = Choices(
+        measure,
+        participant,
+        item,
+        condition,
+        _names(features),
+        _names(blocks),
+        reliability,
+        _names(order),
+        _names(missing),
+    )
     if isinstance(trials, str | os.PathLike):
         table = read_table(Path(trials), choices)
     else:
@@ -141,8 +159,8 @@ def analyse(
     return Analysis(analyse_table(table, choices, Path(predict) if predict else None), title)
 
 
-def _names(given: str | Sequence[str]) -> tuple[str, ...]:
-    names = given.split(",") if isinstance(given, str) else given
+def _names(given: str | float | Sequence[str | float]) -> tuple[str, ...]:
+    names = str(given).split(",") if isinstance(given, str | int | float) else map(str, given)
     return tuple(dict.fromkeys(filter(None, map(str.strip, names))))
 
 

@@ -33,6 +33,10 @@ class Choices:
     """Names or types of blocks. By default, every block of one kind."""
     reliability: float | None = None
     """One that is wanted, beside the usual ones."""
+    order: tuple[str, ...] = ()
+    """The labels of sessions or attempts, earliest first."""
+    missing: tuple[str, ...] = ()
+    """What stands for a missing value. With `none` among them, no other number or label is suspected."""
 
 
 @dataclass(frozen=True)

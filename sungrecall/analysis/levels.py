@@ -1,7 +1,7 @@
 """The labels of conditions, attempts and visits, as factors whose levels are in the right order."""
 
 from collections import defaultdict
-from datetime import datetime
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ import numpy as np
 from scoring.errors import InputError
 from sungrecall.analysis.model.fixed_effects import FEWEST_IN_A_LEVEL
 from sungrecall.analysis.model.sample import Factor
-from sungrecall.formats.values import parse_number
+from sungrecall.analysis.time_labels import numbers_or_times, places_in_time, unknown_order
 from sungrecall.messages import first_few
 
 MOST_LEVELS = 12
@@ -22,36 +22,27 @@ HIGHEST_COUNT = 1000
 def by_name(labels: list[str]) -> Factor:
     """So that the order of the rows never turns a difference round."""
     found = Factor.of(labels)
-    return _ordered(found, _values(found.levels) or found.levels)
+    return _ordered(found, numbers_or_times(found.levels) or found.levels)
 
 
-def in_time(name: str, labels: list[str], people: Factor) -> Factor:
-    """Labels that people share, such as 1 and 2 or "pre" and "post", are kept. Each person's own dates are counted."""
+def in_time(name: str, labels: list[str], people: Factor, order: Sequence[str], *, are_timed: bool) -> Factor:
+    """Labels that people share, such as 1 and 2 or "pre" and "post", are kept. Each person's own dates are counted.
+
+    If the trials `are_timed`, they are in order of time, which settles what the labels don't.
+    """
     found = Factor.of(labels)
-    values = _values(found.levels)
+    if people.decides(found.codes):  # it only names the person's session, and says nothing of learning
+        return Factor(found.levels[:1], np.zeros_like(found.codes))
+    values = places_in_time(found, people, order)
+    if values is None and not are_timed:
+        raise unknown_order(name, found.levels)
     are_counts = values is not None and max(values) <= HIGHEST_COUNT
-    if not are_counts and len(found) > people.breadths(found).max():
+    are_own_names = values is not None and len(set(values)) < len(values) and not numbers_or_times(found.levels)
+    if (are_own_names or not are_counts) and len(found) > people.breadths(found).max():
         found = _counted(found, people, values)
     else:
         found = _ordered(found, values or _turns(name, found, people))
-    if people.decides(found.codes):  # it only names the person's session, and says nothing of learning
-        return Factor(found.levels[:1], np.zeros_like(found.codes))
     return _with_thin_levels_pooled(found, people)
-
-
-def is_in_row_order(factor: Factor) -> bool:
-    """Whether its levels are words, which only the trials could put in order."""
-    return len(factor) > 1 and not factor.levels[0][0].isdigit()
-
-
-def _values(labels: list[str]) -> list[float] | None:
-    """None unless all are dates in ISO 8601, or all are numbers."""
-    for read in (lambda label: datetime.fromisoformat(label).timestamp(), parse_number):
-        try:
-            return [read(label) for label in labels]
-        except (ValueError, OverflowError, OSError):
-            continue
-    return None
 
 
 def _ordered(factor: Factor, keys: list[float] | list[str]) -> Factor:
@@ -79,7 +70,7 @@ def _turns(name: str, factor: Factor, people: Factor) -> list[float]:
     except CycleError:
         raise InputError(
             f"The {name}s {first_few(factor.levels, MOST_LEVELS)} come in different orders for different people. "
-            "Number them, or put each person's rows in order of time. If they are conditions, rename the column."
+            "Number them. If they are conditions, rename the column."
         ) from None
 
 

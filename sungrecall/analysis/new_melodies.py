@@ -7,7 +7,7 @@ from pathlib import Path
 from scoring.errors import InputError
 from scoring.measures.melody_features import describe_melody
 from scoring.notes import Notes
-from sungrecall.analysis.table import label_in, number_in
+from sungrecall.analysis.cells import label_in, number_in
 from sungrecall.formats.limits import check_limit
 from sungrecall.formats.recalls import TARGET_SUFFIXES
 from sungrecall.formats.tabular.records import plain_name, read_records

@@ -13,7 +13,8 @@ import numpy as np
 from scoring.errors import InputError
 from scoring.measures.singing import PitchErrors, error_summary, errors_of_notes, interval_compression
 from scoring.notes import PITCH, Measures, Notes, as_notes
-from sungrecall.analysis.table import MAX_BYTES, Observation, Scoring, number_in
+from sungrecall.analysis.cells import number_in
+from sungrecall.analysis.table import MAX_BYTES, Observation, Scoring
 from sungrecall.formats.tabular.records import read_records
 from sungrecall.tables.target_verdicts import TABLE
 

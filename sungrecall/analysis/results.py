@@ -6,6 +6,7 @@ from typing import Any
 from scipy.special import ndtri
 
 from scoring.notes import Floats, Notes
+from sungrecall.analysis.groups import group_rows
 from sungrecall.analysis.model.comparisons import Comparison
 from sungrecall.analysis.model.estimates import Estimates
 from sungrecall.analysis.model.sample import CONDITION, MELODY, PARTICIPANT, Factor
@@ -26,7 +27,7 @@ def ability_rows(findings: Findings) -> list[Row]:
     people = sample.people
     rows = _rows("participant", people, "ability", model.abilities if model else None, sample.scores)
     if model and sample.bounded:
-        for row, expected in zip(rows, model.expected_scores().tolist(), strict=True):
+        for row, expected in zip(rows, model.expected_scores.tolist(), strict=True):
             row["expected_score"] = expected
     if (conditions := sample.factors.get(CONDITION)) and people.decides(conditions.codes):
         for row, code in zip(rows, conditions.codes[people.first_trials], strict=True):
@@ -106,6 +107,7 @@ def model_summary(findings: Findings) -> Row:
         "random_sd": spreads,
         "reliability": model and model.reliability,
         "trials_needed": {f"{wanted:g}": trials for wanted, trials in findings.trials_needed.items()},
+        "groups": group_rows(sample),
         "comparisons": [row for row in comparison_rows(findings) if row["against"] is not None],
         "cautions": findings.cautions,
     }
@@ -144,11 +146,14 @@ def _comparison_rows(comparison: Comparison) -> Iterator[Row]:
         named = {"factor": comparison.factor, "kind": kind, "condition": None, "level": level, "against": None}
         named["held_at"] = comparison.held_at or None
         interval = {"estimate": value.estimate, "se": value.se, "df": value.df, "low": value.low, "high": value.high}
-        return named | interval | {"p": None, "p_holm": None} | more
+        return named | interval | dict.fromkeys(["p", "p_holm", "d", "d_low", "d_high"]) | more
 
     for condition, means in comparison.means.items():
         for level, mean in zip(comparison.levels, means, strict=True):
             yield row("mean", level, mean, condition=condition or None)
     for kind, differences in (("difference", comparison.differences), ("gain", comparison.gains)):
         for each in differences:
-            yield row(kind, each.level, each.value, against=each.against, p=each.value.p, p_holm=each.adjusted_p)
+            size = {"d": each.effect_size.estimate, "d_low": each.effect_size.low, "d_high": each.effect_size.high}
+            yield row(
+                kind, each.level, each.value, against=each.against, p=each.value.p, p_holm=each.adjusted_p, **size
+            )

@@ -4,17 +4,19 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from scoring.errors import InputError
 from scoring.notes import Floats
 from sungrecall.analysis.columns import Choices
-from sungrecall.analysis.levels import MOST_LEVELS, by_name, in_time, is_in_row_order
+from sungrecall.analysis.levels import MOST_LEVELS, by_name, in_time
 from sungrecall.analysis.model.assignment import linked_groups
 from sungrecall.analysis.model.censoring import CEILING, FLOOR, sides
 from sungrecall.analysis.model.enough import FEWEST_PEOPLE
 from sungrecall.analysis.model.sample import ATTEMPT, CONDITION, IN_TIME, KIND, VISIT, Factor, Sample
+from sungrecall.analysis.progress import in_order_of_time
 from sungrecall.analysis.table import Observation, Table
 from sungrecall.formats.quoting import excerpt
 from sungrecall.messages import first_few
@@ -57,6 +59,7 @@ def select(table: Table, choices: Choices) -> Selection:
 
     blocks = {name.casefold() for name in choices.blocks}
     _check_blocks(choices.blocks, kept)
+    _check_order(choices.order, kept)
 
     def is_chosen(trial: Observation) -> bool:
         return trial.block.casefold() in blocks or trial.kind in blocks
@@ -86,7 +89,7 @@ def select(table: Table, choices: Choices) -> Selection:
         raise InputError(f"No trial of {table.name} can be used: {reasons}.")
     strays = set() if is_lessons else _strays(kept)
     leave_out(("with no melody in common with the rest", lambda trial: trial.participant in strays))
-    return Selection(_in_order(kept), _in_order(sung), left_out, cautions)
+    return Selection(in_order_of_time(kept, choices.order), sung, left_out, cautions)
 
 
 def _scored_for_what_was_sung(table: Table) -> list[Observation]:
@@ -131,21 +134,17 @@ def as_sample(table: Table, trials: list[Observation], choices: Choices) -> tupl
     """With cautions on what could not go into it."""
     scores = np.array([trial.score for trial in trials], dtype=float)
     people = Factor.of(trial.participant for trial in trials)
+    in_turn = partial(in_time, people=people, order=choices.order, are_timed=all(trial.started for trial in trials))
     factors = {
         CONDITION: by_name([trial.condition for trial in trials]),
         KIND: by_name([trial.kind for trial in trials]),
-        VISIT: in_time(VISIT, [trial.visit for trial in trials], people),
-        ATTEMPT: in_time(ATTEMPT, [trial.attempt for trial in trials], people),
+        VISIT: in_turn(VISIT, [trial.visit for trial in trials]),
+        ATTEMPT: in_turn(ATTEMPT, [trial.attempt for trial in trials]),
     }
     cautions = [
         f"The {name}s are not compared, as there are {len(factor)} of them and the limit is {MOST_LEVELS}."
         for name, factor in factors.items()
         if len(factor) > MOST_LEVELS
-    ]
-    cautions += [
-        f"The {name}s are taken in the order of the rows: {', '.join(factors[name].levels)}. If need be, number them."
-        for name in IN_TIME
-        if is_in_row_order(factors[name]) and not trials[0].started
     ]
     unknown = list(dict.fromkeys(trial.block for trial in trials if trial.block and not trial.kind))
     if len(unknown) > 1 and not choices.blocks and table.columns.condition != table.columns.others.get("block"):
@@ -177,11 +176,6 @@ def _is_scored(trial: Observation) -> bool:
     return trial.score is not None and bool(trial.participant)
 
 
-def _in_order(trials: list[Observation]) -> list[Observation]:
-    has_times = all(trial.started for trial in trials)
-    return sorted(trials, key=lambda trial: trial.started.timestamp() if has_times and trial.started else 0)
-
-
 def _check_blocks(wanted: tuple[str, ...], trials: list[Observation]) -> None:
     present = sorted({name for trial in trials for name in (trial.block, trial.kind)} - {""})
     for name in wanted:
@@ -190,23 +184,39 @@ def _check_blocks(wanted: tuple[str, ...], trials: list[Observation]) -> None:
             raise InputError(f"The table has no block called '{excerpt(name)}'. {known}")
 
 
+def _check_order(order: tuple[str, ...], trials: list[Observation]) -> None:
+    stated = set(map(str.casefold, order))
+    labels = [{getattr(trial, name) for trial in trials} - {""} for name in IN_TIME]
+    meant = [each for each in labels if not stated.isdisjoint(map(str.casefold, each))]
+    if stated and not meant:
+        raise InputError("--order names none of the table's sessions or attempts.")
+    if left := sorted(label for each in meant for label in each if label.casefold() not in stated):
+        raise InputError(f"--order leaves out {first_few(left, BLOCKS_NAMED)}. List them all.")
+
+
 def _of_kind(kind: str) -> Rule:
     return f"of another kind ({kind or 'unknown'})", lambda trial: trial.kind == kind
 
 
 def _missing_values(table: Table, trials: list[Observation]) -> Iterator[Rule]:
     """A column that is empty throughout is taken as absent, unless it is the measure or a feature."""
-    yield f"with no {table.columns.measure}", lambda trial: trial.score is None
-    yield "with no participant", lambda trial: not trial.participant
-    yield "lacking a feature", lambda trial: None in trial.features
+    columns = table.columns
+
+    def named(reason: str, *names: str | None) -> str:
+        marks = sorted({mark for name in names for mark in table.marks.get(name or "", ())})
+        return f"{reason} ({first_few(marks, BLOCKS_NAMED)})" if marks else reason
+
+    yield named(f"with no {columns.measure}", columns.measure), lambda trial: trial.score is None
+    yield named("with no participant", columns.participant), lambda trial: not trial.participant
+    yield named("lacking a feature", *columns.features.values()), lambda trial: None in trial.features
     if any(trial.item for trial in trials):
-        yield "with no melody", lambda trial: not trial.item
+        yield named("with no melody", columns.item), lambda trial: not trial.item
     if any(trial.condition for trial in trials):
-        yield "with no condition", lambda trial: not trial.condition
+        yield named("with no condition", columns.condition), lambda trial: not trial.condition
     if any(trial.attempt for trial in trials):
-        yield "with no attempt number", lambda trial: not trial.attempt
+        yield named("with no attempt number", columns.others.get("attempt")), lambda trial: not trial.attempt
     if any(trial.visit for trial in trials):
-        yield "with no session", lambda trial: not trial.visit
+        yield named("with no session", *map(columns.others.get, ("session", "visit"))), lambda trial: not trial.visit
 
 
 def _strays(trials: list[Observation]) -> set[str]:

@@ -9,12 +9,13 @@ from sungrecall.analysis import cautions
 from sungrecall.analysis.columns import Choices
 from sungrecall.analysis.kiosk_tables import adaptive_tests_beside
 from sungrecall.analysis.model.comparisons import Comparison, compare
-from sungrecall.analysis.model.enough import check_enough
+from sungrecall.analysis.model.enough import FEWEST_PEOPLE, check_enough, check_size
 from sungrecall.analysis.model.mixed_model import CannotModel
 from sungrecall.analysis.model.sample import Sample
 from sungrecall.analysis.model.study_model import StudyModel, fit_study
 from sungrecall.analysis.new_melodies import NewMelody, read_new_melodies
 from sungrecall.analysis.notes import NoteSummary, summarise_notes
+from sungrecall.analysis.progress import Series, progress
 from sungrecall.analysis.selection import Selection, as_sample, select, without_stuck_levels
 from sungrecall.analysis.table import Observation, Table
 from sungrecall.trial.versions import differences
@@ -31,6 +32,7 @@ class Findings:
     model: StudyModel | None
     why_no_model: str
     comparisons: list[Comparison]
+    progress: list[Series]
     notes: NoteSummary
     new_melodies: list[NewMelody]
     adaptive_tests: list[dict[str, Any]]
@@ -52,12 +54,13 @@ class Findings:
 
 
 def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -> Findings:
-    """Too little for a model is an error, unless the takes have times, and so there is still progress to show."""
+    """Too little for a model is an error, unless the takes have an order, and so there is still progress to show."""
     if choices.reliability is not None and not 0 < choices.reliability < 1:
         raise InputError(f"A reliability lies between 0 and 1, as 0.85 does, and {choices.reliability:g} does not.")
     selection = select(table, choices)
     _check_one_scale(table.name, [*selection.kept, *selection.sung])
     sample, _ = as_sample(table, selection.kept, choices)
+    check_size(sample)
     model, why_no_model, found = None, "", []
     try:
         check_enough(sample)
@@ -66,7 +69,7 @@ def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -
         model = fit_study(narrowed)
         selection, sample, found = modelled, narrowed, [*about_sample, *cautions.about_model(model)]
     except CannotModel as error:
-        if choices.features or predict or not all(trial.started for trial in selection.kept):
+        if choices.features or predict or not _shows_progress(selection.kept):
             raise
         why_no_model = str(error)
     return Findings(
@@ -77,11 +80,20 @@ def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -
         model=model,
         why_no_model=why_no_model,
         comparisons=compare(model) if model else [],
+        progress=progress(selection.sung, choices.order, must_be_whole=model is None),
         notes=summarise_notes(table.path, selection.kept),
         new_melodies=_new_melodies(predict, model) if predict and model else [],
         adaptive_tests=adaptive_tests_beside(table.path, {trial.participant for trial in table.trials}),
         cautions=[*table.cautions, *selection.cautions, *cautions.about_trials(selection.kept), *found],
     )
+
+
+def _shows_progress(trials: list[Observation]) -> bool:
+    """A few pupils' repeated takes need no times, if their attempts or sessions are named."""
+    is_lessons = len({trial.participant for trial in trials}) < FEWEST_PEOPLE
+    has_repeats = len({(trial.participant, trial.item) for trial in trials}) < len(trials)
+    are_named = all(trial.attempt or trial.visit for trial in trials)
+    return all(trial.started for trial in trials) or (is_lessons and has_repeats and are_named)
 
 
 def _check_one_scale(table: str, trials: list[Observation]) -> None:

@@ -35,6 +35,12 @@ def analyse(
     blocks: Annotated[
         str, typer.Option(metavar="A,B", help="Blocks to analyse, by name or type. The default is all recall blocks.")
     ] = "",
+    order: Annotated[
+        str, typer.Option(metavar="A,B", help="The sessions or attempts, earliest first, if their names don't say.")
+    ] = "",
+    missing: Annotated[
+        str, typer.Option(metavar="A,B", help="Codes for a missing value, such as -99, or `none` if there are none.")
+    ] = "",
     predict: Annotated[
         Path | None, typer.Option(help="A folder or table of new melodies, whose features predict their difficulty.")
     ] = None,
@@ -45,7 +51,14 @@ def analyse(
     from sungrecall.analysis import analysis
 
     results = analysis.analyse(
-        trials, **asdict(columns), blocks=blocks, reliability=reliability, predict=predict, title=title
+        trials,
+        **asdict(columns),
+        blocks=blocks,
+        order=order,
+        missing=missing,
+        reliability=reliability,
+        predict=predict,
+        title=title,
     )
     results.write(out)
     typer.echo(without_controls("\n".join(_summary(results.model))))

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from scoring.notes import Floats, Indices
 from sungrecall.analysis.model.fixed_effects import FixedEffects, Predictor, why_not
@@ -27,6 +28,8 @@ FOLLOWS_SCORES = 3.0
 SWEEPS = 10
 """Of taking out people's and melodies' means in turn."""
 NOTHING_LEFT = 1e-6
+MANY_LEVELS, CLOSE_ENOUGH = 1000, 1e-4
+"""From so many, the axes are found by iteration, to this precision."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +83,7 @@ def _patterns(people: Factor, melodies: Factor) -> dict[str, Floats]:
     row_sums, column_sums = sang.sum(axis=1), sang.sum(axis=0)
     scaled = sparse.diags_array(row_sums**-0.5) @ sang @ sparse.diags_array(column_sums**-0.5)
     size = len(column_sums)
-    leading = max(0, size - 1 - MOST_PATTERNS), size - 2  # the very first axis is a constant
-    squares, axes = linalg.eigh((scaled.T @ scaled).toarray(), subset_by_index=leading)
+    squares, axes = _leading_axes((scaled.T @ scaled).tocsr(), np.sqrt(column_sums / column_sums.sum()))
 
     # The edge of a random matrix's spectrum (Marchenko and Pastur, 1967).
     unfilled = 1 - sang.nnz / np.prod(sang.shape)
@@ -90,6 +92,18 @@ def _patterns(people: Factor, melodies: Factor) -> dict[str, Floats]:
     of_columns = axes[:, strong][:, ::-1] / np.sqrt(column_sums)[:, None]
     of_rows = sang @ of_columns / row_sums[:, None]
     return {PARTICIPANT: of_columns, MELODY: of_rows} if flipped else {PARTICIPANT: of_rows, MELODY: of_columns}
+
+
+def _leading_axes(crossed: sparse.csr_array, constant: Floats) -> tuple[Floats, Floats]:
+    """Eigenvalues and their vectors, weakest first. The very first axis, which is the `constant`, is left out."""
+    size = len(constant)
+    if size < MANY_LEVELS:
+        squares, axes = linalg.eigh(crossed.toarray(), subset_by_index=(max(0, size - 1 - MOST_PATTERNS), size - 2))
+    else:
+        rest = LinearOperator(crossed.shape, lambda axis: crossed @ axis - constant * (constant @ axis), dtype=float)
+        start = np.random.default_rng(0).normal(size=size)
+        squares, axes = eigsh(rest, MOST_PATTERNS, which="LA", v0=start, tol=CLOSE_ENOUGH)
+    return squares, axes
 
 
 def _follows_scores(people: Factor, melodies: Factor, scores: Floats, places: Floats) -> bool:

@@ -20,6 +20,7 @@ class Difference:
     level: str
     against: str
     value: Interval
+    effect_size: Interval
     adjusted_p: float
     """By Holm's (1979) method, within its comparison."""
 
@@ -68,8 +69,8 @@ def _comparison(model: StudyModel, name: str) -> Comparison:
         levels,
         "".join(f"{other} {fixed.factors[other].levels[level]}" for other, level in held.items()),
         {curve: [interval(row) for row in curve_rows] for curve, curve_rows in rows.items()},
-        _differences(interval, dict(zip(levels, rows[POOLED], strict=True)), pairs),
-        _differences(model.interval, gains, list(combinations(gains, 2))),
+        _differences(model, interval, dict(zip(levels, rows[POOLED], strict=True)), pairs),
+        _differences(model, model.interval, gains, list(combinations(gains, 2))),
     )
 
 
@@ -83,10 +84,11 @@ def _held(fixed: FixedEffects, name: str) -> dict[str, int]:
 
 
 def _differences(
-    interval: Callable[[Floats], Interval], rows: dict[str, Floats], pairs: list[tuple[str, str]]
+    model: StudyModel, interval: Callable[[Floats], Interval], rows: dict[str, Floats], pairs: list[tuple[str, str]]
 ) -> list[Difference]:
     values = [interval(rows[second] - rows[first]) for first, second in pairs]
     adjusted = holm([value.p for value in values])
     return [
-        Difference(second, first, value, p) for (first, second), value, p in zip(pairs, values, adjusted, strict=True)
+        Difference(second, first, value, model.effect_size(value), p)
+        for (first, second), value, p in zip(pairs, values, adjusted, strict=True)
     ]

@@ -14,15 +14,13 @@ from scipy import sparse
 from scoring.notes import Floats, Indices
 from sungrecall.analysis.model.equations import BlockGroup
 from sungrecall.analysis.model.fixed_effects import FixedEffects
-from sungrecall.analysis.model.mixed_model import FIXED, CannotModel, Effects
+from sungrecall.analysis.model.mixed_model import FIXED, Effects
 from sungrecall.analysis.model.sample import IN_TIME, MELODY, PARTICIPANT, Factor
 
 PAIR = f"{PARTICIPANT}:{MELODY}"
 FEWEST_REPEATS = 10
 """Trials beyond the first of each cell, without which a term's variance can't be told from the residual's."""
 FEWEST_THAT_VARY = 2
-MOST_DENSE_EFFECTS = 5000
-"""Their matrix takes 200 MB, and seconds for each step."""
 MOST_DENSE_RESPONSES = 2000
 
 
@@ -57,8 +55,6 @@ def design_model(fixed: FixedEffects) -> Design:
     owners = [(side, [Term(name), *_responses(name, side, fixed)]) for name, side in sample.sides.items()]
     owners.sort(key=lambda owner: -len(owner[0]) * _width(owner[1]))  # the larger side is solved in blocks
     for side, terms in owners[1:]:
-        if len(side) > MOST_DENSE_EFFECTS:
-            raise CannotModel(f"There are over {MOST_DENSE_EFFECTS:,} of both people and melodies, which is the limit.")
         while len(terms) > 1 and len(side) * _width(terms) > MOST_DENSE_RESPONSES:
             terms.pop()  # with so many, their responses all but average out
     tiers = [BlockGroup(len(owners[0][0]), _width(owners[0][1]))]
@@ -74,7 +70,7 @@ def design_model(fixed: FixedEffects) -> Design:
         one_block = np.repeat(len(names) + np.arange(len(terms)), [term.width for term in terms])
         term_numbers.append(np.tile(one_block, len(side)))
         names += [term.name for term in terms]
-    matrix = sparse.hstack([*matrices, sparse.csr_array(fixed.matrix())], format="csr")
+    matrix = sparse.hstack([*matrices, fixed.matrix()], format="csr")
     numbers = np.concatenate([*term_numbers, np.full(len(fixed.columns), FIXED)])
     return Design(fixed, Effects(matrix, numbers, tuple(tiers)), names)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scoring.errors import InputError
 from sungrecall.analysis.model.assignment import linked_groups
 from sungrecall.analysis.model.censoring import sides
 from sungrecall.analysis.model.mixed_model import CannotModel
@@ -12,7 +13,14 @@ FEWEST_PEOPLE = 5
 """With fewer, their spread is so unsure that 95% intervals miss far more often than one time in twenty."""
 FEWEST_SPARE_TRIALS = 10
 """Beyond one for each effect that is estimated. The noise of a trial is known from these alone."""
+MOST_OF_BOTH = 5000
+"""The smaller side needs a dense matrix, which then takes 200 MB, and seconds for each step."""
 GROUPS_NAMED = 3
+
+
+def check_size(sample: Sample) -> None:
+    if sample.melodies and min(len(sample.people), len(sample.melodies)) > MOST_OF_BOTH:
+        raise InputError(f"There are over {MOST_OF_BOTH:,} of both people and melodies, which is the limit.")
 
 
 def check_enough(sample: Sample) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
+from scipy import sparse
 
 from scoring.notes import Floats
 from sungrecall.analysis.model.censoring import sides
@@ -49,8 +50,8 @@ class FixedEffects:
     def interacts(self, first: str, second: str) -> bool:
         return any([name for name, _ in column.levels] == [first, second] for column in self.columns)
 
-    def matrix(self) -> Floats:
-        return np.column_stack([_values(self.sample, column) for column in self.columns])
+    def matrix(self) -> sparse.csr_array:
+        return _matrix(self.sample, self.columns).tocsr()
 
     def row_at(self, chosen: Mapping[str, int]) -> Floats:
         """For the chosen levels, and the study's own mix of everything else."""
@@ -133,17 +134,30 @@ def standardised(name: str, values: Floats) -> Predictor:
 
 def why_not(sample: Sample, columns: list[Predictor], added: list[Predictor]) -> str | None:
     """The reason, if there is one, why those columns can't join these."""
-    matrix = np.column_stack([_values(sample, column) for column in columns + added])
-    crossed = matrix.T @ matrix
+    matrix = _matrix(sample, columns + added)
+    crossed = (matrix.T @ matrix).toarray()
     scale = np.sqrt(np.diag(crossed))
     if np.linalg.eigvalsh(crossed / np.outer(scale, scale))[0] < ALIASED:
         others = dict.fromkeys(column.levels[0][0] if column.levels else column.name for column in columns[1:])
         return f"the same differences are already those of {' and '.join(others)}"
     for name, side in sample.sides.items():
-        is_own = [side.decides(values) for values in matrix.T]
+        is_own = [side.decides(values) for values in map(partial(_values, sample), columns + added)]
         if any(is_own[len(columns) :]) and sum(is_own) + SPARE_LEVELS > len(side):
             return f"there are too few {PLURALS[name]} ({len(side)})"
     return None
+
+
+def _matrix(sample: Sample, columns: list[Predictor]) -> sparse.csc_array:
+    """The columns of factors are nearly all zeros."""
+    trials, values = [], []
+    for column in columns:
+        whole = _values(sample, column)
+        trials.append(np.flatnonzero(whole))
+        values.append(whole[trials[-1]])
+    starts = np.cumsum([0, *map(len, trials)])
+    return sparse.csc_array(
+        (np.concatenate(values), np.concatenate(trials), starts), (len(sample.scores), len(columns))
+    )
 
 
 def _values(sample: Sample, column: Predictor) -> Floats:

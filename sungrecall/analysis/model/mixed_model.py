@@ -4,6 +4,7 @@ The variances are found by Newton steps on the average information (Gilmour, Tho
 any score at a floor or ceiling is given a new stand-in: see `censoring.py`.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -23,6 +24,8 @@ LEAST_RESIDUAL = 1e-6
 SETTLED, SETTLED_WITH_BOUNDS = 1e-4, 1e-3
 """The fit ends when no estimate moves by more than this many of its standard errors. Stand-ins are approximate
 in any case, and slower to settle."""
+MANY_DENSE_EFFECTS, SETTLED_WHEN_LARGE = 1000, 0.05
+"""With so many, an exact step takes seconds. Rough ones come first, and the few exact ones end sooner."""
 MOST_STEPS, MOST_HALVINGS = 300, 12
 STEEPEST_FALL = 0.9
 """The share of the residual variance that one step may take away: the equations need some."""
@@ -52,6 +55,7 @@ class ModelFit:
     """The model's solution at given variances."""
 
     effects: Effects
+    scores: Floats
     readings: Floats
     """The scores, with stand-ins for those at a bound."""
     reading_noise: Floats
@@ -59,12 +63,14 @@ class ModelFit:
     variances: Floats
     """Of each random term, and last of the residual."""
     fixed_precision: float = 0
+    rough: bool = False
+    """Whether its errors are only approximate, for a quick start."""
 
     @cached_property
     def equations(self) -> Equations:
         matrix = self.effects.matrix
         crossed = matrix.T @ (sparse.diags_array(self._weights) @ matrix)
-        return Equations((crossed + sparse.diags_array(self._prior)).tocsr(), self.effects.tiers)
+        return Equations((crossed + sparse.diags_array(self._prior)).tocsr(), self.effects.tiers, rough=self.rough)
 
     @cached_property
     def estimates(self) -> Floats:
@@ -93,24 +99,27 @@ class ModelFit:
 
         `further` is variance that each random term would have had, if fixed effects had not taken it up.
         """
-        solved = self.equations.solve(row)
+        solved = self._solved(row)
         by_variance = self._squares(self._weights * (self.effects.matrix @ solved))
         added = by_variance[:-1] * further
         variance = float(row @ solved + added.sum())
-        free = ~self.is_zero
-        shares = (by_variance * self.variances)[free]
-        information = (self._information * np.outer(self.variances, self.variances))[np.ix_(free, free)]
-        doubt = shares @ np.linalg.pinv(information, rcond=RIDGE, hermitian=True) @ shares
-        doubt += 2 * (added**2 / self._term_sizes).sum()
+        doubt = self.doubt_of_variances(by_variance) + 2 * (added**2 / self._term_sizes).sum()
         freedom = np.clip(2 * variance**2 / doubt, 1, len(self.readings))
         return float(row @ self.estimates), variance**0.5, float(freedom)
+
+    def doubt_of_variances(self, weights: Floats) -> float:
+        """The error variance of a weighted sum of the variances."""
+        free = ~self.is_zero
+        shares = (weights * self.variances)[free]
+        information = (self._information * np.outer(self.variances, self.variances))[np.ix_(free, free)]
+        return float(shares @ np.linalg.pinv(information, rcond=RIDGE, hermitian=True) @ shares)
 
     def with_own_spreads(self, row: Floats, groups: list[Indices]) -> tuple[float, float]:
         """What a contrast's variance gains if each group of effects has its own spread, and how unsure that leaves it.
 
         For a balanced design, this is Welch's test. The second value is the variance's own variance.
         """
-        trial_weights = self._weights * (self.effects.matrix @ self.equations.solve(row))
+        trial_weights = self._weights * (self.effects.matrix @ self._solved(row))
         weights, found = ((self.effects.matrix.T @ each) ** 2 for each in (trial_weights, self._weighted_residuals))
         gain = doubt = 0.0
         for group in groups:
@@ -132,16 +141,15 @@ class ModelFit:
             step *= STEEPEST_FALL / residual_fall
         for halvings in range(MOST_HALVINGS):
             tried = replace(self, variances=self.variances + step / 2**halvings)
-            if tried.deviance <= self.deviance + SETTLED:
+            if self.rough or tried.deviance <= self.deviance + SETTLED:
                 return tried
         return self
 
-    def with_stand_ins(self, scores: Floats, pace: float) -> "ModelFit":
+    def with_stand_ins(self, pace: float) -> "ModelFit":
         """Each is worked out from what all the other trials predict, and moves by the share `pace` towards that."""
-        at_bound = np.flatnonzero(sides(scores))
-        rows = self.effects.matrix[at_bound]
-        own_variance = self.equations.variances(rows)
-        others_variance = own_variance / (1 - own_variance * self._weights[at_bound])
+        scores, at_bound = self.scores, self._at_bound
+        rows, own_variance = self.effects.matrix[at_bound], self._variances_at_bounds
+        others_variance = own_variance / np.maximum(1 - own_variance * self._weights[at_bound], LEAST_RESIDUAL)
         others_mean = rows @ self.estimates - others_variance * self._weighted_residuals[at_bound]
         new_readings, new_noise = stand_ins(scores[at_bound], others_mean, others_variance + self.variances[-1])
         old_weights, new_weights = (1 - pace) * self._weights[at_bound], pace / (self.variances[-1] + new_noise)
@@ -151,11 +159,20 @@ class ModelFit:
         noise[at_bound] = np.maximum(1 / weights - self.variances[-1], 0)
         return replace(self, readings=readings, reading_noise=noise)
 
-    def distance_from(self, other: "ModelFit") -> float:
+    def distance_from(self, variances: Floats, estimates: Floats) -> float:
         """How far the variances, or the effect that moved most, lie from another fit's, in standard errors."""
-        change = self.variances - other.variances
-        moved = np.abs(self.estimates - other.estimates) / np.sqrt(self._effect_variances)
+        change = self.variances - variances
+        moved = np.abs(self.estimates - estimates) / np.sqrt(self._effect_variances)
         return float(max(np.sqrt(abs(change @ self._information @ change)), moved.max()))
+
+    def _solved(self, fixed_row: Floats) -> Floats:
+        return np.asarray(self._solved_for_fixed @ fixed_row[self.effects.terms == FIXED])
+
+    @cached_property
+    def _solved_for_fixed(self) -> Floats:
+        """The inverse's columns for the fixed effects, which come last. A study may ask for hundreds of contrasts."""
+        effects, fixed = len(self.effects.terms), int(np.sum(self.effects.terms == FIXED))
+        return self.equations.solve(np.eye(effects, fixed, fixed - effects))
 
     @cached_property
     def _term_sizes(self) -> Floats:
@@ -178,8 +195,23 @@ class ModelFit:
         return np.asarray(self._weights * (self.readings - self.effects.matrix @ self.estimates))
 
     @cached_property
+    def _errors(self) -> list[Floats]:
+        """The error variances of the effects, and of the trials at a bound. One pass is quicker than two."""
+        each_effect = sparse.eye_array(len(self.effects.terms), format="csr")
+        rows = sparse.vstack([each_effect, self.effects.matrix[self._at_bound]], format="csr")
+        return np.split(self.equations.variances(rows), [len(self.effects.terms)])
+
+    @property
     def _effect_variances(self) -> Floats:
-        return self.equations.variances(sparse.eye_array(len(self.effects.terms), format="csr"))
+        return self._errors[0]
+
+    @cached_property
+    def _at_bound(self) -> Indices:
+        return np.flatnonzero(sides(self.scores) * bool(self.fixed_precision))
+
+    @property
+    def _variances_at_bounds(self) -> Floats:
+        return self._errors[1]
 
     @cached_property
     def _effect_traces(self) -> Floats:
@@ -190,7 +222,11 @@ class ModelFit:
     @cached_property
     def _traces(self) -> Floats:
         """tr(P ZZᵀ) for each term's columns Z, and last tr(P): what `_squares` of Py would be on average."""
-        of_residual = self._weights.sum() - self._weights**2 @ self.equations.variances(self.effects.matrix)
+        # Each trial's leverage is slow to find. Their sum is not, and only stand-ins have weights of their own.
+        usual_weight, own_weights = 1 / self.variances[-1], self._weights[self._at_bound]
+        leverages = len(self._prior) - self._prior @ self._effect_variances
+        of_stand_ins = (own_weights - usual_weight) * own_weights @ self._variances_at_bounds
+        of_residual = self._weights.sum() - usual_weight * leverages - of_stand_ins
         return np.append(self._by_term(self._effect_traces), of_residual)
 
     @cached_property
@@ -218,18 +254,35 @@ def fit_model(effects: Effects, scores: Floats, *, bounded: bool = False) -> Mod
     bounded = bounded and bool(sides(scores).any())
     count = effects.terms.max() + 2
     start = scores.var() * np.append(np.full(count - 1, 0.5 / (count - 1)), 0.5)
-    fit = ModelFit(effects, scores, np.zeros(len(scores)), start, BOUNDED_FIXED_SD**-2 if bounded else 0)
-    pace, last_move = 1.0, np.zeros(len(effects.terms))
+    fit = ModelFit(effects, scores, scores, np.zeros(len(scores)), start, BOUNDED_FIXED_SD**-2 if bounded else 0)
+    if len(effects.terms) - sum(tier.width for tier in effects.tiers) < MANY_DENSE_EFFECTS:
+        return _settled(fit, SETTLED_WITH_BOUNDS if bounded else SETTLED)
+    return _settled(replace(_head_start(fit), rough=False), SETTLED_WHEN_LARGE)
+
+
+def _head_start(fit: ModelFit) -> ModelFit:
+    rough = replace(fit, rough=True)
+    with suppress(CannotModel):
+        if rough.equations.is_rough:
+            return _settled(rough, SETTLED_WHEN_LARGE / 10)
+    return fit
+
+
+def _settled(fit: ModelFit, tolerance: float) -> ModelFit:
+    pace, last_move = 1.0, np.zeros(len(fit.effects.terms))
     for _ in range(MOST_STEPS):
-        earlier, fit = fit, (fit.with_stand_ins(scores, pace) if bounded else fit).with_better_variances()
-        if fit.variances[-1] < LEAST_RESIDUAL * scores.var():
+        variances, estimates = fit.variances, fit.estimates
+        if fit.fixed_precision:
+            fit = fit.with_stand_ins(pace)
+        fit = fit.with_better_variances()
+        if fit.variances[-1] < LEAST_RESIDUAL * fit.scores.var():
             raise CannotModel(
                 "The scores have no noise: each follows exactly from the others. Are rows repeated, or is the measure "
                 "a property of the participant or of the melody?"
             )
-        if fit.distance_from(earlier) < (SETTLED_WITH_BOUNDS * pace if bounded else SETTLED):
+        if fit.distance_from(variances, estimates) < tolerance * (pace if fit.fixed_precision else 1):
             return fit
-        move = fit.estimates - earlier.estimates
+        move = fit.estimates - estimates
         if move @ last_move < -SWING * (last_move @ last_move):
             pace = max(SLOWEST, pace * SLOWER)
         last_move = move

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtrc, stdtr, stdtrit
+from scipy.special import chdtrc, log_ndtr, ndtri_exp, stdtr, stdtrit
 
 from scoring.notes import Floats
 from sungrecall.analysis.model.assignment import Assignment, allow_for_assignment
-from sungrecall.analysis.model.censoring import expected_score, information
+from sungrecall.analysis.model.censoring import expected_score, information, sides
 from sungrecall.analysis.model.design import PAIR, Design, design_model
 from sungrecall.analysis.model.enough import check_enough
 from sungrecall.analysis.model.estimates import Estimates, ability_sums, difficulty_sums, estimate, with_wider_spreads
@@ -22,6 +22,8 @@ RESIDUAL = "residual"
 LEVEL = 0.95
 LEAST_SHARE = 0.25
 """Of the pooled variance, so that a small group that happens to agree gives no false precision."""
+CURVE_POINTS = 500
+"""For more people than this, a smooth curve is worked out at so many points, and read between them."""
 WELL_LINKED = 1.1
 """If allowing for who sang what widens the errors by more than this, the trials could not have shown it needless."""
 
@@ -110,10 +112,18 @@ class StudyModel:
         allowed -= self.spreads.get(f"{PARTICIPANT}:{VISIT}", 0) ** 2
         return math.ceil(self._trial_error_variance / allowed) if allowed > 0 else None
 
+    @cached_property
     def expected_scores(self) -> Floats:
         """Each person's, over all the study's melodies, and within the floor and the ceiling."""
         difficulties = self.difficulties.values if self.sample.melodies else np.zeros(1)
-        return np.array([expected_score(own - difficulties, self.trial_spread).mean() for own in self.abilities.values])
+        abilities = self.abilities.values
+        points = (
+            np.unique(abilities)
+            if len(abilities) < CURVE_POINTS
+            else np.linspace(min(abilities), max(abilities), CURVE_POINTS)
+        )
+        curve = [expected_score(ability - difficulties, self.trial_spread).mean() for ability in points]
+        return np.asarray(np.interp(abilities, points, curve))
 
     @cached_property
     def melody_features(self) -> list[str]:
@@ -151,6 +161,33 @@ class StudyModel:
         variance = max(pooled.se**2 + gain, LEAST_SHARE * pooled.se**2)
         freedom = 2 * variance**2 / doubt if doubt else pooled.df
         return Interval(pooled.estimate, math.sqrt(variance), max(1, min(pooled.df, freedom)))
+
+    def effect_size(self, difference: Interval) -> Interval:
+        """Over the spread of single trials (Westfall, Kenny and Judd, 2014), which is an estimate too."""
+        variance, its_variance = self._total_variance
+        size = difference.estimate / math.sqrt(variance)
+        error = math.sqrt(difference.se**2 / variance + size**2 * its_variance / (2 * variance) ** 2)
+        return Interval(size, error, difference.df)
+
+    def standard_residuals(self) -> tuple[Floats, Floats]:
+        """Each trial's fitted score, and its residual in standard deviations.
+
+        A score at a bound gets a residual at random from those beyond it (Dunn and Smyth, 1996), always the same.
+        """
+        fitted, scores = self.design.effects.matrix @ self.fit.estimates, self.sample.scores
+        residuals = (scores - fitted) / math.sqrt(self.fit.variances[-1])
+        side = sides(scores) * self.sample.bounded
+        beyond = np.log(np.random.default_rng(0).uniform(size=len(scores))) + log_ndtr(-side * residuals)
+        residuals = np.where(side == 0, residuals, -side * ndtri_exp(beyond))
+        return fitted, residuals / residuals.std()
+
+    @cached_property
+    def _total_variance(self) -> tuple[float, float]:
+        """Of all the random terms and the residual, and the variance of that estimate."""
+        effects = self.design.effects
+        squares = np.bincount(effects.terms + 1, effects.matrix.power(2).sum(axis=0))[1:]
+        shares = np.append(squares / len(self.sample.scores), 1)  # a slope counts by its mean square
+        return float(shares @ np.square(list(self.spreads.values()))), self.fit.doubt_of_variances(shares)
 
     @property
     def first_attempt_shift(self) -> float:

@@ -1,16 +1,20 @@
 """The methods paragraph. Each sentence is written only if it is true of this run, and so is each reference."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
+from scoring.measures.matching import NoteScores
+from scoring.notes import MS_PER_SECOND
 from sungrecall.analysis.model.censoring import CEILING, FLOOR
 from sungrecall.analysis.model.design import PAIR
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICIPANT
 from sungrecall.analysis.model.study_model import StudyModel
 from sungrecall.analysis.selection import SHARES
 from sungrecall.analysis.study import Findings
+from sungrecall.analysis.table import RULES, RULES_OF_MATCHING, Scoring
 from sungrecall.report.places import listed
 from sungrecall.trial.fields import FIELDS
 from sungrecall.version import __version__
@@ -32,11 +36,21 @@ REFERENCES = {
     "components. Biometrics Bulletin, 2(6), 110–114.",
     "Silas et al., 2023": "Silas, S., Müllensiefen, D., & Kopiez, R. (2023). Singing Ability Assessment: Development "
     "and validation of a singing test based on item response theory and a general open-source software environment for "
-    "singing data. Behavior Research Methods.",
+    "singing data. Behavior Research Methods. https://doi.org/10.3758/s13428-023-02188-0",
     "Tobin, 1958": "Tobin, J. (1958). Estimation of relationships for limited dependent variables. Econometrica, "
     "26(1), 24–36.",
+    "Westfall et al., 2014": "Westfall, J., Kenny, D. A., & Judd, C. M. (2014). Statistical power and optimal design "
+    "in experiments in which samples of participants respond to samples of stimuli. Journal of Experimental "
+    "Psychology: General, 143(5), 2020–2045.",
 }
 SOFTWARE = f"The sungrecall authors. sungrecall (Version {__version__}) [Computer software]."
+KEYS = {
+    (True, True): "in any key",
+    (True, False): "in any key near the one that was played",
+    (False, True): "in the key that was played, in any octave",
+    (False, False): "in the key and the octave that were played",
+}
+"""By whether another key, and another octave, were allowed."""
 TRACKERS = {"sungrecall": "its own", "swiftf0": "the SwiftF0", "pyin": "the pYIN"}
 
 
@@ -70,6 +84,9 @@ def _scoring(findings: Findings) -> Iterator[str]:
         f"Takes were scored by sungrecall {listed(versions)} (judging {findings.judging}){heard} "
         f"under the {listed(profiles)} profile{'s' * (len(profiles) > 1)}."
     )
+    yield from _rules(scorings, measure)
+    if not any(each.partial for each in scorings):
+        yield "The whole melody was scored, so notes that a partial recall did not reach counted as missed."
     counts = {
         "only the stretch of the melody that was attempted was scored": sum(
             bool(trial.scoring and trial.scoring.partial) for trial in trials
@@ -96,12 +113,43 @@ def _scoring(findings: Findings) -> Iterator[str]:
         yield f"The measure was {measure}{': ' + meaning[0].lower() + meaning[1:] if meaning else '.'}"
 
 
+def _rules(scorings: set[Scoring], measure: str) -> Iterator[str]:
+    rules = [dict(each.rules) for each in scorings]
+
+    def said(name: str, words: Callable[[Any], str] = "{:g}".format) -> str:
+        return " or ".join(dict.fromkeys(map(words, sorted({each[name] for each in rules if name in each}))))
+
+    def in_ms(seconds: float) -> str:
+        return f"{MS_PER_SECOND * seconds:g}"
+
+    if not all(each.keys() >= {*RULES, *RULES_OF_MATCHING} for each in rules):
+        return
+    keys = sorted({KEYS[bool(each["allow_other_key"]), bool(each["allow_other_octave"])] for each in rules})
+    yield (
+        f"Sung notes were aligned with the target's, {' or '.join(keys)}{', as each trial asked' * (len(keys) > 1)}. "
+        f"A note was right within {said('pitch_tolerance')} cents and {said('timing_tolerance', in_ms)} ms, "
+        "with a small allowance for the error of measuring it, "
+        + ("on the target's clock." if all(each.mode == "along" for each in scorings) else "at the singer's own tempo.")
+    )
+    if measure.removeprefix("fitted_") in NoteScores.__annotations__:
+        yield (
+            f"For {measure}, notes were matched {said('matching', str)}, with onsets within "
+            f"{said('onset_tolerance', in_ms)} ms, and offsets within {said('offset_tolerance', in_ms)} ms or "
+            f"{said('offset_ratio', '{:.0%}'.format)} of the note."
+        )
+
+
 def _trials(findings: Findings) -> Iterator[str]:
     sample, left_out = findings.sample, findings.selection.left_out
     people = f"{len(sample.people):,} participant{'s' * (len(sample.people) > 1)}"
     melodies = (
         f" on {len(sample.melodies):,} melod{'ies' if len(sample.melodies) > 1 else 'y'}" if sample.melodies else ""
     )
+    if findings.judging:
+        yield (
+            "By rule, practice and takes with a technical fault, such as clipping or a dropout, were excluded. No take "
+            "was excluded for its score."
+        )
     if left_out:
         reasons = listed([f"{count:,} {reason}" for reason, count in left_out.items()])
         yield f"Of {len(findings.table.trials):,} trials, we left out {reasons}."
@@ -163,6 +211,8 @@ def _inference(findings: Findings, model: StudyModel) -> Iterator[str]:
     conditions = model.fixed.factors.get(CONDITION)
     if conditions and model.sample.people.decides(conditions.codes):
         yield "In comparing the conditions, each one's participants were allowed a variance of their own."
+    if findings.comparisons:
+        yield "Each effect size d is a difference over the root of the sum of the variances (Westfall et al., 2014)."
     for each in findings.comparisons:
         if each.held_at:
             yield f"{each.factor.capitalize()}s were compared at {each.held_at}."

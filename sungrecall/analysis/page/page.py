@@ -3,8 +3,9 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -12,12 +13,15 @@ from jinja2 import ChoiceLoader, PackageLoader
 
 from scoring.notes import OCTAVE
 from sungrecall.analysis import results
+from sungrecall.analysis.groups import group_rows
 from sungrecall.analysis.model.comparisons import POOLED, Comparison
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME
 from sungrecall.analysis.page.intervals import MOST_NAMED, Point, curves, in_rows, ranked
 from sungrecall.analysis.page.methods import methods, references
 from sungrecall.analysis.page.progress import ScoredTake, progress_figures
+from sungrecall.analysis.page.residuals import residual_figure
 from sungrecall.analysis.page.wrong_notes import notes_shown, wrong_note_figures
+from sungrecall.analysis.progress import Series
 from sungrecall.analysis.selection import USUAL_KIND
 from sungrecall.analysis.study import Findings
 from sungrecall.formats.recalls import TARGET_SUFFIXES
@@ -60,6 +64,7 @@ def study_page(findings: Findings, title: str) -> tuple[str, dict[str, str]]:
     model, figures = findings.model, Figures()
     if model:
         figures.add("abilities", [_ability_figure(findings, abilities)])
+        figures.add("residuals", [residual_figure(model, _scale(findings))])
         if sung := [row for row in items if row["trials"]]:
             figures.add("melodies", [_difficulty_figure(findings, sung, short)])
     contours = _contours(findings, items)
@@ -91,6 +96,7 @@ def study_page(findings: Findings, title: str) -> tuple[str, dict[str, str]]:
         is_latent=_is_latent(findings),
         higher_is_worse=_higher_is_worse(findings.measure),
         figures=figures,
+        groups=group_rows(findings.sample),
         abilities=abilities,
         items=items,
         short=short,
@@ -177,20 +183,25 @@ def _contours(findings: Findings, items: list[results.Row]) -> list[str]:
 
 
 def _pupils(findings: Findings) -> dict[str, list[ScoredTake]]:
-    """Where there is a model, only the people who sang a melody again at a known time or attempt."""
-    takes: dict[str, list[ScoredTake]] = defaultdict(list)
+    """Where there is a model, only the people who sang a melody again."""
     sung = findings.selection.sung
     short, kinds = short_names(sorted({trial.item for trial in sung} - {""})), {trial.kind for trial in sung}
-    for trial in sung:
-        if trial.score is not None and (trial.started or trial.attempt):
-            melody = short.get(trial.item, "All takes") + (
-                f" ({trial.kind})" if len(kinds) > 1 and trial.kind != USUAL_KIND else ""
-            )
-            takes[trial.participant].append(ScoredTake(melody, trial.score, trial.started))
+    by_person: dict[str, list[Series]] = defaultdict(list)
+    for series in findings.progress:
+        by_person[series[0].participant].append(series)
+
+    def takes(own: list[Series]) -> Iterator[ScoredTake]:
+        conditions = {series[0].condition for series in own}
+        for trial in chain.from_iterable(own):
+            kind = trial.kind if len(kinds) > 1 and trial.kind != USUAL_KIND else ""
+            apart = ", ".join(filter(None, (kind, trial.condition if len(conditions) > 1 else "")))
+            melody = short.get(trial.item, "All takes") + (f" ({apart})" if apart else "")
+            yield ScoredTake(melody, trial.score or 0, trial.started)
+
     return {
-        name: own
-        for name, own in sorted(takes.items())
-        if not findings.model or (short and len({take.melody for take in own}) < len(own))
+        name: list(takes(own))
+        for name, own in sorted(by_person.items())
+        if not findings.model or (short and max(map(len, own)) > 1)
     }
 
 

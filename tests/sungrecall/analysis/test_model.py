@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -208,3 +209,14 @@ def test_neither_the_order_of_the_rows_nor_the_unit_matters(chance, unit, zero):
         assert (after["ability"] - zero) / unit == pytest.approx(before["ability"], abs=1e-4)
         assert after["ability_se"] / unit == pytest.approx(before["ability_se"], abs=1e-4)
     assert second.model["reliability"] == pytest.approx(first.model["reliability"], abs=1e-4)
+
+
+def test_a_large_sparse_studys_quick_start_ends_where_the_exact_steps_do(monkeypatch):
+    sample = study(np.random.default_rng(0), 400, 400, 5, mean=0.8).sample
+    exact = fit_study(sample)
+    monkeypatch.setattr("sungrecall.analysis.model.mixed_model.MANY_DENSE_EFFECTS", 100)
+    monkeypatch.setattr("sungrecall.analysis.model.assignment.MANY_LEVELS", 100)
+    quick = fit_study(sample)
+    assert replace(quick.fit, rough=True).equations.is_rough
+    assert quick.spreads == pytest.approx(exact.spreads, rel=0.002)
+    assert np.abs((quick.abilities.values - exact.abilities.values) / exact.abilities.errors).max() < 0.05

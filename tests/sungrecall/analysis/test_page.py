@@ -125,7 +125,7 @@ def test_the_page_is_offline_keeps_text_as_text_and_saves_its_figures(scored, ch
         for row in crossed(people=70, seed=attempt)
     ]
     sungrecall.analyse(learning).write(tmp_path / "learning")
-    for folder, figures in (("takes", 3), ("learning", 4)):
+    for folder, figures in (("takes", 4), ("learning", 5)):
         page.goto((tmp_path / folder / "study.html").as_uri())
         assert page.locator("figure:visible").count() == figures
         assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -35,7 +35,8 @@ def test_the_files_hold_what_a_program_gets(tmp_path):
     model = json.loads((tmp_path / "out/model.json").read_text())
     assert model == analysis.model and list(model["trials_needed"]) == ["0.7", "0.8", "0.9", "0.999"]
     assert model["fixed"] == pytest.approx({"intercept": 0.83, "length": -0.05}, abs=0.03)
-    assert sorted(path.name for path in (tmp_path / "out/figures").iterdir()) == ["abilities.svg", "melodies.svg"]
+    figures = sorted(path.stem for path in (tmp_path / "out/figures").iterdir())
+    assert figures == ["abilities", "melodies", "residuals"]
 
 
 def test_a_score_is_ability_less_difficulty():
@@ -70,7 +71,7 @@ def test_each_reason_for_leaving_out_is_counted_and_changes_nothing():
             ["marked as spoiled", "that could not be scored", "with a technical fault", "of another kind (sing_along)"],
             1,
         ),
-        **dict.fromkeys(["with no singing", "with no correctness", "with no participant", "with no melody"], 1),
+        **dict.fromkeys(["with no singing", "with no correctness (NA)", "with no participant", "with no melody"], 1),
         "with no melody in common with the rest": 1,
     }
     assert analysis.abilities == analyse(base).abilities
@@ -112,8 +113,12 @@ def test_kinds_of_block_are_pooled_only_on_request():
         (changed(correctness=lambda row: ""), {}, "No trial of The table can be used: 48 with no correctness"),
         ([{"who": "a", "correctness": 1}], {}, "no column 'participant'. Name one with --participant. It has who"),
         ([{"participant": "a", "overall": 1}], {}, "run `batch` or `rescore`, or give --measure overall"),
-        ([ROWS[0] | {"correctness": -99}, *ROWS], {}, "A correctness is -99, but it runs from 0 to 1"),
-        (changed(session=lambda row: "ab"[(number(row) + number(row, "melody")) % 2]), {}, "different orders"),
+        ([ROWS[0] | {"correctness": -99}, *ROWS], {"missing": "none"}, "A correctness is -99, but it runs from 0 to 1"),
+        (
+            changed(crossed(started="2026-03-01"), session=lambda row: "ab"[(number(row) + number(row, "melody")) % 2]),
+            {},
+            "different orders",
+        ),
         (ROWS, {"reliability": 90}, "between 0 and 1"),
         (ROWS, {"predict": "."}, "needs a column that names the melodies, and features"),
         ([], {}, "has no rows"),
@@ -144,7 +149,6 @@ def test_people_who_do_not_differ_are_not_given_tight_intervals():
         ),
         ({"correctness": lambda row: 100 * row["correctness"]}, "no floor or ceiling is allowed for"),
         ({"condition": lambda row: ("quiet", "Quiet")[number(row) % 2]}, "conditions 'Quiet' and 'quiet' differ only"),
-        ({"session": lambda row: ("post", "pre")[number(row, "melody") > 2]}, "order of the rows: post, pre"),
         ({"block": lambda row: ("hum", "sing")[number(row, "melody") > 2]}, "The blocks hum, sing are pooled"),
         ({"participant": lambda row: row["participant"].replace("p1", "P0")}, "differ only in letter case"),
     ],
@@ -187,19 +191,105 @@ def visits(labels, gains=(0, 0.1, 0.2)):
 @pytest.mark.parametrize(
     ("labels", "levels"),
     [
-        (lambda person: ["pre" if person else None, "post", "later"], ["post", "later"]),
+        (lambda person: ["pre" if person else None, "post", "Follow-up"], ["post", "Follow-up"]),
+        (lambda person: ["baseline", "6M", "1 year" if person else None], ["6M", "1 year"]),
+        (lambda person: ["T2", "T9", "T10"], ["T9", "T10"]),
+        (lambda person: ["20/01/2025", "14/03/2025", "02/05/2025"], ["14/03/2025", "02/05/2025"]),
+        (lambda person: ["12/30/24", "1/4/25", "2/1/25"], ["1/4/25", "2/1/25"]),
+        (lambda person: ["03.01.2025", "02.02.2025", "01.03.2025"], ["02.02.2025", "01.03.2025"]),
+        (lambda person: ["9 Dec 2024", "1 Feb 2025", "3 Apr 2025"], ["1 Feb 2025", "3 Apr 2025"]),
         (lambda person: ["2026-03-01" if person else None, "2026-04-01", "2026-05-01"], ["2026-04-01", "2026-05-01"]),
         (lambda person: [20260301, 20260302, 20260303], ["20260302", "20260303"]),
         (lambda person: [f"2026-03-{10 + person % 3 + 2 * visit}" for visit in range(3)], ["2", "3"]),
-        (lambda person: [f"{person}-{word}" for word in ("one", "two", "three")], ["2", "3"]),
+        (lambda person: [f"p{person}_s{visit}" for visit in (8, 9, 10)], ["2", "3"]),
         (lambda person: [1, 2 if person else 1.5, 3], ["1.5 to 2", "3"]),
     ],
 )
 def test_visits_are_put_in_order_however_they_are_named(labels, levels):
-    analysis = analyse(visits(labels))
+    analysis = analyse(visits(labels)[::-1])
     assert [row["level"] for row in analysis.model["comparisons"]] == levels
     assert [row["estimate"] for row in analysis.model["comparisons"]] == pytest.approx([0.1, 0.2], abs=0.015)
     assert "participant:visit" in analysis.model["random_sd"]
+
+
+@pytest.mark.parametrize("labels", [["spring", "summer", "autumn"], ["03/01/2025", "02/02/2025", "01/03/2025"]])
+def test_an_order_that_is_not_in_the_data_is_asked_for(labels):
+    rows = visits(lambda _: labels)[::-1]
+    with pytest.raises(InputError, match=r"Nothing says in which order the visits .* --order"):
+        analyse(rows)
+    with pytest.raises(InputError, match=f"--order leaves out {labels[2]}"):
+        analyse(rows, order=labels[:2])
+    timed = changed(rows, started=lambda row: f"2026-03-0{1 + labels.index(row['session'])}")
+    for analysis in (analyse(rows, order=",".join(labels)), analyse(timed)):
+        assert [row["estimate"] for row in analysis.model["comparisons"]] == pytest.approx([0.1, 0.2], abs=0.015)
+
+
+@pytest.mark.parametrize("more", [{}, {"started": "2026-03-01"}])
+def test_a_pupils_progress_follows_her_attempts_and_is_not_guessed(more):
+    rows = [{"participant": "Ada", "melody": "aria", "attempt": n, "correctness": n / 20, **more} for n in (10, 1, 2)]
+    assert "0.05 → 0.50" in analyse(rows).html()
+    with pytest.raises(InputError, match="Nothing says in which order Ada sang the takes of aria"):
+        analyse(changed(rows, attempt=lambda row: 1))
+
+
+@pytest.mark.parametrize("mark", ["#NULL!", "#N/A", "#DIV/0!", "NaN", ".", "-99"])
+def test_a_mark_for_a_missing_condition_is_no_level(mark):
+    rows = changed(condition=lambda row: "ab"[number(row) % 2])
+    model = analyse([row | {"condition": mark} for row in rows[::7]] + rows, missing=-99).model
+    assert model["left_out"] == {f"with no condition ({mark})": 7}
+    assert model["comparisons"] == analyse(rows).model["comparisons"]
+
+
+@pytest.mark.parametrize(
+    ("column", "code"), [("rating", -99), ("rating", 999), ("rating", 9), ("rating", -1), ("age", 999), ("session", 99)]
+)
+def test_a_code_is_never_averaged_in(column, code):
+    rows = changed(rating=lambda row: row["correctness"], age=lambda row: 20 + number(row), session=lambda row: 1)
+    coded, options = [rows[0] | {column: code}, *rows[1:]], {"measure": "rating", "features": "age"}
+    with pytest.raises(InputError, match=f"{column} has {code}, .* --missing {code}"):
+        analyse(coded, **options)
+    assert analyse(coded, missing=code, **options).abilities == analyse(rows[1:], **options).abilities
+    assert analyse(coded, missing="none", **options).model["trials"] == len(rows)
+
+
+def test_a_real_99_among_percentages_is_a_score():
+    rows = changed(percent=lambda row: min(round(135 * row["correctness"]), 99))
+    assert any(row["percent"] == 99 for row in rows) and analyse(rows, measure="percent").model["trials"] == 48
+
+
+def test_na_is_a_person_unless_those_rows_are_unlike_one():
+    rows = changed(participant=lambda row: row["participant"].replace("p3", "NA"))
+    assert analyse(rows).abilities[0] == analyse(ROWS).abilities[3] | {"participant": "NA"}
+    for unnamed in (ROWS[:1], ROWS[:12]):
+        rows = [row | {"participant": "NA"} for row in unnamed] + ROWS[len(unnamed) :]
+        with pytest.raises(InputError, match="--missing NA"):
+            analyse(rows)
+        assert analyse(rows, missing="NA").model["left_out"] == {"with no participant (NA)": len(unnamed)}
+
+
+def test_each_group_has_its_plain_figures_and_each_difference_its_size():
+    rows = changed(crossed(people=12), condition=lambda row: "ab"[number(row) > 5])
+    analysis = analyse(rows[1:])
+    scores = [[row["correctness"] for row in rows[1:] if number(row) == person] for person in range(6)]
+    means, trials = list(map(np.mean, scores)), np.concatenate(scores)
+    assert analysis.groups[1] == pytest.approx(
+        {"condition": "a", "participants": 6, "trials": 35, "mean": np.mean(means), "sd": np.std(means, ddof=1)}
+        | {"trial_mean": trials.mean(), "trial_sd": trials.std(ddof=1)}
+    )
+    [difference], spread = analysis.model["comparisons"], np.linalg.norm(list(analysis.model["random_sd"].values()))
+    assert difference["d"] == pytest.approx(difference["estimate"] / spread)
+    assert 0 < difference["d_low"] < difference["low"] / spread < difference["high"] / spread < difference["d_high"]
+
+
+def test_a_line_break_in_a_columns_name_hides_no_other(tmp_path):
+    rows = [{"How sure\nwere you?": 3, **row} for row in ROWS]
+    assert analyse(save(rows, tmp_path / "a.csv")).abilities == analyse(ROWS).abilities
+
+
+def test_too_many_rows_are_refused_before_one_is_read(tmp_path):
+    (tmp_path / "a.csv").write_text("participant,correctness\n" + "p,no number\n" * 500_001)
+    with pytest.raises(InputError, match="limit of 500,000 trials"):
+        analyse(tmp_path / "a.csv")
 
 
 def test_no_mean_is_given_for_attempts_that_a_visit_never_had():
@@ -242,8 +332,11 @@ def test_a_skewed_measure_is_pointed_out():
 
 
 def test_a_pupil_with_her_own_melodies_still_has_her_progress_shown():
-    own = [{"participant": "solo", "melody": "aria", "correctness": score} for score in (0.25, 0.75)]
-    analysis = analyse([row | {"started": "2026-03-01T10:00"} for row in ROWS + own])
+    own = [
+        {"participant": "solo", "melody": "aria", "correctness": score, "trial": round(4 * score)}
+        for score in (0.75, 0.25)
+    ]
+    analysis = analyse([{"started": "2026-03-01T10:00", "trial": 1} | row for row in ROWS + own])
     assert len(analysis.abilities) == 8 and "0.25 → 0.75" in analysis.html()
 
 
@@ -290,7 +383,12 @@ def test_a_second_run_replaces_only_its_own_files(tmp_path):
     (tmp_path / "figures/mine.svg").write_text("<svg/>")
     analyse(ROWS).write(tmp_path)
     assert not (tmp_path / "comparisons.csv").exists()
-    assert sorted(path.stem for path in (tmp_path / "figures").iterdir()) == ["abilities", "melodies", "mine"]
+    assert sorted(path.stem for path in (tmp_path / "figures").iterdir()) == [
+        "abilities",
+        "melodies",
+        "mine",
+        "residuals",
+    ]
     (tmp_path / "own").mkdir()
     (tmp_path / "own/items.csv").write_text("item,price\n")
     with pytest.raises(InputError, match="would be lost"):
