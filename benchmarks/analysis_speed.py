@@ -1,4 +1,4 @@
-"""`analyse` on 100,000 trials of 2,000 people and 500 melodies. The peer is R's lme4, which needs `Rscript`."""
+"""`analyse` on large studies. The peer is R's lme4, which needs `Rscript`."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -29,22 +29,42 @@ def main() -> None:
     sample = study(np.random.default_rng(0), PEOPLE, MELODIES, EACH, mean=0.85).sample
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        with (plain := folder / "plain.csv").open("wb") as file:
+        plain = folder / "plain.csv"
+        analyse = [sys.executable, "-m", "sungrecall", "analyse", "--out", str(folder / "out")]
+        for name, (header, rows) in _growing_studies():  # first, as a child's peak memory is at least its parent's
+            with plain.open("wb") as file:
+                write_csv(file, header, rows)
+            print("{}: {:.1f} s, {:.0f} MB".format(name, *_measure([*analyse, str(plain)])))
+        with plain.open("wb") as file:
             write_csv(file, ["participant", "melody", "correctness"], _cells(sample))
         _write_as_batch_does(sample, folder / "batch")
-        analyse = [sys.executable, "-m", "sungrecall", "analyse", "--out", str(folder / "out")]
         runs = {
             "Three columns, --measure correctness": [*analyse, str(plain), "--measure", "correctness"],
             "Three columns, with floor and ceiling": [*analyse, str(plain)],
             "All of batch's columns, and a million notes": [*analyse, str(folder / "batch")],
         }
         peer = None
-        if shutil.which("Rscript"):
+        if shutil.which("Rscript") and not subprocess.call(
+            ["Rscript", "-e", "library(lme4)"], stderr=subprocess.DEVNULL
+        ):
             peer, memory = _measure(["Rscript", "-e", LME4, str(plain)])
             print(f"lme4, with conditional variances: {peer:.1f} s, {memory:.0f} MB")
         for name, command in runs.items():
             seconds, memory = _measure(command)
             print(f"{name}: {seconds:.1f} s, {memory:.0f} MB" + (f", {seconds / peer:.2f} × lme4" if peer else ""))
+
+
+def _growing_studies() -> Iterator[tuple[str, tuple[list[str], Iterable[Sequence[float]]]]]:
+    """Each at a usual size, and at ten times that."""
+    chance, header = np.random.default_rng(0), ["participant", "melody", "correctness"]
+    for size in (490, 4900):
+        sample = study(chance, size, size, 12, mean=0.7).sample
+        yield f"{size:,} people and as many melodies, 12 trials each", (header, _cells(sample))
+    for people in (24, 240):
+        sample = study(chance, people, 24, 24, mean=0.7).sample
+        rows = ((*cells, *chance.integers(1, 13, 3).tolist()) for cells in _cells(sample))
+        name = f"{people} people and 24 melodies, in 12 conditions, 12 sessions and 12 attempts"
+        yield name, ([*header, "condition", "session", "attempt"], rows)
 
 
 def _cells(sample: Sample) -> Iterator[tuple[int, int, float]]:

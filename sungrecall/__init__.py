@@ -10,13 +10,13 @@ from sungrecall.version import __version__ as __version__
 if TYPE_CHECKING:
     from realtime.hearing.transcription import Transcription
     from scoring.errors import InputError
-    from scoring.operations import change_rhythm, inversion, retrograde, retrograde_inversion, transpose
     from scoring.profile import Profile
     from sungrecall.analysis.analysis import Analysis, analyse
     from sungrecall.api import Result, match_notes, melody, score, summarise_singer, synthesise, transcribe
     from sungrecall.live.events import Event
     from sungrecall.live.microphone import Microphone
     from sungrecall.live.take import Take
+    from sungrecall.operations import change_rhythm, inversion, retrograde, retrograde_inversion, transpose
     from sungrecall.report.sheet import engrave
     from sungrecall.trial.profiles import load_profile
 
@@ -55,7 +55,7 @@ _HOMES = {
     "load_profile": "sungrecall.trial.profiles",
     **dict.fromkeys(("Analysis", "analyse"), "sungrecall.analysis.analysis"),
     **dict.fromkeys(
-        ("change_rhythm", "inversion", "retrograde", "retrograde_inversion", "transpose"), "scoring.operations"
+        ("change_rhythm", "inversion", "retrograde", "retrograde_inversion", "transpose"), "sungrecall.operations"
     ),
 }
 """Where each name is defined that is not in `api.py`."""

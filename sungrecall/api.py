@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import soxr
@@ -15,10 +15,12 @@ from realtime.synth.stimuli import render
 from scoring.errors import InputError
 from scoring.measures.matching import NoteScores, note_scores
 from scoring.measures.singing import PitchErrors, error_summary, pitch_errors
-from scoring.notes import Measures, Notes, as_notes
+from scoring.notes import Contour, Measures, Notes, as_notes
 from scoring.profile import Profile, Rule
+from sungrecall.formats.tabular.in_memory import notes_in
 from sungrecall.report.viewable import ViewableResult
 from sungrecall.trial.declare import declare
+from sungrecall.trial.given import as_given
 from sungrecall.trial.hear import Recall, TranscribedTake, checked_rate, hear, hear_samples
 from sungrecall.trial.judge import score_trial
 from sungrecall.trial.model import read_any_target
@@ -28,14 +30,18 @@ from sungrecall.trial.saved import as_saved, upgraded
 from sungrecall.trial.settings import PLAYED, RECORDED, TRANSCRIBED
 
 NotesOrFile = str | Path | ArrayLike
+Content = bytes | IO[bytes] | IO[str]
 Result = ViewableResult
 
 
-def score(target: NotesOrFile, recall: Recall, profile: str | Path | Profile | None = None, **settings: Any) -> Result:
+def score(
+    target: NotesOrFile, recall: Recall | Content, profile: str | Path | Profile | None = None, **settings: Any
+) -> Result:
     """Score a recall against a target.
 
     `target` is a note, MIDI or notation file, a built-in name, inline notes or an (n, 3) matrix of onset, offset and
-    MIDI pitch. `recall` is a recording, pitch track or note file, a matrix, or what `transcribe` returned.
+    MIDI pitch. `recall` is a recording, pitch track or note file, a matrix, or what `transcribe` returned. A recording
+    may also be bytes, a file object or base64. A data frame is read by the names of its columns.
 
     docs/settings.md lists the `settings`, such as `transpose=-5`, `must_match="key"` or `allow_partial=True`. They and
     the `profile` overrule what a take was saved with.
@@ -46,15 +52,16 @@ def score(target: NotesOrFile, recall: Recall, profile: str | Path | Profile | N
     >>> [note["verdict"] for note in result.notes], result.octave_shift
     (['hit', 'hit', 'wrong_pitch', 'hit'], -1)
     """
-    trial = declare(target, {"profile": profile, **settings}, RECORDED, recall)
-    return Result.of(score_trial(trial, recall))
+    with as_given(recall) as sung:
+        trial = declare(target, {"profile": profile, **settings}, RECORDED, sung)
+        return Result.of(score_trial(trial, sung))
 
 
-def transcribe(audio: NotesOrFile, rate: int | None = None, **settings: Any) -> Transcription:
+def transcribe(audio: NotesOrFile | Content, rate: int | None = None, **settings: Any) -> Transcription:
     """The notes in a recording or pitch track. `np.asarray` of the result is an (n, 3) note matrix.
 
-    `audio` is a path, or samples shaped (frames,) or (frames, channels) with their `rate` in Hz. Speech,
-    instruments and noise are left out, and listed in `left_out`. `settings` are those of how a take is heard,
+    `audio` is a path, a file's content, or samples shaped (frames,) or (frames, channels) with their `rate` in Hz.
+    Speech, instruments and noise are left out, and listed in `left_out`. `settings` are those of how a take is heard,
     and `start` and `end`.
 
     >>> import numpy as np
@@ -64,14 +71,17 @@ def transcribe(audio: NotesOrFile, rate: int | None = None, **settings: Any) -> 
     >>> np.asarray(heard).round(1).tolist()
     [[0.5, 1.5, 57.0]]
     """
-    if not isinstance(audio, str | os.PathLike):
+    if rate is None:
+        with as_given(audio) as sung:
+            if not isinstance(sung, str | os.PathLike | Contour):
+                checked_rate(rate)
+            trial = declare(None, settings, TRANSCRIBED, sung)
+            heard = hear(trial, sung)
+    elif isinstance(audio, str | os.PathLike | bytes) or hasattr(audio, "read"):
+        raise InputError("A file has its own rate. Give `rate` only with samples.")
+    else:
         trial = declare(None, settings, TRANSCRIBED)
         heard = hear_samples(trial, audio, rate)
-    elif rate is None:
-        trial = declare(None, settings, TRANSCRIBED, audio)
-        heard = hear(trial, audio)
-    else:
-        raise InputError("A file has its own rate. Give `rate` only with samples.")
     return TranscribedTake(**vars(heard), saved=upgraded(as_saved(trial)))
 
 
@@ -89,10 +99,10 @@ def match_notes(target: ArrayLike, recall: ArrayLike, rule: Rule = "one-to-one",
     1.0
     """
     settings = load_profile("standard", matching=rule, **tolerances)
-    wanted = as_notes(target, "target")
+    wanted = as_notes(notes_in(target, "The target"), "target")
     if len(wanted) == 0:
         raise InputError("The target has no notes.")
-    return note_scores(wanted, as_notes(recall, "recall"), settings)
+    return note_scores(wanted, as_notes(notes_in(recall, "The recall"), "recall"), settings)
 
 
 def melody(source: NotesOrFile, *, columns: str | None = None, track: int | str | None = None) -> Notes:

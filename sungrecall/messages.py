@@ -5,8 +5,8 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
-CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-"""What a terminal would obey and not show, and the marks that reorder a line. Tabs and line ends are harmless."""
+CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+"""What a terminal would obey and not show, the marks that reorder a line, and a name's bytes that are not UTF-8."""
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, how much of it is done, and how much there is in all."""
 

@@ -38,7 +38,7 @@ def _read_folder(folder: Path, target: str, out: Path) -> Manifest:
     matched = os.path.isdir(target)  # noqa: PTH112 (a typed melody may be too long for Path to ask about)
     targets = [path for path in _files(Path(target), out) if path.suffix.lower() in TARGET_SUFFIXES] if matched else []
     if matched and not targets:
-        raise InputError(f"{target} holds no note, MIDI, MusicXML or ABC files.")
+        raise InputError(f"{target} holds no note, MIDI, MusicXML, ABC or kern files.")
     by_name: dict[Words, list[Path]] = defaultdict(list)
     for path in targets:
         by_name[_words(path.stem)].append(path)

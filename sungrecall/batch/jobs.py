@@ -59,7 +59,7 @@ def plan(manifest: Manifest, options: Given) -> Iterator[Job | str]:
         target, recall = manifest.target or row.get("target_file"), row.get("recall_file")
         if row.problem or not target or not recall:
             raise InputError(row.problem or f"The row names no {'recall' if target else 'target'}.")
-        path = manifest.locate(recall)
+        path = row.unpacked or manifest.locate(recall)
         check_file(path, MAX_AUDIO_BYTES)
         trial, digest = trial_for(row, None if row.has_saved_target else target, path), file_sha256(path)
         how_heard = {name: getattr(trial, name) for name in TRANSCRIBED}

@@ -56,6 +56,8 @@ def run_batch(
 ) -> Summary:
     if options.parquet:
         require_parquet()
+    if scheduler and any(row.unpacked for row in manifest.rows):
+        raise InputError("A cluster's workers can't see the recordings inside jsPsych's data. Leave out --scheduler.")
     planned: list[Job | str] = []
     for job in plan(manifest, options.settings):
         planned.append(job)
@@ -69,6 +71,7 @@ def run_batch(
         output.check(map(report_name, scorable if options.reports else ()))
         output.check(map(_track_name, scorable if options.pitch_tracks else ()))
         with output.alone([REPORTS, TRACKS]), open_store(out / PRIVATE) as store:
+            store.keep_only({job.heard_key for job in scorable}, {job.result_key for job in scorable})
             batch = _Batch(manifest, planned, output, options, store)
             batch.score(jobs or usable_cores(), scheduler, progress)
             return batch.write()

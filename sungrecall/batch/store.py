@@ -15,6 +15,7 @@ from sungrecall.formats import transcriptions
 SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS transcriptions (key TEXT PRIMARY KEY, described TEXT NOT NULL, frames BLOB);
 CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, key TEXT NOT NULL);
@@ -67,6 +68,17 @@ class Store:
         described, frames = transcriptions.encode(heard)
         packed = None if frames is None else zlib.compress(frames, QUICKLY)
         self._db.execute("REPLACE INTO transcriptions VALUES (?, ?, ?)", [key, described, packed])
+
+    def keep_only(self, heard_keys: set[str], result_keys: set[str]) -> None:
+        """Someone whose recordings were removed may have withdrawn, so no trace of theirs stays in the file."""
+        changes = self._db.total_changes
+        self._db.execute("BEGIN")
+        for table, kept in (("transcriptions", heard_keys), ("results", result_keys)):
+            gone = [row for row in self._db.execute(f"SELECT key FROM {table}").fetchall() if row[0] not in kept]
+            self._db.executemany(f"DELETE FROM {table} WHERE key = ?", gone)
+        self._db.execute("COMMIT")
+        if self._db.total_changes > changes:
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def files(self) -> dict[str, str]:
         """The optional files that runs have written, each with the key of its content."""

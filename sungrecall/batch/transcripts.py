@@ -1,6 +1,7 @@
 """Transcribes a list of recordings into a folder."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from scoring.errors import InputError
 from sungrecall.batch.processes import run_in_processes
 from sungrecall.formats.writers import CONTOUR_OPENING, CONTOUR_SUFFIX, NOTE_FORMATS, contour_file, note_file
 from sungrecall.messages import explain_failure
-from sungrecall.output import Output, begins_like
+from sungrecall.output import PRIVATE, Output, begins_like
 from sungrecall.report.left_out import explain_heard
 from sungrecall.trial.declare import Given, declare
 from sungrecall.trial.flags import flags_of
@@ -44,9 +45,12 @@ class Transcripts:
         """Each recording's transcript, once its files are written. A bad recording stops no other."""
         paths = list(dict.fromkeys(paths))
         with Output(self.out, "transcribe", _looks_ours, inputs=paths) as output:
-            output.check(self._names(paths))
+            names = self._names(paths)
+            with output.in_turn() if (self.out / PRIVATE).is_dir() else nullcontext():
+                output.check(names)
             load_tracker(declare(None, self.settings, TRANSCRIBED).tracker_choice)  # one download, and one message
-            self.out.mkdir(parents=True, exist_ok=True)
+            with output.in_turn():
+                output.delete_dead_drafts()
             jobs = min(jobs or min(usable_cores(), 1 + len(paths) // _FILES_WORTH_A_PROCESS), len(paths))
             made = map(self._make, paths) if jobs == 1 else run_in_processes(self._make, paths, _crashed, jobs)
             for transcript in made:
@@ -98,13 +102,13 @@ def _to_save_with_notes(trial: Trial, heard: Transcription) -> str | None:
 def _published(transcript: Transcript, output: Output) -> Transcript:
     """A recording's files are all written, or none is."""
     try:
-        for name, content in transcript.files.items():
-            output.write(name, content)
-        if transcript.json_name and not output.has(transcript.json_name):
-            output.retire(transcript.json_name)
-        output.publish()
+        with output.in_turn():
+            for name, content in transcript.files.items():
+                output.write(name, content)
+            if transcript.json_name and not output.has(transcript.json_name):
+                output.retire(transcript.json_name)
+            output.publish()
     except OSError as error:
-        output.discard()
         return Transcript(False, explain_failure(error))
     return transcript
 

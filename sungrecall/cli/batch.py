@@ -1,11 +1,13 @@
 """`sungrecall batch`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sungrecall.cli.options import JobsOption, Settings
+from sungrecall.cli.stopping import tidily_stopped
 from sungrecall.messages import tell
 from sungrecall.trial.settings import RECORDED
 
@@ -16,7 +18,7 @@ MANY_OPENINGS = 1 / 3
 
 def batch(
     source: Annotated[
-        Path, typer.Argument(help="A manifest with the columns target and recall, or a folder of recordings.")
+        Path, typer.Argument(help="A manifest with the columns target and recall, jsPsych's data, or a folder.")
     ],
     *,
     out: Annotated[Path, typer.Option(help="The folder for the tables. Run again with the same one to resume.")],
@@ -46,16 +48,15 @@ def batch(
 ) -> None:
     """Score a whole study into trials.csv and notes.csv. The exit status is 1 if any row failed."""
     from sungrecall.batch.folder import read_folder
-    from sungrecall.batch.manifest import read_manifest, warnings_of_ids, with_participant
+    from sungrecall.batch.manifest import open_manifest, warnings_of_ids, with_participant
     from sungrecall.batch.run import Options, run_batch
     from sungrecall.cli.terminal.progress import progress_bar
 
-    manifest = read_folder(source, target, out) if source.is_dir() else read_manifest(source, target)
-    if participant:
-        manifest = with_participant(manifest, participant)
+    opened = nullcontext(read_folder(source, target, out)) if source.is_dir() else open_manifest(source, target)
     options = Options(settings, reports, pitch_tracks, parquet)
     try:
-        with progress_bar() as progress:
+        with tidily_stopped(), opened as listed, progress_bar() as progress:
+            manifest = with_participant(listed, participant) if participant else listed
             summary = run_batch(manifest, out, options, jobs=jobs, scheduler=scheduler, progress=progress)
     except KeyboardInterrupt:
         tell("Stopped. Run the same command to carry on from here.")

@@ -8,7 +8,7 @@ import typer
 
 from scoring.errors import InputError
 from sungrecall.cli.options import InputOptions, OutputOption, Settings, TargetArgument
-from sungrecall.trial.settings import FED, PLAYED
+from sungrecall.trial.settings import PLAYED, REPLAYED
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def live(
     short: Shorthands,
     inputs: InputOptions,
     output: OutputOption = None,
-    settings: Annotated[Settings, PLAYED],
+    settings: Annotated[Settings, PLAYED | REPLAYED],
 ) -> None:
     """Hear a melody, sing it, and see each note judged as you go."""
     recording, stimulus = inputs.recording, settings.get("stimulus")
@@ -60,13 +60,16 @@ def live(
     from sungrecall.cli.terminal.attempts import ask_range, attempt_files, run_attempts
     from sungrecall.formats.quoting import printable
     from sungrecall.formats.targets import target_name
+    from sungrecall.live.replay import Replay
     from sungrecall.live.saving import name_in
     from sungrecall.live.vocal_range import parse_range, transposition_into
     from sungrecall.trial.declare import declare
 
     source = inputs.source(output)
-    route = PLAYED if source.plays_sound else FED | set(short.settings())
+    route = PLAYED if source.plays_sound else REPLAYED | set(short.settings())
     trial = declare(target, settings | short.settings(), route, recording)
+    if isinstance(source, Replay):
+        trial, source = source.aimed_at_the_singer(trial)
     singer, melody = singer and printable(singer), printable(target_name(target))
     trial = trial.changed(singer=singer or trial.singer, melody=melody)
     saves = attempt_files(name_in(save, singer, melody) if save and save.is_dir() else save, attempts)

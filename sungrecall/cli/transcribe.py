@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sungrecall.cli.options import JobsOption, Settings
+from sungrecall.cli.stopping import tidily_stopped
 from sungrecall.messages import tell
 from sungrecall.trial.settings import TRANSCRIBED
 
@@ -28,9 +29,10 @@ def transcribe(
 
     transcripts = Transcripts(out, tuple(formats or ["csv"]), confidence, pitch_track, settings)
     failed = 0
-    for transcript in transcripts.run(audio, jobs):
-        failed += not transcript.worked
-        tell(transcript.message if transcript.worked else f"Error: {transcript.message}")
+    with tidily_stopped():
+        for transcript in transcripts.run(audio, jobs):
+            failed += not transcript.worked
+            tell(transcript.message if transcript.worked else f"Error: {transcript.message}")
     if failed:
         if len(audio) > 1:
             tell(f"{failed} of {len(audio)} files failed.")

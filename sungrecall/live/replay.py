@@ -5,13 +5,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from realtime.audio.capture import SAMPLE_BYTES
 from realtime.audio.sources import PROMPT_PIECE, Stream
 from realtime.sound import Samples, Sound
-from sungrecall.formats.recordings.audio import Audio, open_audio
+from sungrecall.formats.recordings.audio import Audio, audio_tracks, open_audio
+from sungrecall.trial.hear import hear
+from sungrecall.trial.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,22 @@ class Replay:
 
     recording: Path
     fast: bool = False
+    track: int = 1
 
     plays_sound = False
 
+    def aimed_at_the_singer(self, trial: Trial) -> tuple[Trial, Self]:
+        """With the channel and the track that `score` would take. What is saved from here has only that track."""
+        tracks = [trial.audio_track] if trial.audio_track else audio_tracks(self.recording)
+        with open_audio(self.recording, track=tracks[0]) as audio:
+            is_plain = len(tracks) == 1 and (audio.decoder.channels == 1 or bool(trial.channel or trial.device))
+        found = {} if is_plain else hear(trial, self.recording).provenance
+        trial = trial.changed(channel=found.get("channel", trial.channel), audio_track=None)
+        return trial, replace(self, track=found.get("audio_track", tracks[0]))
+
     @contextmanager
     def open(self, sound: Sound | None = None, *, duplex: bool = False) -> Iterator[Stream]:
-        with open_audio(self.recording) as audio:
+        with open_audio(self.recording, track=self.track) as audio:
             yield _ReplayStream(audio, self.fast)
 
     def play(self, sound: Sound, stop: threading.Event) -> None:

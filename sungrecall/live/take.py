@@ -11,7 +11,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from realtime.audio.sources import PROMPT_PIECE
-from realtime.hearing.transcription import Heard, SungNote
+from realtime.hearing.transcriber import Transcriber
+from realtime.hearing.transcription import Heard, SungNote, Transcription
 from realtime.live_scorer import LiveScorer, Update
 from realtime.sound import Samples
 from realtime.synth.stimuli import BEATS
@@ -35,6 +36,7 @@ from sungrecall.live.events import (
 )
 from sungrecall.live.listener import Listener
 from sungrecall.report.viewable import ViewableResult
+from sungrecall.trial.channels import channel_of_the_singer
 from sungrecall.trial.declare import Target, declare
 from sungrecall.trial.flags import explain
 from sungrecall.trial.hear import as_block, checked_rate
@@ -135,6 +137,7 @@ class LiveTake:
             self._follow(block)
         self._judge(self._listener.flush())
         heard = self._listener.transcriber.transcription()
+        self._check_heard(heard)
         heard = replace(heard, provenance=heard.provenance | {"audio_sha256": audio_sha256})
         result = ViewableResult.of(judge(self._trial.with_flags(flags), heard))
         if result.attempt.notes or result.missed:
@@ -142,6 +145,9 @@ class LiveTake:
         self._events.append(PhaseBegan(self._listener.now, "done"))
         self._result, self.is_over = result, True
         return result
+
+    def _check_heard(self, heard: Transcription) -> None:
+        """For a source that may have more than the singer on its channels."""
 
     def _checked(self, samples: ArrayLike) -> Samples:
         if self._result is not None:
@@ -259,6 +265,23 @@ class Take(LiveTake):
 
     def __init__(self, target: Target, rate: int, profile: str | Path | Profile | None = None, **settings: Any) -> None:
         super().__init__(declare(target, {"profile": profile, **settings}, FED), checked_rate(rate))
+        self._each_channel: dict[int, Transcriber] = {}
+
+    def _follow(self, block: Samples) -> None:
+        if block.shape[1] > 1 and not self._trial.channel:
+            for channel, samples in enumerate(block.T, 1):
+                if channel not in self._each_channel:
+                    self._each_channel[channel] = Transcriber(self._rate, any_sound=self._trial.any_sound)
+                self._each_channel[channel].push(samples)
+        super()._follow(block)
+
+    def _check_heard(self, heard: Transcription) -> None:
+        """The verdicts followed the loudest channel, and can't be given again for another."""
+        for transcriber in self._each_channel.values():
+            transcriber.flush()
+        each = {channel: transcriber.transcription() for channel, transcriber in self._each_channel.items()}
+        if channel := channel_of_the_singer(each, heard, "The audio"):
+            raise InputError(f"The singer is on channel {channel}, and another is louder. Give channel={channel}.")
 
 
 def check_length(trial: Trial) -> None:

@@ -78,10 +78,25 @@ class Output:
                 raise InputError(
                     f"Another batch or export is writing to {self.folder}. Wait for it, or choose another --out."
                 ) from None
-            for subfolder in ("", *subfolders):
-                for draft in drafts_in(self.folder / subfolder, self._command):
-                    draft.unlink()
+            self.delete_dead_drafts(subfolders)
             yield
+
+    @contextmanager
+    def in_turn(self) -> Iterator[None]:
+        """For a command whose runs may share a folder: each drafts and publishes while the others wait."""
+        (self.folder / PRIVATE).mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / PRIVATE / f"{self._command}.lock"):
+            self._ledger.catch_up()
+            try:
+                yield
+            finally:
+                self.discard()
+
+    def delete_dead_drafts(self, subfolders: Iterable[str] = ()) -> None:
+        """Only while `alone` or `in_turn`, when any draft is that of a run that was killed."""
+        for subfolder in ("", *subfolders):
+            for draft in drafts_in(self.folder / subfolder, self._command):
+                draft.unlink()
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse, before the work begins, names that could not be written at its end."""

@@ -20,10 +20,21 @@ class Ledger:
     def __init__(self, folder: Path, command: str) -> None:
         self._path, self._command = folder / NAME, command
         self._digests: dict[str, set[str]] = {}
-        for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():
+        self._bytes_read = 0
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Read what other runs have added."""
+        if not self._path.is_file():
+            return
+        with self._path.open("rb") as file:
+            file.seek(self._bytes_read)
+            added = file.read()
+        self._bytes_read += max(added.rfind(b"\n"), 0)  # the last line may not be whole yet
+        for line in added.splitlines():
             with suppress(ValueError, TypeError):
                 author, name, digest = json.loads(line)
-                if author == command:
+                if author == self._command:
                     self._digests.setdefault(name, set()).add(digest)
 
     def digests(self, name: str) -> set[str]:

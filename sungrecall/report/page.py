@@ -48,7 +48,7 @@ def report_html(
     recording = unplayable = None
     if audio is not None and is_recording(audio):
         try:
-            recording = audio_address(audio, result.trial.start, result.trial.end)
+            recording = audio_address(audio, result)
         except InputError as error:
             unplayable = str(error)
     flags, faults = cautions(result), [explain(flag) for flag in technical_faults(result.flags)]

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scoring.errors import InputError
 from sungrecall.formats.matrix import as_melody
 from sungrecall.formats.notation.written import Symbol
+from sungrecall.formats.tabular.in_memory import notes_in
 from sungrecall.formats.targets import read_melody
 from sungrecall.report.scene import NOT_SCORED, QUIET, Layout, Sung, drawn_notes, shown_target, symbol
 from sungrecall.report.staves.columns import Glyph, Head, SetBar, glyphs_of, set_bars, shown_measures
@@ -38,7 +39,7 @@ def engrave(target: str | Path | ArrayLike, recall: ArrayLike) -> str:
     >>> sungrecall.engrave(lick, sungrecall.inversion(lick)).count('class="notehead"')
     14
     """
-    score, below = complete_score(*read_melody(target)), as_melody(recall, "The recall")
+    score, below = complete_score(*read_melody(target)), as_melody(notes_in(recall, "The recall"), "The recall")
     pitches = np.rint(below[:, 2]).astype(int).tolist()
     key = key_of(pitches)
     heads = [

@@ -20,8 +20,12 @@ AddRow = Callable[[Sequence[Any]], None]
 
 
 def guard(text: str) -> str:
-    """Text that a spreadsheet would run gets a leading apostrophe. Signed numbers stay numbers."""
-    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+    """Text that a spreadsheet would run gets a leading apostrophe. Signed numbers stay numbers.
+
+    So does text that already looks guarded, or it would be read back as another.
+    """
+    bare = text.lstrip("'")
+    return f"'{text}" if FORMULA.match(bare) and not NUMBER.fullmatch(bare) else text
 
 
 def unguard(text: str) -> str:
@@ -65,7 +69,7 @@ def _text(value: Any) -> str:
             return json.dumps(value, ensure_ascii=False, sort_keys=True)
         case list() | tuple():
             return ";".join(map(str, value))
-    return str(value)
+    return str(value).encode(errors="backslashreplace").decode()  # a file's name may not be UTF-8
 
 
 def _csv_table(file: BinaryIO, header: Sequence[str]) -> AddRow:

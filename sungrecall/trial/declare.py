@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
+from scoring.notes import Contour
 from scoring.profile import Profile
 from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.kinds import is_recording
 from sungrecall.formats.notation.written import Melody
-from sungrecall.formats.recalls import MIDI_SUFFIXES, MUSICXML_SUFFIXES
+from sungrecall.formats.recalls import SCORE_SUFFIXES
 from sungrecall.formats.targets import names_file
 from sungrecall.messages import did_you_mean
 from sungrecall.trial.hear import Recall, TranscribedTake
@@ -30,7 +31,7 @@ from sungrecall.trial.trial import Trial, checked_trial
 Target = str | Path | ArrayLike | Melody
 Given = Mapping[str, Any]
 """Settings by name. One that is None has not been given."""
-ONLY_FOR_AUDIO = ("channel", "backing")
+ONLY_FOR_AUDIO = ("channel", "audio_track", "backing")
 NOT_TRANSPOSABLE = "A recorded stimulus can't be transposed. Record it in the new key."
 
 
@@ -112,11 +113,7 @@ def _check_order(target: Target, recall: Recall | None) -> None:
     """A recording may be the target, but before a written melody it is far more likely in the wrong place."""
     if not isinstance(target, str | os.PathLike) or not isinstance(recall, str | os.PathLike):
         return
-    is_written = not names_file(str(recall)) or Path(recall).suffix.lower() in {
-        *MIDI_SUFFIXES,
-        *MUSICXML_SUFFIXES,
-        ".abc",
-    }
+    is_written = not names_file(str(recall)) or Path(recall).suffix.lower() in SCORE_SUFFIXES
     if is_written and names_file(str(target)) and is_recording(Path(target)):
         raise InputError(f"{target} is a recording and {recall} is not, but the target comes before the recall.")
 
@@ -124,7 +121,7 @@ def _check_order(target: Target, recall: Recall | None) -> None:
 def _is_past_hearing(recall: Recall | None) -> bool:
     if isinstance(recall, str | os.PathLike):
         return Path(recall).is_file() and not is_recording(Path(recall))
-    return isinstance(recall, Transcription | np.ndarray | list | tuple)
+    return isinstance(recall, Transcription | Contour | np.ndarray | list | tuple)
 
 
 def _with_distractor(trial: Trial) -> Trial:

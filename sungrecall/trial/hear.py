@@ -2,8 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +22,15 @@ from sungrecall.formats.digests import file_sha256
 from sungrecall.formats.errors import TrackChoiceError
 from sungrecall.formats.limits import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from sungrecall.formats.recalls import read_recall
-from sungrecall.formats.recordings.audio import can_decode, check_span, open_audio
+from sungrecall.formats.recordings.audio import audio_tracks, can_decode, check_span, open_audio
+from sungrecall.trial.channels import ChannelLikeness, channel_of_the_singer, places_of_the_singer
 from sungrecall.trial.known_sounds import without_known_sounds
 from sungrecall.trial.trial import Trial
 
 BLOCK_FRAMES = 65_536
 """Samples are converted in blocks, so that a long array is never held twice."""
 
-Recall = str | Path | ArrayLike | Transcription
+Recall = str | Path | ArrayLike | Contour | Transcription
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,8 @@ def hear(trial: Trial, recall: Recall) -> Transcription:
         if trial.any_sound and recall.left_out:
             raise InputError("This transcription has already left sounds out. Give any_sound=True to `transcribe`.")
         return _cut(replace(recall, notes=as_notes(recall.notes, "recall")), "The recall", start, end)
+    if isinstance(recall, Contour):
+        return _with_origin(_hear_contour(recall, "The recall", start, end), start, end)
     if not isinstance(recall, str | os.PathLike):
         return _cut(Transcription(as_notes(recall, "recall")), "The recall", start, end)
 
@@ -52,13 +57,7 @@ def hear(trial: Trial, recall: Recall) -> Transcription:
     digest = file_sha256(path)
     if isinstance(found, np.ndarray):
         return _cut(Transcription(found, provenance={"audio_sha256": digest}), path, start, end)
-    if found is None:
-        with open_audio(path, start=start, end=end) as audio:
-            heard = _transcribed(trial, audio.blocks(), audio.rate)
-        heard = replace(heard, flags=(*audio.flags, *heard.flags))
-    else:
-        check_span(path, start or 0, end, found.time[-1] if start else np.inf)
-        heard = transcribe_contour(_cut_contour(found, start, end))
+    heard = _hear_recording(trial, path) if found is None else _hear_contour(found, path, start, end)
     return _with_origin(heard, start, end, audio_sha256=digest)
 
 
@@ -67,14 +66,56 @@ def hear_samples(trial: Trial, audio: ArrayLike, rate: int | None) -> Transcript
     rate, samples, start, end = checked_rate(rate), _checked_samples(audio), trial.start, trial.end
     check_span("The audio", start or 0, end, len(samples) / rate)
     cut = samples[round((start or 0) * rate) : None if end is None else round(end * rate)]
-    blocks = (as_block(cut[first : first + BLOCK_FRAMES]) for first in range(0, len(cut), BLOCK_FRAMES))
+
+    def blocks() -> Iterator[Samples]:
+        return (as_block(cut[first : first + BLOCK_FRAMES]) for first in range(0, len(cut), BLOCK_FRAMES))
+
     digest = hashlib.sha256(np.ascontiguousarray(samples).data).hexdigest()
-    return _with_origin(_transcribed(trial, blocks, rate), start, end, audio_sha256=digest)
+    return _with_origin(_hear_singer(trial, blocks, rate, "The audio"), start, end, audio_sha256=digest)
 
 
-def _transcribed(trial: Trial, blocks: Iterable[Samples], rate: int) -> Transcription:
-    singer = (singers_channel(trial, block) for block in without_known_sounds(trial, rate, blocks))
-    return transcribe_blocks(singer, rate, trial.tracker_choice, any_sound=trial.any_sound)
+def _hear_contour(contour: Contour, source: object, start: float | None, end: float | None) -> Transcription:
+    check_span(source, start or 0, end, contour.time[-1] if start else np.inf)
+    return transcribe_contour(_cut_contour(contour, start, end))
+
+
+def _hear_recording(trial: Trial, path: Path) -> Transcription:
+    tracks = [trial.audio_track] if trial.audio_track else audio_tracks(path)
+    heard = {track: _hear_track(trial, path, track) for track in tracks}
+    if tracks in ([1], [trial.audio_track]):
+        return heard[tracks[0]]
+    track = [*places_of_the_singer(heard, "audio_track", path), *tracks][0]
+    return replace(heard[track], provenance=heard[track].provenance | {"audio_track": track})
+
+
+def _hear_track(trial: Trial, path: Path, track: int) -> Transcription:
+    reopen = partial(open_audio, path, start=trial.start, end=trial.end, track=track)
+
+    def again() -> Iterator[Samples]:
+        with reopen() as audio:
+            yield from audio.blocks()
+
+    with reopen() as audio:
+        readings = chain([audio.blocks()], iter(again, None))  # the first one finds the file's flags
+        heard = _hear_singer(trial, partial(next, readings), audio.rate, path)
+    return replace(heard, flags=(*audio.flags, *heard.flags))
+
+
+def _hear_singer(trial: Trial, read: Callable[[], Iterator[Samples]], rate: int, source: object) -> Transcription:
+    """If the channels differ, each is `read` and heard by itself. A take from a device was sung to the loudest."""
+
+    def transcribed(choose: Callable[[Samples], Samples]) -> Transcription:
+        blocks = map(choose, without_known_sounds(trial, rate, read()))
+        return transcribe_blocks(blocks, rate, trial.tracker_choice, any_sound=trial.any_sound)
+
+    if trial.channel or trial.device:
+        return transcribed(partial(singers_channel, trial))
+    likeness = ChannelLikeness(rate)
+    loudest = transcribed(likeness.push)
+    heard = {each: transcribed(partial(singers_channel, trial.changed(channel=each))) for each in likeness.rivals()}
+    if channel := channel_of_the_singer(heard, loudest, source):
+        return replace(heard[channel], provenance=heard[channel].provenance | {"channel": channel})
+    return loudest
 
 
 def singers_channel(trial: Trial, block: Samples) -> Samples:

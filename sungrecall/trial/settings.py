@@ -96,13 +96,21 @@ class Hearing(SettingsGroup):
     """How it is heard"""
 
     channel: int | None = Field(
-        default=None, ge=1, description="The channel that has the singer, counted from 1. By default, the loudest."
+        default=None, ge=1, description="The channel that has the singer, counted from 1, if more than one has singing."
     )
     any_sound: bool = Field(
         default=False, description="Keep every pitched sound, and not only singing: for a recall that is played."
     )
     tracker: str = Field(default="sungrecall", description="The pitch tracker: sungrecall, swiftf0, crepe or pyin.")
     crepe_size: str = Field(default="tiny", description="tiny, small, medium, large or full.")
+
+
+class TrackOfAFile(SettingsGroup):
+    """How it is heard"""
+
+    audio_track: int | None = Field(
+        default=None, ge=1, description="A video's audio track that has the singer, counted from 1."
+    )
 
 
 class Playing(SettingsGroup):
@@ -151,7 +159,7 @@ class Reading(SettingsGroup):
     )
 
 
-GROUPS = (Kind, Accompaniment, Request, ProfileChoice, ProfileChanges, Playing, Ending, Hearing, Reading)
+GROUPS = (Kind, Accompaniment, Request, ProfileChoice, ProfileChanges, Playing, Ending, Hearing, TrackOfAFile, Reading)
 SETTINGS = {name: field for group in GROUPS for name, field in group.model_fields.items()}
 SHORT_NAMES = {"allow_partial": "partial", "target_track": "track"}
 """Which options have too."""
@@ -166,9 +174,10 @@ def names_in(*groups: type[SettingsGroup]) -> frozenset[str]:
 # What each route can honour.
 Route = frozenset[str]
 RECORDED: Route = names_in(*GROUPS) - names_in(Playing, Ending)
-PLAYED: Route = names_in(*GROUPS) - {"start", "end"}
+PLAYED: Route = names_in(*GROUPS) - {"start", "end", "audio_track"}
 FED: Route = PLAYED - names_in(Playing)
-TRANSCRIBED: Route = names_in(Accompaniment, Hearing, Reading) - {"target_track"} | {"stimulus"}
+REPLAYED: Route = FED | {"audio_track"}
+TRANSCRIBED: Route = names_in(Accompaniment, Hearing, TrackOfAFile, Reading) - {"target_track"} | {"stimulus"}
 
 
 def alternatives(annotation: Any) -> list[Any]:

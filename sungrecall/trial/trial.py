@@ -37,6 +37,7 @@ from sungrecall.trial.settings import (
     ProfileChanges,
     Reading,
     Request,
+    TrackOfAFile,
     names_in,
 )
 
@@ -47,7 +48,7 @@ WHO_AND_WHEN = frozenset({"singer", "started", "melody"})
 ALWAYS_STATED = {"mode", "transpose", "latency", "lead_in", "device"}
 
 
-class Trial(Kind, Accompaniment, Request, ProfileChanges, Playing, Ending, Hearing, Reading):
+class Trial(Kind, Accompaniment, Request, ProfileChanges, Playing, Ending, Hearing, TrackOfAFile, Reading):
     """Its settings, with the target and the profile that they name, and what was learnt in playing and recording it."""
 
     model_config = ConfigDict(arbitrary_types_allowed=True)

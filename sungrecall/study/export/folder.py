@@ -71,11 +71,19 @@ class _ExportedTake:
     columns: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class _Wanted:
+    audio: bool
+    by_attempt: bool
+    participant: int | None
+
+
 def export_folder(
     folder: DataFolder,
     out: Path,
     *,
     audio: bool = True,
+    by_attempt: bool = False,
     participant: int | None = None,
     progress: Progress | None = None,
 ) -> Tally:
@@ -92,7 +100,9 @@ def export_folder(
         output.check(["manifest.csv"] if audio else [])
         try:
             with output.alone(["audio", "targets", "stimuli"]):
-                while (tally := _try_export(folder, output, earlier, audio, participant, progress)) is None:
+                while (
+                    tally := _try_export(folder, output, earlier, _Wanted(audio, by_attempt, participant), progress)
+                ) is None:
                     output.discard()
         except sqlite3.DatabaseError as error:
             raise InputError(f"{folder.database} can't be read, or copied to the temporary folder: {error}.") from None
@@ -101,20 +111,22 @@ def export_folder(
 
 
 def _try_export(
-    folder: DataFolder, output: Output, earlier: EarlierExport, audio: bool, only: int | None, progress: Progress | None
+    folder: DataFolder, output: Output, earlier: EarlierExport, wanted: _Wanted, progress: Progress | None
 ) -> Tally | None:
     """None if a session was deleted before the end."""
     with folder.snapshot() as db:
         plans = stored_plans(db)
-        sessions = [session for session in admitted_sessions(db, plans) if only in (None, session.participant)]
+        sessions = [
+            session for session in admitted_sessions(db, plans) if wanted.participant in (None, session.participant)
+        ]
 
         def someone_withdrew() -> bool:
             with folder.reading() as present:
                 return not {session.id for session in sessions} <= {session.id for session in all_sessions(present)}
 
         try:
-            _bring_to_one_judging(folder, db, plans, only, progress)
-            tally = _draft(folder, db, sessions, plans, output, audio)
+            _bring_to_one_judging(folder, db, plans, wanted.participant, progress)
+            tally = _draft(folder, db, sessions, plans, output, wanted)
         except (InputError, FileNotFoundError):
             if someone_withdrew():
                 return None
@@ -147,9 +159,16 @@ def _bring_to_one_judging(
 
 
 def _draft(
-    folder: DataFolder, db: Database, sessions: list[Session], plans: dict[int, StudyPlan], output: Output, audio: bool
+    folder: DataFolder,
+    db: Database,
+    sessions: list[Session],
+    plans: dict[int, StudyPlan],
+    output: Output,
+    wanted: _Wanted,
 ) -> Tally:
-    rows = list(_rows(db, sessions, plans))
+    rows, audio = list(_rows(db, sessions, plans)), wanted.audio
+    if wanted.by_attempt:
+        rows = _one_for_each_attempt(rows)
     output.write(EXPORT_MARKER, json.dumps({"format_version": 1, "version": __version__, "exported": now()}) + "\n")
     for number, plan in plans.items():
         output.write(f"study-{number}.toml", plan.text)
@@ -186,6 +205,14 @@ def _rows(db: Database, sessions: list[Session], plans: dict[int, StudyPlan]) ->
                     *(db.execute(PLACE_IN_CHAIN, [take.id]).fetchone() or [None] * 3),
                 ]
                 yield _ExportedTake(take, trial, session, dict(zip(COLUMNS, values, strict=True)))
+
+
+def _one_for_each_attempt(rows: list[_ExportedTake]) -> list[_ExportedTake]:
+    """The take that counted or, if all were spoiled, the last."""
+    by_merit = sorted(rows, key=lambda row: row.take.status == "done")
+    kept = {(row.session.id, row.take.block, row.take.trial, row.take.attempt): row.take.id for row in by_merit}
+    numbers = set(kept.values())
+    return [row for row in rows if row.take.id in numbers]
 
 
 def _trial(db: Database, row: _ExportedTake) -> TrialRow:

@@ -5,8 +5,8 @@ from itertools import islice
 from pathlib import Path
 
 from scoring.errors import InputError
+from sungrecall.analysis.cells import label_in, number_in
 from sungrecall.analysis.model.adaptive import ItemParameters
-from sungrecall.analysis.table import label_in, number_in
 from sungrecall.formats.tabular.records import read_records
 from sungrecall.study.melodies.entries import read_one
 from sungrecall.study.melodies.melody import StudyMelody

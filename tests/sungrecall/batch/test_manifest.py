@@ -19,6 +19,10 @@ CLEAN = "Näme,target,recall\nZoë,C4 D4,a b.wav\n"
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";"),
+        '"Näme" "target" "recall"\n"7" "Zoë" "C4 D4" "a b.wav"',
+        '"Näme","target","recall"\n"1","Zoë","C4 D4","a b.wav"',
+        CLEAN.replace("\n", '\n"Your\nname?",b,c\n"{""ImportId"":""QID1""}",,\n', 1),
+        CLEAN + "Zoë,,\n",
         CLEAN.replace(",", "\t"),
         "Pilot study: target and recall\n\n" + CLEAN.replace("\n", ",,\n,,,,\n"),
         '"Näme", " Target ", RECALL\nZoë , "C4 D4", a b.wav',
@@ -33,8 +37,8 @@ def test_a_manifest_as_people_save_it(tmp_path, text):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (CLEAN.encode("cp1252"), "not UTF-8"),
-        (b"PK\3\4\0\0", "not UTF-8"),
+        (CLEAN.encode("cp1252"), "older Windows or Mac encoding. In Excel, save it as"),
+        (b"PK\3\4\0\0", "a workbook or another zip archive"),
         (b"target,recall\n", "no rows"),
         (b"target,recall,Recall\na,b,c\n", "recall appears twice"),
         (b"target,recall\nC4,D4,a.wav\n", "line 2 has 3 cells"),

@@ -1,6 +1,7 @@
 """One trial, spelt five ways and sent down every route, has one result."""
 
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -273,9 +274,9 @@ def test_each_option_and_key_of_a_study_has_its_settings_name_and_default(tmp_pa
     [({"channel": 2, "singer": "Ada"}, 6), ({"channels": 2, "start": 9, "end": 12, "stimulus": "tune_a"}, None)],
 )
 def test_a_json_file_counts_if_it_is_ours_and_not_if_it_is_another_programs(two_voices, typed, correct_notes):
-    plain = sungrecall.score(TUNE, two_voices).correct_notes
     two_voices.with_suffix(".json").write_text(json.dumps(typed))
-    assert sungrecall.score(TUNE, two_voices).correct_notes == (correct_notes or plain)
+    with nullcontext() if correct_notes else pytest.raises(InputError, match="different singing"):
+        assert sungrecall.score(TUNE, two_voices).correct_notes == correct_notes
 
 
 def test_a_channel_that_the_device_lacks_is_named_before_anything_is_saved(two_voices, tmp_path):

@@ -53,6 +53,9 @@ def test_batch_gives_the_stored_scores_for_the_exported_audio(lab, tmp_path):
         ("recall", "2", "done"),
         ("sing_along", "1", "done"),
     ]
+    run("export", kiosk.folder.path, "--out", tmp_path / "attempts", "--by-attempt", "--no-audio")
+    counted = [row["take"] for row in stored if row["status"] == "done"]
+    assert [row["take"] for row in read(tmp_path / "attempts/trials.csv")] == counted
     assert float(stored[3]["transpose"]) in (-8, -9)
     assert abs(float(stored[0]["long_note_error"])) < 10
     for first, second in zip(stored, again, strict=True):
