@@ -77,7 +77,10 @@ class Mute:
 
     def _unexplained(self, windows: Samples) -> list[float]:
         """For each step, the power that the echo can't have left, against the most that distortion could add."""
-        rest, echo, played = np.square(np.abs(fft.rfft(windows * self._window)[..., _BINS]))
+        spectra = fft.rfft(windows * self._window)[..., _BINS]
+        rest, echo, played = np.square(np.abs(spectra))
+        heard = np.square(np.abs(spectra[0] + spectra[1]))
+        rest = np.minimum(rest, heard)  # an echo that was predicted and never came is no singer
         self._echo = _ring_on(echo, self._echo, _ECHO_KEPT)
         whole = self._strictness * echo.sum(axis=1)
         if self._sung_over:
