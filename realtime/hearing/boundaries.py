@@ -16,7 +16,7 @@ DESIGN = Architecture(
 # These are our own choices.
 ONSET_THRESHOLD = 0.43
 SHORTEST_NOTE = 0.05
-_FADED = 0.45  # a note ends where the sounding curve falls through this
+_FADED = 0.48  # a note ends where the sounding curve falls through this
 _LEAST_HELD = 0.04  # the curve may take this long to rise after an onset
 _CLOSEST_ONSETS = 0.075  # of two that are closer, the stronger counts
 _FADE_IN_FRAMES = 6  # a note that sounds this long begins without an onset

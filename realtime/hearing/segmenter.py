@@ -16,6 +16,7 @@ from scoring.notes import Floats
 
 # These are our own choices.
 _LOWEST_PITCH = 32.0  # 52 Hz, a semitone under A1
+_MAINS_PITCH, _MAINS_REACH = 34.51, 0.1
 _LEAST_PITCHED = 0.25  # a span over which the tracker's mean confidence is lower is no note
 _LEAST_CUT_OFF = 0.12  # seconds; of a note that the recording cuts off sooner, only the scoop was heard
 _STEADY = 1.3  # semitones from the note's pitch
@@ -118,11 +119,16 @@ class Segmenter:
         sounding = self.curves.rows[frames, 1]
         weights = _weights(confidence) * sounding
         centre = centre_pitch(pitch, weights, _since(span.onset, frames), offset - span.onset)
-        if centre < _LOWEST_PITCH:
+        if centre < _LOWEST_PITCH or _is_mains_hum(pitch):
             return None
         clarity = np.mean((np.abs(fold(pitch, centre) - centre) < _STEADY) * confidence * sounding)
         trust = np.sqrt(clarity * np.clip(span.strength / _FULL_ONSET, _FADED_IN_TRUST, 1))
         return _note(span.onset, offset, centre, float(trust), final=True)
+
+
+def _is_mains_hum(pitch: Floats) -> bool:
+    """No bass stays as close to 60 Hz."""
+    return bool(np.median(np.abs(pitch - _MAINS_PITCH)) < _MAINS_REACH)
 
 
 def _weights(confidence: Floats) -> Floats:

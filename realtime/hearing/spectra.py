@@ -23,7 +23,7 @@ TAPER = np.hanning(WINDOW + 2)[1:-1].astype(np.float32)
 _SHORT_TAPER = np.hanning(512 + 2)[1:-1].astype(np.float32)  # the bands need quickness more than detail
 _MEL_KNEE_HZ = 700
 _BANDS_FROM_HZ, _BANDS_TO_HZ = 60, 6500
-_QUIETEST_DB = -90.0
+_QUIETEST_DB = -105.0  # under the dither of 16 bits
 _PEAK_DECAY_DB = 0.02  # for each frame, so a loud sound is forgotten at 1.25 dB a second
 
 
