@@ -33,7 +33,7 @@ EVEN_ODDS = 0.5
 """Passes and fails each get this share of the jury's weight, which makes it the even-handed threshold too."""
 LEAST_WEIGHT = 0.5
 """So that every mistake lowers `overall`, even one that these graders never met."""
-PLANTED_WEIGHT = 0.28
+PLANTED_WEIGHT = 0.3
 """What all the planted takes count for, as a share of what the real fails do."""
 SPREAD = 0.12
 """About what each mistake's standard deviation is in real takes: the unit in which weights are shrunk."""

@@ -72,7 +72,7 @@ def errors_in_own_key(target: Notes, diagnosis: Diagnosis) -> Floats:
 
 def uneven_gaps(wanted: Notes, sung: Notes) -> float:
     """The root mean square of the log of each sung gap between onsets over its expected length."""
-    wanted_gaps, sung_gaps = np.diff(wanted[:, ONSET]), np.diff(sung[:, ONSET])
+    wanted_gaps, sung_gaps = np.diff(wanted[:, ONSET]), np.diff(sung[:, ONSET]).clip(0)  # typed notes may overlap
     if not len(wanted_gaps):
         return 0
     tempo = median(np.maximum(sung_gaps, _SLACK) / np.maximum(wanted_gaps, _SLACK))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 # What a path through the alignment pays for
 EXTRA_NOTE = 2.15
-MISSED_NOTE = 1.8
+MISSED_NOTE = 1.7
 LATE_START, EARLY_STOP = 3.0, 2.0  # about the most that the notes before and after the attempt can cost
 JUMP, JUMP_PER_NOTE = 3.0, 0.5
 TEMPO_CHANGE = 0.8
@@ -16,7 +16,7 @@ TEMPO_CHANGE = 0.8
 IN_KEY = 6.0
 RIGHT_INTERVAL = 1.5  # from the note before, which was out of key
 OCTAVE_OFF = 0.5
-ANY_PITCH = 0.18
+ANY_PITCH = 0.22
 PITCH_WIDTH = 0.55  # semitones off, at which each of these has fallen to a quarter
 WRITTEN_KEY = 0.6  # the gain for starting in the key that was played
 
@@ -45,7 +45,7 @@ class JoinWeights:
 
 PIECE = JoinWeights(0.5, -1.5, -0.55, 3, -19, same_pitch=2.5, most_forgiven=0.8)
 """A heard note that is a scoop, a scrap or the rest of its neighbour."""
-SLUR = JoinWeights(0.5, -3.8, -0.15, 12, -5, same_pitch=7, most_forgiven=0.6)
+SLUR = JoinWeights(0.5, -3.8, -0.15, 12, -5, same_pitch=7, most_forgiven=0.7)
 """A target note that was sung, but heard as one with its neighbour."""
 LEADS_IN = 10.0
 """For a piece, per second by which it brings the next note's onset nearer to where that was due."""
