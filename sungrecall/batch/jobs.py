@@ -33,6 +33,7 @@ class Job:
     recall_sha256: str
     trial: Trial
     heard_key: str
+    """The recording's hash, a space, and a hash of how it is heard."""
     result_key: str
 
     def report_key(self, page: object) -> str:
@@ -65,7 +66,7 @@ def plan(manifest: Manifest, options: Given) -> Iterator[Job | str]:
         how_heard = {name: getattr(trial, name) for name in TRANSCRIBED}
         if trial.recordings:
             how_heard["taken_out"] = sorted(trial.recordings), trial.stimulus_sha256, trial.backing_sha256, trial.mode
-        heard_key = _key(program_digest("hearing"), digest, path.suffix, how_heard, trial.tracker_choice)
+        heard_key = f"{digest} {_key(program_digest('hearing'), path.suffix, how_heard, trial.tracker_choice)}"
         result_key = _key(program_digest("scoring"), heard_key, trial.model_dump(exclude=set(WHO_AND_WHEN)))
         target_name = manifest.locate(target).name if names_file(target) else target
         name = f"{number:05d}-{re.sub(r'[^A-Za-z0-9_-]+', '_', path.stem)[:80]}"

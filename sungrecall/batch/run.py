@@ -71,7 +71,7 @@ def run_batch(
         output.check(map(report_name, scorable if options.reports else ()))
         output.check(map(_track_name, scorable if options.pitch_tracks else ()))
         with output.alone([REPORTS, TRACKS]), open_store(out / PRIVATE) as store:
-            store.keep_only({job.heard_key for job in scorable}, {job.result_key for job in scorable})
+            store.keep_only({job.recall_sha256 for job in scorable}, {job.result_key for job in scorable})
             batch = _Batch(manifest, planned, output, options, store)
             batch.score(jobs or usable_cores(), scheduler, progress)
             return batch.write()

@@ -69,12 +69,13 @@ class Store:
         packed = None if frames is None else zlib.compress(frames, QUICKLY)
         self._db.execute("REPLACE INTO transcriptions VALUES (?, ?, ?)", [key, described, packed])
 
-    def keep_only(self, heard_keys: set[str], result_keys: set[str]) -> None:
+    def keep_only(self, recording_hashes: set[str], result_keys: set[str]) -> None:
         """Someone whose recordings were removed may have withdrawn, so no trace of theirs stays in the file."""
         changes = self._db.total_changes
         self._db.execute("BEGIN")
-        for table, kept in (("transcriptions", heard_keys), ("results", result_keys)):
-            gone = [row for row in self._db.execute(f"SELECT key FROM {table}").fetchall() if row[0] not in kept]
+        for table, kept in (("transcriptions", recording_hashes), ("results", result_keys)):
+            keys = self._db.execute(f"SELECT key FROM {table}").fetchall()
+            gone = [(key,) for (key,) in keys if key.split()[0] not in kept]
             self._db.executemany(f"DELETE FROM {table} WHERE key = ?", gone)
         self._db.execute("COMMIT")
         if self._db.total_changes > changes:

@@ -84,7 +84,8 @@ class Output:
     @contextmanager
     def in_turn(self) -> Iterator[None]:
         """For a command whose runs may share a folder: each drafts and publishes while the others wait."""
-        (self.folder / PRIVATE).mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / PRIVATE).mkdir(exist_ok=True)
         with FileLock(self.folder / PRIVATE / f"{self._command}.lock"):
             self._ledger.catch_up()
             try:

@@ -90,7 +90,7 @@ def test_the_transcribe_folder_is_read_back_and_written_again(stored):
     for written in (notes, track):
         assert sungrecall.score(SIX_NOTES, written, from_note=2, to_note=4).correct_notes == 3
     command("transcribe", stored / "lessons/range.wav", "--out", stored / "transcribe", "--pitch-track")
-    assert not [path for path in (stored / "transcribe").iterdir() if path.is_dir()]
+    assert [path.name for path in (stored / "transcribe").iterdir() if path.is_dir()] == [".sungrecall"]
 
 
 @pytest.mark.parametrize("name", ["profile/lab.toml", "profile/teacher.toml", "export/profile-1.toml"])

@@ -104,7 +104,7 @@ def test_notes_may_come_in_any_order():
     [
         ([[0, 1]], {}, "shape"),
         ([[0, 1, 60], [1, 2]], {}, "three numbers"),
-        ([[0, 1, 60], [1, 2, np.nan]], {}, "Note 2 of the recall has a missing"),
+        ([[0, 1, 60], [np.nan, 2, 62]], {}, "Note 2 of the recall has a missing"),
         ([[0, 1, 440]], {}, "Hz"),
         ([[2, 0.5, 60]], {}, "ends before it starts"),
         ("absent.wav", {}, "does not exist"),

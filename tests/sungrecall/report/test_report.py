@@ -99,7 +99,7 @@ def test_correctness_leads_and_can_be_checked_from_the_legend():
     assert legend(page) == {"Right": 11, "Wrong pitch": 1, "Late": 1, "Extra": 1, "Missed": 1}
     assert "Correctness 0.82 is the notes&#39; mean credit." in page and "Credit 0.48" in page
     assert (
-        len(re.findall(r'class="item .*\n.*[Cc]ertainty (?:1.00|0.98)', wide(page))) == 15 and "Not scored" not in page
+        len(re.findall(r'class="item .*\n.*[Cc]ertainty (?:1.00|0.99)', wide(page))) == 15 and "Not scored" not in page
     )
 
 

@@ -184,7 +184,7 @@ def test_notes_that_transcribe_wrote_keep_their_takes_settings_and_faults(two_vo
     assert not (notes / "plain.notes.json").exists()
 
     (tmp_path / "saved.json").unlink()
-    command("transcribe", saved, "--out", notes)
+    command("transcribe", saved, "--channel", 2, "--out", notes)
     assert scored(TUNE, notes / "saved.csv")["provenance"]["conditions"]["transpose"] == 0
 
 
