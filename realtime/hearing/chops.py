@@ -11,7 +11,7 @@ from scoring.notes import Floats
 
 LONGEST_HOLE = 0.4
 """Seconds."""
-_UNDER_THE_ROOM_DB = 10
+_UNDER_THE_ROOM_DB = 15
 _ROOM_FRAMES = (5, 60)  # the room is heard in the frames before the first note: at least and at most so many
 _EDGE = 5  # frames in which the sound goes or comes back
 _MOST_AT_ROOM_LEVEL = 3  # frames, in passing
