@@ -23,10 +23,10 @@ class RateLimit:
         """Whether there was one left."""
         with self._lock:
             now = time.monotonic()
-            full_at = max(self._full_at.get(key, now), now) + 1 / self._per_second
-            if (full_at - now) * self._per_second > self._burst:
+            full_at = max(self._full_at.get(key, now), now)
+            if (full_at - now) * self._per_second + 1 > self._burst:
                 return False
-            self._full_at[key] = full_at
+            self._full_at[key] = full_at + 1 / self._per_second
             if len(self._full_at) > self._prune_at:
                 self._full_at = {key: at for key, at in self._full_at.items() if at > now}
                 self._prune_at = KEYS_BEFORE_PRUNING + 2 * len(self._full_at)
