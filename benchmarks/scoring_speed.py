@@ -17,7 +17,7 @@ from mir_eval.transcription import evaluate
 
 import sungrecall
 from realtime.hearing.transcription import Transcription
-from scoring.notes import Contour, Notes, midi_to_hz
+from scoring.notes import Notes, midi_to_hz
 from scoring.scores import published_measures
 
 
@@ -31,11 +31,6 @@ def imperfect(target: Notes, random: np.random.Generator) -> Notes:
     recall = target * [1.2, 1.2, 1] + [1, 1, -12] + random.normal(0, [0.02, 0.02, 0.2], target.shape)
     recall[3::10, 2] += 1
     return np.delete(recall, slice(7, None, 20), axis=0)
-
-
-def with_contour(notes: Notes) -> Transcription:
-    time = np.arange(notes[0, 0], notes[-1, 1], 0.016)
-    return Transcription(notes, contour=Contour(time, midi_to_hz(notes[np.searchsorted(notes[1:, 0], time), 2])))
 
 
 def milliseconds(call: Callable[[], object], repeats: int) -> float:
@@ -63,7 +58,6 @@ def main() -> None:
         calls: dict[str, Callable[[], object]] = {
             "all published measures": partial(published_measures, target, recall, profile),
             "whole result": partial(whole_result, target, recall),
-            "whole result, with a contour": partial(whole_result, target, with_contour(recall)),
             "whole result, unrelated melody": partial(whole_result, target, random_melody(count, random)),
         }
         for name, call in calls.items():

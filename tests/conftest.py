@@ -16,6 +16,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 REAL_TIME_FIXTURES, PRIORITY = {"microphone", "singer", "fake_driver"}, 10
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.register_profile("brief", settings.get_profile("seeded"), max_examples=10)  # for .ci/other-versions
 settings.load_profile("seeded")
 
 
