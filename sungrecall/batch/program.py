@@ -13,6 +13,7 @@ Stage = Literal["hearing", "scoring", "reporting"]
 FIRST_USED_IN: dict[str, Stage | None] = {
     "realtime/": "hearing",
     "scoring/notes.py": "hearing",
+    "sungrecall/trial/channels.py": "hearing",
     "sungrecall/trial/hear.py": "hearing",
     "sungrecall/trial/known_sounds.py": "hearing",
     "sungrecall/trial/recorded.py": "hearing",
