@@ -68,6 +68,11 @@ def _wrongness(semitones: Floats) -> Floats:
     return np.asarray(np.minimum((semitones / weights.WRONG_AT) ** 2, 1))
 
 
+def _say_within(reach: float, errors: Floats) -> Floats:
+    """Tukey's biweight: 1 for no error, falling to 0 at the reach."""
+    return np.asarray(np.maximum(1 - (errors / reach) ** 2, 0) ** 2)
+
+
 def _roughness(shifts: Floats) -> float:
     """From 0, where the notes agree on a key but for the wrong ones, to 1, where they agree only by chance."""
     if len(shifts) < FEWEST_NOTES_FOR_MANY:
@@ -80,7 +85,7 @@ def _home_key(shifts: Floats, roughness: float) -> float:
     """The key that most notes agree on. One note could tip that for a rough singer, so theirs is the notes' centre."""
     agreed = centre = steady_key(shifts)
     for _ in range(4 if roughness else 0):
-        says = np.maximum(1 - ((shifts - centre) / CENTRE_REACH) ** 2, 0) ** 2
+        says = _say_within(CENTRE_REACH, shifts - centre)
         centre = float(says @ shifts / says.sum())
     return agreed + roughness * (centre - agreed)
 
@@ -94,7 +99,7 @@ def _drifting_key(shifts: Floats, says: Floats) -> Floats:
     np.fill_diagonal(nearness, 0)
     keys = np.full(len(shifts), steady)
     for _ in range(2):  # which notes are wrong depends on the key
-        in_key = says * np.maximum(1 - ((shifts - keys) / reach) ** 2, 0) ** 2
+        in_key = says * _say_within(reach, shifts - keys)
         keys = steady + nearness @ (in_key * (shifts - steady)) / (nearness @ in_key + STEADY_NOTES)
     return keys
 

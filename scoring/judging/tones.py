@@ -74,8 +74,7 @@ def _straightened(target: Notes, recall: Notes, pairs: Alignment, fit: Fit) -> A
         if last - first > CLOSE_BY or (gaps[first] + gaps[last] != 1).any() or not kept[first]:
             continue
         straight = found[first] + np.arange(1, last - first + 2)[:, None]
-        wanted, heard = np.diff(target[straight[:, 0], TIMES]), np.diff(recall[straight[:, 1], TIMES])
-        are_whole = (heard >= NO_SCRAP * fit.tempo_ratio * wanted).all()
+        are_whole = _are_no_scraps(target[straight[:, 0]], recall[straight[:, 1]], fit)
         spare = found[first if gaps[first, 1] else last, 1] + 1
         if are_whole and may_be_a_piece[spare] and right(straight) >= max(right(found[first + 1 : last + 1]), 1):
             kept[first + 1 : last + 1] = False
@@ -88,12 +87,15 @@ def _with_leftovers_paired(target: Notes, recall: Notes, pairs: Alignment, fit: 
     """Where as many notes were heard as were passed over, they were sung wrong, and are not pieces and slurs."""
     found = list(zip(pairs.target.tolist(), pairs.recall.tolist(), strict=True))
     for (note, sung), (next_note, next_sung) in pairwise([(-1, -1), *found, (len(target), len(recall))]):
-        if 1 < next_note - note == next_sung - sung:
-            wanted, heard = np.diff(target[note + 1 : next_note, TIMES]), np.diff(recall[sung + 1 : next_sung, TIMES])
-            if (heard >= NO_SCRAP * fit.tempo_ratio * wanted).all():
-                found += zip(range(note + 1, next_note), range(sung + 1, next_sung), strict=True)
+        wanted, heard = target[note + 1 : next_note], recall[sung + 1 : next_sung]
+        if 0 < len(wanted) == len(heard) and _are_no_scraps(wanted, heard, fit):
+            found += zip(range(note + 1, next_note), range(sung + 1, next_sung), strict=True)
     notes, sung_notes = np.array(sorted(found), dtype=np.intp).T
     return replace(pairs, target=notes, recall=sung_notes)
+
+
+def _are_no_scraps(wanted: Notes, heard: Notes, fit: Fit) -> bool:
+    return bool((np.diff(heard[:, TIMES]) >= NO_SCRAP * fit.tempo_ratio * np.diff(wanted[:, TIMES])).all())
 
 
 def _due_by_neighbours(target: Notes, recall: Notes, pairs: Alignment, fit: Fit) -> dict[int, float]:

@@ -22,11 +22,10 @@ class RateLimit:
     def take(self, key: Hashable) -> bool:
         """Whether there was one left."""
         with self._lock:
-            now = time.monotonic()
-            full_at = max(self._full_at.get(key, now), now)
-            if (full_at - now) * self._per_second + 1 > self._burst:
+            if self.is_spent(key):
                 return False
-            self._full_at[key] = full_at + 1 / self._per_second
+            now = time.monotonic()
+            self._full_at[key] = max(self._full_at.get(key, now), now) + 1 / self._per_second
             if len(self._full_at) > self._prune_at:
                 self._full_at = {key: at for key, at in self._full_at.items() if at > now}
                 self._prune_at = KEYS_BEFORE_PRUNING + 2 * len(self._full_at)
