@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from realtime.hearing.features import VOICED, AudioFeatures, ContourFeatures
+from realtime.hearing.batch import Batch
+from realtime.hearing.features import VOICED, audio_features, contour_features
 from realtime.hearing.frames import FRAME_SECONDS, HOP, RATE, Table, frame_times
-from realtime.hearing.pitch import Pitches, PitchTracker
+from realtime.hearing.pitch import Pitches, track_pitch
 from realtime.hearing.singing import SOUNDS
-from realtime.hearing.spectra import WINDOW, Analyser
+from realtime.hearing.spectra import WINDOW, analyse_whole
 from realtime.sound import Samples
 from scoring.notes import Floats
 from training.company import sung_tune
@@ -65,8 +66,8 @@ def example(material: Material, source: str, seed: int) -> Rows:
         sources.append(pick(OTHER_SOUNDS, rng))
     scene = stage(sources, material, rng, 0.05 if bare or in_company else 0.22, in_company)
 
-    spectra = Analyser().push(np.pad(scene.audio, (WINDOW // 2, WINDOW // 2 + _CLOSING_FRAMES * HOP)))
-    pitches = PitchTracker().push(spectra)
+    batch, spectra = analyse_whole(np.pad(scene.audio, (WINDOW // 2, WINDOW // 2 + _CLOSING_FRAMES * HOP)))
+    pitches = track_pitch(batch, spectra)
     time = frame_times(len(pitches.pitch))
     truth = true_pitch(scene, time)
     targets = np.full((len(time), len(Target)), np.nan)
@@ -74,7 +75,7 @@ def example(material: Material, source: str, seed: int) -> Rows:
     if bare:
         features = _bare_features(pitches, spectra.level_db, truth, rng)
     else:
-        features = AudioFeatures().push(spectra, pitches)
+        features = audio_features(batch, spectra, pitches)
         targets[:, Target.VOICED] = np.sign(truth)
         targets[:, Target.SOUND :] = _sound_targets(scene, time, pitches)
         if source == "band":
@@ -134,7 +135,7 @@ def _lost(singer: Samples, start: float, pitches: Pitches) -> Floats:
     """1 where the tracker has another pitch than it has for the singer alone, octaves aside. NaN where they pause."""
     samples = (len(pitches.pitch) - 1) * HOP + WINDOW
     placed = np.pad(singer, (round(start * RATE) + WINDOW // 2, samples))[:samples]
-    alone = PitchTracker().push(Analyser().push(placed))
+    alone = track_pitch(*analyse_whole(placed))
     is_lost = np.abs((pitches.pitch - alone.pitch + 6) % 12 - 6) > _ANOTHER_PITCH
     return np.where(ndimage.minimum_filter1d(alone.confidence, 5) >= VOICED, is_lost, np.nan)
 
@@ -165,4 +166,4 @@ def _bare_features(pitches: Pitches, level_db: Table, truth: Floats, rng: np.ran
     if rng.random() < 0.15:
         step = float(rng.choice([0.1, 0.2]))
         pitch = (np.round(pitch / step) * step).astype(np.float32)
-    return ContourFeatures().push(pitch, voiced.astype(np.float32))
+    return contour_features(Batch.whole(len(pitch)), pitch, voiced.astype(np.float32))

@@ -1,4 +1,4 @@
-"""`realtime.hearing.network.Network` in torch, and how its weights are fitted and stored."""
+"""`realtime.hearing.network.run_network` in torch, and how its weights are fitted and stored."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

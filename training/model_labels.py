@@ -9,11 +9,11 @@ import numpy as np
 from scipy import ndimage
 
 from realtime.hearing import boundaries
-from realtime.hearing.features import AudioFeatures
+from realtime.hearing.features import audio_features
 from realtime.hearing.frames import FRAME_SECONDS, HOP
-from realtime.hearing.network import Architecture, Network
-from realtime.hearing.pitch import PitchTracker
-from realtime.hearing.spectra import WINDOW, Analyser
+from realtime.hearing.network import Architecture, run_network
+from realtime.hearing.pitch import track_pitch
+from realtime.hearing.spectra import WINDOW, analyse_whole
 from realtime.hearing.trackers import TrackerChoice, load_tracker
 from realtime.hearing.weights import sigmoid
 from realtime.sound import Samples
@@ -84,7 +84,8 @@ def _retimed(labels: Notes, taught: Notes) -> Notes:
 
 def _curves(audio: Samples, design: Architecture) -> Floats:
     """Each frame's onset, sounding and pitch."""
-    spectra = Analyser().push(np.pad(audio, (WINDOW // 2, WINDOW // 2 + design.lookahead * HOP)))
-    pitches = PitchTracker().push(spectra)
-    chances = sigmoid(Network(design).push(AudioFeatures().push(spectra, pitches))[1][design.lookahead :, :2])
+    batch, spectra = analyse_whole(np.pad(audio, (WINDOW // 2, WINDOW // 2 + design.lookahead * HOP)))
+    pitches = track_pitch(batch, spectra)
+    _, scores = run_network(design, batch, audio_features(batch, spectra, pitches))
+    chances = sigmoid(scores[design.lookahead :, :2])
     return np.column_stack([chances, pitches.pitch[: len(chances)]])

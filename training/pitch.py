@@ -7,10 +7,10 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from realtime.hearing.candidates import CANDIDATES, WIDTH, Proposer
+from realtime.hearing.candidates import CANDIDATES, WIDTH, propose
 from realtime.hearing.frames import frame_times
 from realtime.hearing.pitch import FINEST_STEP, LAGS, LINK_WIDTHS, UNLINKED, WIDEST_STEP
-from realtime.hearing.spectra import WINDOW, Analyser
+from realtime.hearing.spectra import WINDOW, analyse_whole
 from training.examples import COMPANY_CHANCES
 from training.material import Material
 from training.model import HAS_BFLOAT16, Optimiser, pace, save_layers
@@ -32,7 +32,7 @@ def example(material: Material, seed: int) -> Example:
     source = pick(_SOURCES, rng)
     in_company = rng.random() < COMPANY_CHANCES.get(source, 0)
     scene = stage([source], material, rng, 0.08 if in_company else 0.45, in_company)
-    candidates = Proposer().push(Analyser().push(np.pad(scene.audio, WINDOW // 2)))
+    candidates = propose(*analyse_whole(np.pad(scene.audio, WINDOW // 2)))
     truth = true_pitch(scene, frame_times(len(candidates.pitch)))
     errors = np.abs(candidates.pitch - np.nan_to_num(truth)[:, None])
     tolerance = np.interp(truth, (40, 50), (1.3, 0.7))  # low candidates are rough, and are made exact afterwards

@@ -8,8 +8,8 @@ from scipy import ndimage, signal
 
 from realtime.hearing.features import VOICED
 from realtime.hearing.frames import HOP, RATE
-from realtime.hearing.pitch import PitchTracker
-from realtime.hearing.spectra import WINDOW, Analyser
+from realtime.hearing.pitch import track_pitch
+from realtime.hearing.spectra import WINDOW, analyse_whole
 from realtime.sound import Samples
 from realtime.synth.singer import intonation
 from scoring.notes import Floats, midi_to_hz
@@ -29,7 +29,7 @@ _MOST_STRETCH = 9
 
 def set_to_music(speech: Samples, rng: np.random.Generator) -> Clip:
     """Each syllable's vowel is drawn out, and given a note of a random melody."""
-    pitches = PitchTracker().push(Analyser().push(np.pad(speech, WINDOW // 2)))
+    pitches = track_pitch(*analyse_whole(np.pad(speech, WINDOW // 2)))
     frame = np.arange(len(speech) // _CONTROL) * _CONTROL / HOP
     sure = ndimage.median_filter(pitches.confidence, 3) >= VOICED
     if sure.sum() < 10:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from realtime.hearing.batch import Batch
 from realtime.hearing.frames import RATE, Table
 from realtime.hearing.spectra import BIN_CENTRES, BIN_HZ, BINS, TAPER, WINDOW, Spectra
 from scoring.notes import hz_to_midi, midi_to_hz
@@ -28,12 +29,12 @@ _TEETH = 1 / (1 + (_HARMONIC / _TOP_HARMONIC) ** 4) * (np.arange(BINS)[:, None] 
 
 # A candidate is described by the spectrum at these multiples of its frequency, and by the curves around it.
 _MULTIPLES = np.array([1 / 3, 1 / 2, 2 / 3, 1, 4 / 3, 3 / 2, 2, 5 / 2, 3, 4, 5, 6], np.float32)
-_WHOLE_MULTIPLES = _MULTIPLES % 1 == 0
+_WHOLE_MULTIPLES = (_MULTIPLES % 1 == 0).astype(np.float32)
 _RELATIVES = np.array([0, -12, 12, -19, 19]) * _STEPS  # the pitches that one is most often mistaken for
 _NEIGHBOURS = np.array([-2, 0, 2])
-_REMEMBERED = 9  # frames
 _TRUST_IN_THE_PAST = 0.5
 _MAINS = hz_to_midi([50, 60, 100, 120, 150, 180, 200, 240, 250, 300]).astype(np.float32)
+_BETWEEN_MAINS = (_MAINS[1:] + _MAINS[:-1]) / 2
 WIDTH = 2 * len(_MULTIPLES) + 3 * len(_RELATIVES) + 2 * len(_NEIGHBOURS) + 6
 
 _EXACT_HARMONICS = np.arange(1, 15, dtype=np.float32)
@@ -81,45 +82,35 @@ class _Curves:
     """The curve whose peaks are the candidates."""
 
 
-class Proposer:
-    """Finds each frame's candidates. It remembers the last few frames, and never looks ahead."""
+def propose(batch: Batch, spectra: Spectra) -> Candidates:
+    """It goes by the last few frames too, and never looks ahead."""
+    curves = _draw(batch, spectra)
+    places, pitch = _peaks(curves.promise)
+    periodicity = curves.periodicity[np.arange(len(places))[:, None], places]
+    return Candidates(pitch, periodicity, _describe(spectra, curves, places, pitch))
 
-    def __init__(self) -> None:
-        self._past = np.zeros((_REMEMBERED, len(_GRID)), np.float32)
 
-    def push(self, spectra: Spectra) -> Candidates:
-        curves = self._draw(spectra)
-        places, pitch = _peaks(curves.promise)
-        periodicity = curves.periodicity[np.arange(len(places))[:, None], places]
-        return Candidates(pitch, periodicity, _describe(spectra, curves, places, pitch))
+def _draw(batch: Batch, spectra: Spectra) -> _Curves:
+    sharpened = spectra.standing_out * spectra.standing_out * spectra.standing_out
+    contrast = sharpened @ _COMB
+    contrast /= np.sqrt(np.vecdot(sharpened, sharpened))[:, None] + 1e-20
+    periodicity = spectra.power @ _CORRELATOR
+    periodicity /= spectra.power[:, _FIRST_VOICE_BIN:].sum(axis=1, keepdims=True) + 1e-20
 
-    def _draw(self, spectra: Spectra) -> _Curves:
-        sharpened = spectra.standing_out * spectra.standing_out * spectra.standing_out
-        sharpened /= np.linalg.norm(sharpened, axis=1, keepdims=True) + 1e-20
-        power = np.square(np.square(spectra.partials))
-        power /= power[:, _FIRST_VOICE_BIN:].sum(axis=1, keepdims=True) + 1e-20
-        contrast = sharpened @ _COMB
-
-        history = np.concatenate([self._past, contrast])
-        self._past = history[-_REMEMBERED:]
-        pairs = history[1:-1] + history[:-2]
-        fours = pairs[2:] + pairs[:-2]
-        eights = fours[4:] + fours[:-4]
-        just_now, lately = np.stack([pairs[-len(contrast) :] / 2, eights[-len(contrast) :] / 8])
-        promise = np.asarray(contrast + _TRUST_IN_THE_PAST * just_now, dtype=np.float32)
-        return _Curves(spectra.partials @ _COMB, contrast, power @ _CORRELATOR, just_now, lately, promise)
+    just_now: Table = np.add(*batch.earlier("contrast", contrast, (1, 2))) / 2
+    lately = np.asarray(sum(batch.earlier("contrast just now", just_now, (2, 4, 6)), just_now) / 4, np.float32)
+    promise = np.asarray(contrast + _TRUST_IN_THE_PAST * just_now, np.float32)
+    return _Curves(spectra.partials @ _COMB, contrast, periodicity, just_now, lately, promise)
 
 
 def _describe(spectra: Spectra, curves: _Curves, places: Indices, pitch: Table) -> Table:
     """The network's inputs for each candidate. The scales bring them to about ±2, and the weights rely on them."""
     bins = _flat((_in_bins(pitch)[..., None] * _MULTIPLES + 0.5).astype(np.intp), BINS)
     relatives, neighbours = (_flat(places[..., None] + steps, len(_GRID)) for steps in (_RELATIVES, _NEIGHBOURS))
-    partials = spectra.partials.take(bins)
-    share_of_power = np.square(np.square(partials)) @ _WHOLE_MULTIPLES.astype(np.float32)
-    share_of_power /= np.square(np.square(spectra.partials)).sum(axis=1, keepdims=True) + 1e-20
+    share_of_power = spectra.power.take(bins) @ _WHOLE_MULTIPLES
     own_level_db = spectra.level_db[:, None] + 10 * np.log10(share_of_power + 1e-4)
     looked_up: list[NDArray[np.floating]] = [
-        6 * partials,
+        6 * spectra.partials.take(bins),
         spectra.standing_out.take(bins) / 2,
         3 * curves.salience.take(relatives),
         3 * curves.contrast.take(relatives),
@@ -140,7 +131,8 @@ def _describe(spectra: Spectra, curves: _Curves, places: Indices, pitch: Table) 
 
 def near_mains(pitch: Table) -> Table:
     """1 at a pitch at which the mains buzzes, falling to 0 within about 20 cents."""
-    return np.asarray(np.exp(-np.square(np.abs(pitch[..., None] - _MAINS).min(axis=-1).clip(max=0.5) / 0.1)))
+    nearest = _MAINS[np.searchsorted(_BETWEEN_MAINS, pitch)]
+    return np.asarray(np.exp(-np.square(np.minimum(np.abs(pitch - nearest), 0.5) / 0.1)))
 
 
 def exact_pitch(spectra: Spectra, rough: Table) -> Table:
@@ -185,4 +177,7 @@ def _vertex(left: Table, middle: Table, right: Table) -> Table:
 
 def _flat(columns: Indices, width: int) -> Indices:
     """Indices for `take` into a table of this width. `columns` is (frames, m, n), and stops at the table's edges."""
-    return np.asarray(np.minimum(np.maximum(columns, 0), width - 1) + width * np.arange(len(columns))[:, None, None])
+    indices = np.maximum(columns, 0).reshape(len(columns), -1)
+    np.minimum(indices, width - 1, out=indices)
+    indices += np.arange(0, width * len(columns), width)[:, None]
+    return np.asarray(indices.reshape(columns.shape))

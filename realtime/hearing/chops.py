@@ -22,6 +22,7 @@ _SAME_PITCH = 0.6  # semitones
 class Chops:
     def __init__(self) -> None:
         self._power_db = FrameLog(1)
+        self._room: dict[float, float] = {}  # its level, by the onset before which it was measured
 
     def push(self, power_db: Table) -> None:
         self._power_db.extend(power_db[:, None])
@@ -41,5 +42,7 @@ class Chops:
         return bool(abs(np.median(before) - np.median(after)) < _SAME_PITCH)
 
     def _room_db(self, first_onset: float) -> float:
-        before = self._power_db.rows[: max(round(first_onset / FRAME_SECONDS) - _EDGE, 0)][-_ROOM_FRAMES[1] :]
-        return float(np.percentile(before, 25)) if len(before) >= _ROOM_FRAMES[0] else -np.inf
+        if first_onset not in self._room:
+            before = self._power_db.rows[: max(round(first_onset / FRAME_SECONDS) - _EDGE, 0)][-_ROOM_FRAMES[1] :]
+            self._room[first_onset] = float(np.percentile(before, 25)) if len(before) >= _ROOM_FRAMES[0] else -np.inf
+        return self._room[first_onset]

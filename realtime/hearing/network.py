@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from realtime.hearing.batch import Batch
 from realtime.hearing.frames import Table
 from realtime.hearing.weights import Weights
 
@@ -41,23 +42,17 @@ class Architecture:
         return sum(2 * dilation for dilation, _ in self.layers)
 
 
-class Network:
-    """Before the first step, every layer takes its input to have been zeros, as it does in training."""
+def run_network(design: Architecture, batch: Batch, inputs: Table) -> tuple[Table, Table]:
+    """The early and the final scores. Each row gives those of the step that is their lookahead before it.
 
-    def __init__(self, design: Architecture) -> None:
-        self._design, self._weights = design, Weights(design.name)
-        channels = self._weights.width("in")
-        self._past = [np.zeros((2 * dilation, channels), np.float32) for dilation, _ in design.layers]
-
-    def push(self, inputs: Table) -> tuple[Table, Table]:
-        """The early and the final scores. Each row pushed gives those of the step that is their lookahead before it."""
-        state, steps = self._weights.linear("in", inputs), len(inputs)
-        for index, (dilation, ahead) in enumerate(self._design.layers):
-            if index == len(self._design.early_layers):
-                early = self._weights.linear("early", state)
-            stream = np.concatenate([self._past[index], state])
-            self._past[index] = stream[steps:]
-            taps = stream[:steps], stream[dilation : dilation + steps], state
-            state = self._weights.rectified(str(index), np.concatenate(taps, axis=1))
-            state += taps[2 - ahead]
-        return early, self._weights.linear("final", state)
+    Before the first step, every layer takes its input to have been zeros, as it does in training.
+    """
+    weights = Weights(design.name)
+    state = weights.linear("in", inputs)
+    for index, (dilation, ahead) in enumerate(design.layers):
+        if index == len(design.early_layers):
+            early = weights.linear("early", state)
+        taps = *batch.earlier(f"{design.name} {index}", state, (2 * dilation, dilation)), state
+        state = weights.rectified(str(index), np.concatenate(taps, axis=1))
+        state += taps[2 - ahead]
+    return early, weights.linear("final", state)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from realtime.hearing.batch import Batch
 from realtime.hearing.boundaries import DESIGN, SHORTEST_NOTE, Boundaries, NoteSpan
 from realtime.hearing.chops import LONGEST_HOLE, Chops
 from realtime.hearing.features import VOICED
 from realtime.hearing.frames import FRAME_SECONDS, FrameLog, Table
-from realtime.hearing.network import Network
+from realtime.hearing.network import run_network
 from realtime.hearing.note_pitch import centre_pitch, fold
 from realtime.hearing.transcription import SungNote
 from realtime.hearing.weights import sigmoid
@@ -27,6 +28,12 @@ _GUESS_SECONDS = 2
 _UNNUMBERED = -1
 
 
+def draw_curves(batch: Batch, features: Table, pitch: Table, confidence: Table) -> Table:
+    """What `Segmenter.push` takes. Its columns are the pitch, the confidence, two early chances and three final."""
+    early, final = run_network(DESIGN, batch, features)
+    return np.column_stack([pitch, confidence, sigmoid(early[:, :2]), sigmoid(final[:, :3])])
+
+
 class Segmenter:
     """The network places the boundaries, and a tracker gives the pitch between them.
 
@@ -34,7 +41,6 @@ class Segmenter:
     """
 
     def __init__(self, other_tracker: bool = False) -> None:
-        self._network = Network(DESIGN)
         self._boundaries = Boundaries()
         self._settled = 0
         self._is_closed = False
@@ -44,7 +50,7 @@ class Segmenter:
         """Each frame's MIDI pitch and the tracker's confidence."""
         self.curves = FrameLog(3, skip=DESIGN.lookahead)
         """Each frame's chances of an onset, of a sounding note and of being voiced."""
-        self._early_scores = np.zeros((0, 2), np.float32)  # of the frames that have no final answer yet
+        self._early_curves: list[list[float]] = []  # of the frames that have no final answer yet
 
     @property
     def quiet_until(self) -> float:
@@ -52,22 +58,21 @@ class Segmenter:
         unsettled = self._boundaries.spans[self._settled :]
         return unsettled[0].onset if unsettled else self._boundaries.earliest_onset
 
-    def push(self, features: Table, pitch: Table, confidence: Table) -> None:
-        self._own.extend(np.column_stack([pitch, confidence]))
-        early, final = self._network.push(features)
-        self.curves.extend(sigmoid(final[:, :3]))
+    def push(self, frames: Table) -> None:
+        tracked, early, final = frames[:, :2], frames[:, 2:4], frames[:, 4:]
+        self._own.extend(tracked)
+        self.curves.extend(final)
         for onset, sounding in self.curves.rows[self._boundaries.frames :, :2].tolist():
             self._boundaries.step(onset, sounding)
         ahead = max(len(self._own.rows) - DESIGN.early_lookahead - self._boundaries.frames, 0)
-        scores = np.concatenate([self._early_scores, early[:, :2]])
-        self._early_scores = scores[len(scores) - ahead :]
+        self._early_curves = (self._early_curves + early[-ahead:].tolist())[-ahead:] if ahead else []
 
     def push_tracked(self, rows: Floats) -> None:
         self.tracked.extend(rows)
 
     def close(self) -> None:
         self._boundaries.close(self._boundaries.now)
-        self._early_scores, self._is_closed = self._early_scores[:0], True
+        self._early_curves, self._is_closed = [], True
 
     def ended(self, heard: float) -> list[SungNote]:
         """The notes that have ended since the last call. None ends after the `heard` seconds."""
@@ -96,7 +101,7 @@ class Segmenter:
     def unfinished(self) -> list[SungNote]:
         """Guesses at the notes after those, which go on from the final curves with the early ones."""
         guesses = self._boundaries.branch(self._settled, _EARLY_THRESHOLD)
-        for onset, sounding in sigmoid(self._early_scores).tolist():
+        for onset, sounding in self._early_curves:
             guesses.step(onset, sounding)
         return [note for span in guesses.spans if (note := self._guessed_note(span))]
 

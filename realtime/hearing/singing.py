@@ -1,10 +1,13 @@
 """Tells the singer from speech, instruments and other sounds, and notices a second voice or being drowned."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from realtime.hearing.batch import Batch, Memory
 from realtime.hearing.features import WIDTH
 from realtime.hearing.frames import FRAME_SECONDS, FrameLog, Overlap, Table
-from realtime.hearing.network import Architecture, Network
+from realtime.hearing.network import Architecture, run_network
 from realtime.hearing.transcription import OtherSound
 from realtime.hearing.weights import sigmoid, softmax
 from scoring.notes import Floats
@@ -29,20 +32,32 @@ class SingingDetector:
     """Keeps the network's answers for every step of a take. Times are in seconds."""
 
     def __init__(self) -> None:
-        self._network = Network(DESIGN)
+        self._memory: Memory = {}
         self._steps = Overlap(0, np.zeros((0, WIDTH), np.float32))
         self._early = FrameLog(1, skip=DESIGN.early_lookahead)
         self._final = FrameLog(len(SOUNDS) + 2, skip=DESIGN.lookahead)
 
-    def push(self, features: Table) -> None:
-        if (piece := self._steps.push(features, STEP)) is not None:
-            early, final = self._network.push(piece.reshape(-1, STEP * WIDTH))
-            self._early.extend(softmax(early[:, : len(SOUNDS)])[:, :1])
-            self._final.extend(np.column_stack([softmax(final[:, : len(SOUNDS)]), sigmoid(final[:, len(SOUNDS) :])]))
+    @staticmethod
+    def push_together(detectors: Sequence["SingingDetector | None"], features: Sequence[Table]) -> None:
+        """Give each its own frames."""
+        pieces = {
+            detector: piece
+            for detector, frames in zip(detectors, features, strict=True)
+            if detector and (piece := detector._steps.push(frames, STEP)) is not None
+        }
+        if not pieces:
+            return
+        batch = Batch([detector._memory for detector in pieces], [len(piece) // STEP for piece in pieces.values()])
+        early, final = run_network(DESIGN, batch, np.concatenate(list(pieces.values())).reshape(-1, STEP * WIDTH))
+        early = softmax(early[:, : len(SOUNDS)])[:, :1]
+        final = np.column_stack([softmax(final[:, : len(SOUNDS)]), sigmoid(final[:, len(SOUNDS) :])])
+        for detector, its_early, its_final in zip(pieces, batch.split(early), batch.split(final), strict=True):
+            detector._early.extend(its_early)
+            detector._final.extend(its_final)
 
     def close(self) -> None:
         """Answer for the last steps too."""
-        self.push(np.zeros((CLOSING_FRAMES, WIDTH), np.float32))
+        self.push_together([self], [np.zeros((CLOSING_FRAMES, WIDTH), np.float32)])
 
     def early_chance(self, onset: float, offset: float) -> float | None:
         """The chance of singing as it seems when a note ends, or None if more must be heard first."""

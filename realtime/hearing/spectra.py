@@ -1,12 +1,15 @@
 """The spectrum and the level of each frame, which the pitch tracker and the networks share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from realtime.hearing.batch import Batch
 from realtime.hearing.frames import HOP, RATE, Table, decaying_peak
 from realtime.sound import Samples
 
@@ -56,35 +59,58 @@ class Spectra:
     """The square root of the fine spectrum's magnitude, scaled to a length of 1. The root evens the harmonics out."""
     standing_out: Table
     """The same, divided by its broad shape, so that harmonics stand out wherever the noise is weak."""
+    power: Table
+    """Each bin's share of the fine spectrum's power."""
 
 
-class Analyser:
-    """Measures a stream of frames. It remembers only the recent peak."""
+def frames_in(audio: Samples) -> int:
+    """How many whole windows it holds, a hop apart."""
+    return (len(audio) - WINDOW) // HOP + 1
 
-    def __init__(self) -> None:
-        self._peak_db = _QUIETEST_DB
 
-    def push(self, audio: Samples) -> Spectra:
-        """Every whole window of `audio`, a hop apart."""
-        frames = sliding_window_view(audio, WINDOW)[::HOP]
-        frames = frames - frames.mean(axis=1, keepdims=True)
-        margin = (WINDOW - len(_SHORT_TAPER)) // 2
-        bands = _magnitudes(frames[:, margin:-margin] * _SHORT_TAPER) ** 2 @ _TO_BANDS
+def analyse(batch: Batch, audio: Sequence[Samples]) -> Spectra:
+    """Every whole window of each stream's `audio`."""
+    frames = _windows(audio)
+    frames -= frames.mean(axis=1, keepdims=True)
+    margin = (WINDOW - len(_SHORT_TAPER)) // 2
+    bands = np.square(_magnitudes(frames[:, margin:-margin] * _SHORT_TAPER)) @ _TO_BANDS
 
-        power = bands.sum(axis=1)
-        power_db = 10 * np.log10(power + 10 ** (_QUIETEST_DB / 10))
-        peak_db = np.append(self._peak_db, decaying_peak(power_db, self._peak_db, _PEAK_DECAY_DB))
-        self._peak_db = float(peak_db[-1])
-        peak_db = peak_db.astype(np.float32)
-        bands *= 10 ** (-peak_db[1:, None] / 10)
+    whole_power = bands.sum(axis=1)
+    power_db = 10 * np.log10(whole_power + 10 ** (_QUIETEST_DB / 10))
+    peak_meter = partial(decaying_peak, decay=_PEAK_DECAY_DB)
+    peak_db = batch.running("peak", power_db, peak_meter, _QUIETEST_DB).astype(np.float32)
+    [peak_before_db] = batch.earlier("peak before", peak_db, [1], _QUIETEST_DB)
+    bands *= 10 ** (-peak_db[:, None] / 10)
 
-        padded = np.zeros((len(frames), FFT_SIZE), np.float32)  # numpy is several times faster when it needn't pad
-        np.multiply(frames, TAPER, out=padded[:, :WINDOW])
-        fine = _magnitudes(padded, BINS)
-        partials = np.sqrt(fine / (fine.sum(axis=1, keepdims=True) + 1e-20))
-        standing_out = partials / (partials @ _TO_BROAD @ _FROM_BROAD + _BROAD_FLOOR)
-        level_db, rise_db = power_db - peak_db[1:], np.diff(peak_db)
-        return Spectra(10 * np.log10(power + 1e-16), bands, level_db, rise_db, partials, standing_out)
+    padded = np.zeros((len(frames), FFT_SIZE), np.float32)  # numpy is several times faster when it needn't pad
+    np.multiply(frames, TAPER, out=padded[:, :WINDOW])
+    fine = _magnitudes(padded, BINS)
+    fine /= fine.sum(axis=1, keepdims=True) + 1e-20
+    partials, power = np.sqrt(fine), np.square(fine)
+    power /= power.sum(axis=1, keepdims=True) + 1e-20
+    return Spectra(
+        power_db=10 * np.log10(whole_power + 1e-16),
+        bands=bands,
+        level_db=power_db - peak_db,
+        rise_db=peak_db - peak_before_db,
+        partials=partials,
+        standing_out=partials / (partials @ _TO_BROAD @ _FROM_BROAD + _BROAD_FLOOR),
+        power=power,
+    )
+
+
+def analyse_whole(audio: Samples) -> tuple[Batch, Spectra]:
+    """All of one recording at once, with the batch that the later stages need."""
+    batch = Batch.whole(frames_in(audio))
+    return batch, analyse(batch, [audio])
+
+
+def _windows(audio: Sequence[Samples]) -> Samples:
+    starts, offset = list[int](), 0
+    for piece in audio:
+        starts += range(offset, offset + len(piece) - WINDOW + 1, HOP)
+        offset += len(piece)
+    return np.asarray(sliding_window_view(np.concatenate(audio), WINDOW)[starts])
 
 
 def _magnitudes(frames: Samples, bins: int | None = None) -> Table:

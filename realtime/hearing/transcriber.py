@@ -1,28 +1,29 @@
 """Sound in, notes out: the one engine behind files and microphones.
 
-    audio ─ VoiceInput ─ Analyser ─ PitchTracker ─ AudioFeatures ─┬─ Segmenter ─ SingingFilter ─ sung notes
-                                                                  └─ SingingDetector ─┘
+    audio ─ VoiceInput ─ analyse ─ track_pitch ─ audio_features ─┬─ Segmenter ─ SingingFilter ─ sung notes
+                                                                 └─ SingingDetector ─┘
 
 The segmenter cuts any pitched sound into notes, and the filter keeps those that the detector takes for singing.
 docs/transcription.md has the method and its accuracy.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from realtime.hearing.batch import Batch, Memory
 from realtime.hearing.boundaries import DESIGN
 from realtime.hearing.contour import mended
-from realtime.hearing.features import VOICED, AudioFeatures, ContourFeatures
-from realtime.hearing.frames import FRAME_SECONDS, HOP, Overlap, frame_times
-from realtime.hearing.pitch import Pitches, PitchTracker
+from realtime.hearing.features import VOICED, audio_features, contour_features
+from realtime.hearing.frames import FRAME_SECONDS, HOP, Overlap, Table, frame_times
+from realtime.hearing.pitch import track_pitch
 from realtime.hearing.regrid import regrid
-from realtime.hearing.segmenter import Segmenter
+from realtime.hearing.segmenter import Segmenter, draw_curves
 from realtime.hearing.singing import SingingDetector
 from realtime.hearing.singing_filter import SingingFilter
-from realtime.hearing.spectra import WINDOW, Analyser
+from realtime.hearing.spectra import WINDOW, analyse, frames_in
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice, load_tracker
 from realtime.hearing.trackers.stream import TrackerStream
 from realtime.hearing.transcription import Heard, LeftOut, SungNote, Transcription
@@ -66,30 +67,43 @@ class Transcriber:
         self._choice, self._live = tracker, live
         self._input = VoiceInput(rate)
         self._windows = Overlap(WINDOW - HOP, np.zeros(WINDOW // 2, np.float32))
-        self._analyser, self._tracker, self._features = Analyser(), PitchTracker(), AudioFeatures()
+        self._memory: Memory = {}
         other = load_tracker(tracker)
         self._other_tracker = other and TrackerStream(other, live)
         self._segmenter = Segmenter(other_tracker=other is not None)
         self._detector = None if any_sound else SingingDetector()
         self._filter = SingingFilter(self._detector)
-        self._frames = 0
+        self._frames = self._frames_reported = 0
+        self._pitches: list[tuple[float, float]] = []  # first estimates that have yet to be reported
 
     def push(self, block: Samples) -> Heard:
         """Hear the next block, shaped (samples,) or (samples, channels), and return what it added."""
-        pitches, step, frames_before = [], round(_SECONDS_AT_ONCE * self._input.rate), self._frames
-        for start in range(0, len(block), step):
-            pitches += self._hear(self._input.push(block[start : start + step]))
-        return self._report(pitches, self._segmenter.quiet_until) if self._frames > frames_before else Heard()
+        return self.push_together({self: block})[self]
+
+    @classmethod
+    def push_together(cls, blocks: Mapping["Transcriber", Samples]) -> dict["Transcriber", Heard]:
+        """As `push` for each, at a fraction of the cost."""
+        waiting = dict(blocks)
+        while waiting := {each: block for each, block in waiting.items() if len(block)}:
+            voices = {}
+            for each, block in waiting.items():
+                step = round(_SECONDS_AT_ONCE * each._input.rate)
+                voices[each], waiting[each] = each._input.push(block[:step]), block[step:]
+            cls._hear(voices)
+        return {
+            each: each._report(each._segmenter.quiet_until) if each._frames > each._frames_reported else Heard()
+            for each in blocks
+        }
 
     def flush(self) -> Heard:
         """End the take, and return what the stages were still holding back. Every note is final afterwards."""
-        pitches = self._hear(np.pad(self._input.flush(), (0, _CLOSING_FRAMES * HOP + WINDOW)))
+        self._hear({self: np.pad(self._input.flush(), (0, _CLOSING_FRAMES * HOP + WINDOW))})
         if self._other_tracker:
             self._segmenter.push_tracked(self._other_tracker.flush())
         self._segmenter.close()
         if self._detector:
             self._detector.close()
-        return self._report(pitches, np.inf)
+        return self._report(np.inf)
 
     def transcription(self) -> Transcription:
         """The whole take, after `flush`."""
@@ -108,30 +122,39 @@ class Transcriber:
             left_out=tuple(self._stretches_on_takes_clock(self._filter.left_out)),
         )
 
-    def _hear(self, voice: Samples) -> list[tuple[float, float]]:
-        """Take 16 kHz audio through every stage. If live, return first estimates of pitch as (seconds, Hz)."""
+    @staticmethod
+    def _hear(voices: Mapping["Transcriber", Samples]) -> None:
+        """Take each one's 16 kHz audio through every stage."""
+        pieces = {each: piece for each, voice in voices.items() if (piece := each._whole_frames(voice)) is not None}
+        if not pieces:
+            return
+        batch = Batch([each._memory for each in pieces], [frames_in(piece) for piece in pieces.values()])
+        spectra = analyse(batch, list(pieces.values()))
+        pitches = track_pitch(batch, spectra)
+        features = audio_features(batch, spectra, pitches)
+        curves = draw_curves(batch, features, pitches.pitch, pitches.confidence)
+        SingingDetector.push_together([each._detector for each in pieces], batch.split(features))
+        hz = midi_to_hz(pitches.pitch) * (pitches.confidence >= VOICED)
+        for each, *own in zip(pieces, batch.split(spectra.power_db), batch.split(curves), batch.split(hz), strict=True):
+            each._take_in(*own)
+
+    def _whole_frames(self, voice: Samples) -> Samples | None:
         if self._other_tracker:
             self._segmenter.push_tracked(self._other_tracker.push(voice))
         behind = self._input.seconds - self._frames * FRAME_SECONDS
-        piece = self._windows.push(voice, HOP, least=_LEAST_FRAMES_AT_ONCE if behind < _LONGEST_WAIT else 1)
-        if piece is None:
-            return []
-        spectra = self._analyser.push(piece)
-        pitches = self._tracker.push(spectra)
-        features = self._features.push(spectra, pitches)
-        self._segmenter.chops.push(spectra.power_db)
-        self._segmenter.push(features, pitches.pitch, pitches.confidence)
-        if self._detector:
-            self._detector.push(features)
-        first, self._frames = self._frames, self._frames + len(features)
-        return self._first_estimates(pitches, first) if self._live else []
+        return self._windows.push(voice, HOP, least=_LEAST_FRAMES_AT_ONCE if behind < _LONGEST_WAIT else 1)
 
-    def _first_estimates(self, pitches: Pitches, first: int) -> list[tuple[float, float]]:
-        hz = (midi_to_hz(pitches.pitch) * (pitches.confidence >= VOICED)).tolist()
-        timed = [(round(frame * FRAME_SECONDS, 3), round(value, 2)) for frame, value in enumerate(hz, first)]
-        return [(round(time + self._input.skipped, 3), value) for time, value in timed if time < self._input.seconds]
+    def _take_in(self, power_db: Table, curves: Table, hz: Table) -> None:
+        self._segmenter.chops.push(power_db)
+        self._segmenter.push(curves)
+        if self._live:
+            seconds, skipped = self._input.seconds, self._input.skipped
+            timed = [(round(frame * FRAME_SECONDS, 3), value) for frame, value in enumerate(hz.tolist(), self._frames)]
+            self._pitches += [(round(time + skipped, 3), round(value, 2)) for time, value in timed if time < seconds]
+        self._frames += len(hz)
 
-    def _report(self, pitches: list[tuple[float, float]], quiet_until: float) -> Heard:
+    def _report(self, quiet_until: float) -> Heard:
+        pitches, self._pitches, self._frames_reported = self._pitches, [], self._frames
         final, left_out = self._filter.settle(self._segmenter.ended(self._input.seconds), quiet_until)
         provisional, withdrawn = self._filter.guess(self._segmenter.unfinished()) if self._live else ([], [])
         notes = self._on_takes_clock(final + provisional)
@@ -189,17 +212,18 @@ def transcribe_contour(contour: Contour) -> Transcription:
     """
     start, *track = regrid(contour)
     pitch, voiced = (np.pad(values, (_OPENING_FRAMES, _CLOSING_FRAMES)).astype(np.float32) for values in track)
-    segmenter, features = Segmenter(), ContourFeatures()
+    segmenter, memory = Segmenter(), Memory()
     for first in range(0, len(pitch), _CONTOUR_FRAMES_AT_ONCE):
         part = slice(first, first + _CONTOUR_FRAMES_AT_ONCE)
-        segmenter.push(features.push(pitch[part], voiced[part]), pitch[part], voiced[part])
+        batch, frames = Batch([memory], [len(pitch[part])]), (pitch[part], voiced[part])
+        segmenter.push(draw_curves(batch, contour_features(batch, *frames), *frames))
     segmenter.close()
 
-    frames = len(pitch) - _CLOSING_FRAMES
+    seconds = (len(pitch) - _CLOSING_FRAMES) * FRAME_SECONDS
     shift = start - _OPENING_FRAMES * FRAME_SECONDS
     notes = [
         replace(note, onset=max(note.onset + shift, start), offset=note.offset + shift)
-        for note in segmenter.ended(frames * FRAME_SECONDS)
+        for note in segmenter.ended(seconds)
     ]
     heard = _gathered(notes, contour, float(contour.time[-1]) if len(contour.time) else 0.0)
     return replace(heard, provenance={"tracker": None} | heard.provenance)

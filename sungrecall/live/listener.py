@@ -54,14 +54,20 @@ class Listener:
 
     def listen(self, block: Samples) -> Iterator[tuple[Samples, Heard]]:
         """Each piece of a block shaped (frames, channels), with what it added, once its level and pitch are sent."""
-        block, size = singers_channel(self._trial, block), math.ceil(self._piece * self._rate)
-        for first in range(0, len(block), size):
-            piece = block[first : first + size]
+        for piece in self.pieces(block):
             heard = self.transcriber.push(piece)
-            self._frames += len(piece)
-            self._report_pitches(heard)
-            self._report_level(piece)
+            self.report(piece, heard)
             yield piece, heard
+
+    def pieces(self, block: Samples) -> list[Samples]:
+        block, size = singers_channel(self._trial, block), math.ceil(self._piece * self._rate)
+        return [block[first : first + size] for first in range(0, len(block), size)]
+
+    def report(self, piece: Samples, heard: Heard) -> None:
+        """Once the transcriber has been given the piece."""
+        self._frames += len(piece)
+        self._report_pitches(heard)
+        self._report_level(piece)
 
     def flush(self) -> Heard:
         heard = self.transcriber.flush()
@@ -69,8 +75,9 @@ class Listener:
         return heard
 
     def _report_pitches(self, heard: Heard) -> None:
+        now = self.now
         for time, hz in heard.pitches:
-            self._on_event(PitchEstimated(self.now, round(float(time), 4), round(float(hz), 2)))
+            self._on_event(PitchEstimated(now, time, hz))
 
     def _report_level(self, piece: Samples) -> None:
         self._unmetered.append(piece)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -106,20 +106,36 @@ class LiveTake:
 
         `at` is the time of the last of them by `time.perf_counter`. With it, events give the times of their audio.
         """
+        self._follow(self._admitted(samples))
+        self._began = None if at is None else at - self._frames_fed / self._rate
+        return self.new_events()
+
+    @staticmethod
+    def feed_together(samples: Mapping["LiveTake", ArrayLike]) -> None:
+        """As `feed` for each, but the frames go through the networks together. The events wait in `new_events`."""
+        waiting = {take: take._listener.pieces(take._admitted(own)) for take, own in samples.items()}
+        while pieces := {take: rest.pop(0) for take, rest in waiting.items() if rest}:
+            heard = Transcriber.push_together({take._listener.transcriber: piece for take, piece in pieces.items()})
+            for (take, piece), its_own in zip(pieces.items(), heard.values(), strict=True):
+                take._listener.report(piece, its_own)
+                take._react(its_own)
+
+    def _admitted(self, samples: ArrayLike) -> Samples:
         block = self._checked(samples)
         self._frames_fed += len(block)
         for remover in self._removers:
             block = remover.push(block) if len(block) else block
-        self._follow(block)
-        self._began = None if at is None else at - self._frames_fed / self._rate
-        return self.new_events()
+        return block
 
     def _follow(self, block: Samples) -> None:
         for _, heard in self._listener.listen(block):
-            self._announce_phases()
-            self._judge(heard)
-            if self._attended:
-                self._watch(heard)
+            self._react(heard)
+
+    def _react(self, heard: Heard) -> None:
+        self._announce_phases()
+        self._judge(heard)
+        if self._attended:
+            self._watch(heard)
 
     def finish(self, on_event: OnEvent = ignore) -> ViewableResult:
         """Hear the last note out and judge the whole. `on_event` gets the closing events, with the final verdicts."""

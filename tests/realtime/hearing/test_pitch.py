@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from realtime.hearing.pitch import PitchTracker
-from realtime.hearing.spectra import Analyser
+from realtime.hearing.pitch import track_pitch
+from realtime.hearing.spectra import analyse_whole
 from tests.tones import HARMONICS, held, take
 
 
 def track(audio):
-    return PitchTracker().push(Analyser().push(audio))
+    return track_pitch(*analyse_whole(audio))
 
 
 @given(st.floats(36, 96), st.sampled_from(list(HARMONICS.values())))
