@@ -5,8 +5,9 @@ whose length fits its tempo, and pays for each note that it leaves out. Each pat
 singer, and may move through a grid of tempos. Gains are log odds against chance, and `weights.py` has them all.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,7 @@ _FIRST_PAIR = 0.5 * float(np.log(weights.ANY_PITCH + weights.IN_KEY))  # it sets
 _PERFECT_STEP = float(np.log(weights.ANY_PITCH + weights.IN_KEY + weights.RIGHT_INTERVAL)) + weights.RIGHT_LENGTH
 _TIE_DECIMALS = 4
 _LEAST_SECONDS = 1e-3
+_PAIRS_AT_ONCE = 600  # of a sung note and a target note; more would not stay in the cache
 _LENGTH_FLOORS = np.full((RECALL_REACH, TARGET_REACH, 1, 1), weights.ANY_LENGTH_ACROSS_A_FAULT, np.float32)
 _LENGTH_FLOORS[0, 0] = weights.ANY_LENGTH
 
@@ -66,9 +68,21 @@ def align(target: Notes, recall: Notes, *, unfinished: bool = False, along: bool
     if len(recall) == 0:
         return Alignment(np.empty(0, np.intp), np.empty(0, np.intp), 0.0)
     lattice = _Lattice(target, recall, unfinished=unfinished, along=along)
-    for sung in range(len(recall)):
-        lattice.add(sung)
+    for sung, evidence in enumerate(lattice.evidence()):
+        lattice.add(sung, evidence)
     return lattice.best_path()
+
+
+class _Evidence(NamedTuple):
+    """What one sung note says for each target note, whatever the path. The last axis is the target's."""
+
+    shifts: Gains
+    right_interval: Gains
+    """Odds, for each size of step."""
+    for_length: Gains
+    """For each size of step and each tempo."""
+    for_starting: Gains
+    """For each tempo."""
 
 
 class _Lattice:
@@ -96,19 +110,42 @@ class _Lattice:
 
         # Of the latest sung notes, newest first. The last column stands for the cells before the target begins.
         self._gains = np.full((RECALL_REACH, len(tempos), count + 1), -np.inf, np.float32)
-        self._keys, self._shifts = np.zeros((2, RECALL_REACH, count + 1), np.float32)
+        self._keys = np.zeros((RECALL_REACH, count + 1), np.float32)
         self._earlier = np.maximum(self._notes - np.arange(1, TARGET_REACH + 1)[:, None], -1)
         # The best cell to jump from to each target note, and what it gains after the cost of the distance from note 0.
-        self._jump_gains, self._jump_cells = np.full(count + 1, -np.inf), np.zeros(count + 1, np.int32)
+        self._jump_gains, self._jump_cells = np.full(count + 1, -np.inf), np.zeros(count + 1, np.intp)
+
+        self._for_distance = weights.JUMP_PER_NOTE * self._notes
+        self._for_jumping = _FIRST_PAIR - weights.JUMP - weights.JUMP_PER_NOTE * (self._notes - 1)
 
         self._moves = np.empty((len(recall), len(tempos), count), np.int8)
         self._jumped_from = np.empty((len(recall), count), np.int32)
         self._best_gain, self._best_end = -np.inf, (0, 0, 0)
 
-    def add(self, sung: int) -> None:
-        shifts = (self._recall[sung, PITCH] - self._target[:, PITCH]).round(DECIMALS).astype(np.float32)
-        for_pitch, followed_keys = self._pitch_gains(shifts)
-        options = self._options(sung, shifts, for_pitch)
+    def evidence(self) -> Iterator[_Evidence]:
+        """For each sung note. Several are worked out at once, which is quicker."""
+        # The last row and column stand for the notes before either melody begins.
+        every_shift = np.zeros((len(self._recall) + 1, len(self._target) + 1), np.float32)
+        every_shift[:-1, :-1] = (self._recall[:, PITCH, None] - self._target[:, PITCH]).round(DECIMALS)
+        at_once = 1 + _PAIRS_AT_ONCE // len(self._target)
+        for first in range(0, len(self._recall), at_once):
+            sung = np.arange(first, min(first + at_once, len(self._recall)))
+            shifts, earlier = every_shift[sung, :-1], np.maximum(sung[:, None] - np.arange(1, RECALL_REACH + 1), -1)
+            intervals_off = shifts[:, None, None] - every_shift[earlier].take(self._earlier, axis=2)
+            stretches = self._sung_steps[sung, :, None, None, None] - self._target_steps
+            for_length = (weights.RIGHT_LENGTH - weights.ANY_LENGTH) * _bell(stretches / weights.LENGTH_WIDTH)
+            from_written_key = (shifts[:, None] + OCTAVE / 2) % OCTAVE - OCTAVE / 2
+            yield from map(
+                _Evidence,
+                shifts,
+                weights.RIGHT_INTERVAL * _in_tune(intervals_off),
+                np.maximum(for_length + weights.ANY_LENGTH, _LENGTH_FLOORS),
+                self._start + weights.WRITTEN_KEY * _bell(from_written_key / weights.PITCH_WIDTH),
+            )
+
+    def add(self, sung: int, evidence: _Evidence) -> None:
+        for_pitch, followed_keys = self._pitch_gains(evidence.shifts, evidence.right_interval)
+        options = self._options(evidence, for_pitch)
         moves, gains = options.round(_TIE_DECIMALS).argmax(axis=0), options.max(axis=0) + self._extra[sung]
         if self._along:
             on_time = _bell((self._recall[sung, ONSET] - self._target[:, ONSET]) / CLOCK_WIDTH)
@@ -117,10 +154,10 @@ class _Lattice:
         # All tempos of a pair share the key of the best of them.
         tempos = gains.argmax(axis=0)
         best_moves, best_gains = moves[tempos, self._notes], gains[tempos, self._notes]
-        keys = np.where(best_moves < _STEPS, followed_keys[np.minimum(best_moves, _STEPS - 1), self._notes], shifts)
+        keys = followed_keys[np.minimum(best_moves, _STEPS), self._notes]
 
         gains, self._moves[sung] = _with_tempo_changes(gains, moves)
-        for latest, newest in ((self._gains, gains), (self._keys, keys), (self._shifts, shifts)):
+        for latest, newest in ((self._gains, gains), (self._keys, keys)):
             latest[1:] = latest[:-1]
             latest[0, ..., :-1] = newest
         self._jumped_from[sung] = self._jump_cells[:-1]
@@ -130,36 +167,31 @@ class _Lattice:
         if if_last[note := int(if_last.argmax())] > self._best_gain:
             self._best_gain, self._best_end = if_last[note], (sung, int(tempos[note]), note)
 
-    def _pitch_gains(self, shifts: Gains) -> tuple[Gains, Gains]:
-        """For each step into each target note: the gain, and the path's key after it."""
-        errors, intervals_off = shifts - self._keys[:, self._earlier], shifts - self._shifts[:, self._earlier]
+    def _pitch_gains(self, shifts: Gains, right_interval: Gains) -> tuple[Gains, Gains]:
+        """For each step into each target note: the gain, and the path's key after it. A last key is a fresh start's."""
+        errors = shifts - self._keys.take(self._earlier, axis=1)
         in_key = weights.IN_KEY * _in_tune(errors)
-        right_interval = weights.RIGHT_INTERVAL * _in_tune(intervals_off)
         odds = in_key + right_interval + weights.OCTAVE_OFF * _in_tune(np.abs(errors) - OCTAVE) + weights.ANY_PITCH
         follows = (weights.FOLLOWS_IN_KEY * in_key + weights.FOLLOWS_INTERVAL * right_interval) / odds
-        return np.log(odds), (shifts - errors * (1 - follows)).reshape(_STEPS, -1)
+        return np.log(odds), np.concatenate([(shifts - errors * (1 - follows)).reshape(_STEPS, -1), shifts[None]])
 
-    def _options(self, sung: int, shifts: Gains, for_pitch: Gains) -> Gains:
+    def _options(self, evidence: _Evidence, for_pitch: Gains) -> Gains:
         """The gain by each move, shape (moves, tempos, target notes)."""
-        stretches = self._sung_steps[sung, :, None, None, None] - self._target_steps
-        steps = (weights.RIGHT_LENGTH - weights.ANY_LENGTH) * _bell(stretches / weights.LENGTH_WIDTH)
-        steps = np.maximum(steps + weights.ANY_LENGTH, _LENGTH_FLOORS)
-        steps += (for_pitch - self._skipped)[:, :, None] + self._gains[:, :, self._earlier].swapaxes(1, 2)
-
-        options = np.empty((_MOVES, *steps.shape[2:]), np.float32)
-        options[:_STEPS] = steps.reshape(_STEPS, *steps.shape[2:])
-        from_written_key = (shifts + OCTAVE / 2) % OCTAVE - OCTAVE / 2
-        options[_START] = self._start + weights.WRITTEN_KEY * _bell(from_written_key / weights.PITCH_WIDTH)
-        options[_JUMP] = self._jump_gains[:-1] - weights.JUMP_PER_NOTE * (self._notes - 1) - weights.JUMP + _FIRST_PAIR
+        so_far = (for_pitch - self._skipped)[:, :, None] + self._gains.take(self._earlier, axis=2).swapaxes(1, 2)
+        options = np.empty((_MOVES, *so_far.shape[2:]), np.float32)
+        np.add(evidence.for_length, so_far, out=options[:_STEPS].reshape(so_far.shape))
+        options[_START] = evidence.for_starting
+        options[_JUMP] = self._jump_gains[:-1] + self._for_jumping
         return options
 
     def _offer_jumps(self, sung: int, tempos: Indices, gains: Gains) -> None:
-        gains = gains + weights.JUMP_PER_NOTE * self._notes
+        gains = gains + self._for_distance
         best_so_far = np.maximum.accumulate(gains)
         notes = np.maximum.accumulate(np.where(gains >= best_so_far, self._notes, 0))
-        cells = np.ravel_multi_index((sung, tempos[notes], notes), self._moves.shape)
+        cells = (sung * self._moves.shape[1] + tempos[notes]) * len(notes) + notes  # as places in `_moves`
         better = best_so_far > self._jump_gains[1:]
-        self._jump_gains[1:][better], self._jump_cells[1:][better] = best_so_far[better], cells[better]
+        np.copyto(self._jump_gains[1:], best_so_far, where=better)
+        np.copyto(self._jump_cells[1:], cells, where=better)
 
     def best_path(self) -> Alignment:
         cells = [self._best_end]
@@ -188,7 +220,8 @@ def _with_tempo_changes(gains: Gains, moves: Indices) -> tuple[Gains, Indices]:
     for to, source, mark in ((slower, faster, -_MOVES), (faster, slower, _MOVES)):
         offered = gains[source] - weights.TEMPO_CHANGE
         better = offered > new_gains[to]
-        new_gains[to][better], new_moves[to][better] = offered[better], moves[source][better] + mark
+        np.copyto(new_gains[to], offered, where=better)
+        np.add(moves[source], mark, out=new_moves[to], where=better)
     return new_gains, new_moves
 
 

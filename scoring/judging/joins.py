@@ -18,16 +18,17 @@ DECIMALS = 6
 
 def join_odds(notes: Notes, weights: JoinWeights) -> Floats:
     """The log odds that each note is one with the note before it, and with the note after it. Shape (2, n)."""
-    steps = np.abs(np.diff(notes[:, PITCH]))
-    silences = np.clip(notes[1:, ONSET] - notes[:-1, OFFSET], 0, LONGEST_SILENCE)
-    lengths = np.clip(notes[:, OFFSET] - notes[:, ONSET], SHORTEST_NOTE, LONGEST_NOTE)
+    steps = np.abs(notes[1:, PITCH] - notes[:-1, PITCH])
+    silences = (notes[1:, ONSET] - notes[:-1, OFFSET]).clip(0, LONGEST_SILENCE)
+    lengths = (notes[:, OFFSET] - notes[:, ONSET]).clip(SHORTEST_NOTE, LONGEST_NOTE)
     for_boundary = (
         weights.base
         + weights.per_semitone * np.minimum(steps, weights.most_semitones)
         + weights.per_second_of_silence * silences
         + weights.same_pitch / (1 + (steps / SAME_PITCH) ** 4)
     )
-    either_side = np.stack([np.append(-np.inf, for_boundary), np.append(for_boundary, -np.inf)])
+    either_side = np.full((2, len(notes)), -np.inf)
+    either_side[TO_PREVIOUS, 1:] = either_side[TO_NEXT, :-1] = for_boundary
     return np.asarray(either_side + weights.per_log_length * np.log(lengths / USUAL_NOTE)).round(DECIMALS)
 
 

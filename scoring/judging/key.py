@@ -77,8 +77,10 @@ def _roughness(shifts: Floats) -> float:
     """From 0, where the notes agree on a key but for the wrong ones, to 1, where they agree only by chance."""
     if len(shifts) < FEWEST_NOTES_FOR_MANY:
         return 0
-    apart = np.abs(shifts[:, None] - shifts)[np.triu_indices(len(shifts), 1)]
-    return float(np.interp(np.quantile(apart, 0.25), ROUGH, (0, 1)))
+    notes = np.arange(len(shifts))
+    apart = np.sort(np.abs(shifts[:, None] - shifts)[notes[:, None] < notes])
+    lower_quartile = np.interp((len(apart) - 1) / 4, np.arange(len(apart)), apart)  # np.quantile is slow for so few
+    return float(np.interp(lower_quartile, ROUGH, (0, 1)))
 
 
 def _home_key(shifts: Floats, roughness: float) -> float:

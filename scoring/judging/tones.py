@@ -63,7 +63,6 @@ def _straightened(target: Notes, recall: Notes, pairs: Alignment, fit: Fit) -> A
     found = np.array([(-1, -1), *zip(pairs.target, pairs.recall, strict=True), (len(target), len(recall))])
     gaps = np.diff(found, axis=0) - 1
     kept, added = np.ones(len(found), dtype=bool), []
-    may_be_a_piece = join_odds(recall, weights.PIECE).max(axis=0) >= 0
 
     def right(some: Indices) -> int:
         return int(
@@ -76,7 +75,8 @@ def _straightened(target: Notes, recall: Notes, pairs: Alignment, fit: Fit) -> A
         straight = found[first] + np.arange(1, last - first + 2)[:, None]
         are_whole = _are_no_scraps(target[straight[:, 0]], recall[straight[:, 1]], fit)
         spare = found[first if gaps[first, 1] else last, 1] + 1
-        if are_whole and may_be_a_piece[spare] and right(straight) >= max(right(found[first + 1 : last + 1]), 1):
+        may_be_a_piece = join_odds(recall, weights.PIECE)[:, spare].max() >= 0
+        if are_whole and may_be_a_piece and right(straight) >= max(right(found[first + 1 : last + 1]), 1):
             kept[first + 1 : last + 1] = False
             added += straight.tolist()
     notes, sung_notes = np.array(sorted([*found[kept][1:-1].tolist(), *added]), dtype=np.intp).T
@@ -102,7 +102,7 @@ def _due_by_neighbours(target: Notes, recall: Notes, pairs: Alignment, fit: Fit)
     """For each paired target note, when the pairs on either side of it expect its onset."""
     written = fit.tempo_ratio * target[pairs.target, ONSET]
     lags = recall[pairs.recall, ONSET] - written
-    around = np.pad(lags, 1, mode="reflect")
+    around = np.concatenate([lags[:2][-1:], lags, lags[-2:][:1]])  # the first and the last go by their one neighbour
     return dict(zip(pairs.target.tolist(), (written + (around[:-2] + around[2:]) / 2).tolist(), strict=True))
 
 
