@@ -4,6 +4,7 @@ Both are whitened first, so that only their phases are compared. A singer may sh
 The numbers are our own choices.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ class Finder:
         faint = _FAINT_IN_FRAME * size.max(axis=1, keepdims=True) + _FAINT_IN_SOUND * size.max() + 1e-20
         self._sound = _samples(spectra / (size + faint))
         self._energy = np.append(0, np.cumsum(np.square(self._sound, dtype=float)))
+        self._searched = lru_cache(maxsize=1)(self._part_to_search)  # it is mostly the same from one search to the next
 
     def find(self, heard: Samples, rate: int, between: tuple[float, float], known: float | None) -> float | None:
         """The time in the sound at which `heard`, shaped (frames, channels), begins. It may be before its start.
@@ -71,12 +73,16 @@ class Finder:
 
     def _correlations(self, channels: list[Samples], first: int, last: int) -> Floats:
         """For each channel, and each place in the sound from sample `first` up to `last`."""
-        length, places = len(channels[0]), np.arange(first, last)
-        part = excerpt(self._sound, first, last + length)
+        size, spectrum, scale = self._searched(first, last, len(channels[0]))
+        products = fft.irfft(spectrum * fft.rfft(channels, size).conj(), size)[:, : last - first]
+        return np.asarray(np.abs(products) / scale)
+
+    def _part_to_search(self, first: int, last: int, length: int) -> tuple[int, Spectra, Floats]:
+        """The size of its transform, that transform, and its strength over `length` samples from each place."""
+        part, places = excerpt(self._sound, first, last + length), np.arange(first, last)
         size = fft.next_fast_len(len(part), real=True)
-        products = fft.irfft(fft.rfft(part, size) * fft.rfft(channels, size).conj(), size)[:, : last - first]
         energy = self._energy.take(places + length, mode="clip") - self._energy.take(places, mode="clip")
-        return np.asarray(np.abs(products) / np.sqrt(energy + _LEAST_ENERGY))
+        return size, fft.rfft(part, size), np.sqrt(energy + _LEAST_ENERGY)
 
 
 def _agreement(heard: Spectra, played: Spectra) -> float:

@@ -24,12 +24,14 @@ HINDSIGHT = 2.0
 # These are in blocks.
 _SEARCHED = 16
 _SEARCH_EVERY = 5
+_SEARCH_EVERY_WHILE_HELPING = 30
 _BACKING_HEARD = 6
 _RINGS_ON = 20  # after the end of the response that is learnt, what is left of an echo is still muted
 _REVIEWED_AFTER = (8, 16, 28)  # since the sound was first heard, or a band joined a lone melody
 _REMEMBERED = max(_REVIEWED_AFTER) + 1
 
 _WORKING = 0.8  # while less than this share of the power is left, the sound is where it was thought to be
+_HELPING = 0.97  # under a loud singer little can be taken out, and it is most likely there too
 _HARMFUL = 1.05  # with more left than there was, the room is learnt afresh
 _HEAD_ROOM = 0.012  # seconds of the room's response before the direct sound
 _FULL_SCALE = 0.99
@@ -113,8 +115,10 @@ class Remover:
             room.forget_before(self._given // self._size)
             if room.place(latest - _BACKING_HEARD) <= self._backing_begins < room.place(latest - _BACKING_HEARD + 1):
                 return self._search(afresh=True)  # steady notes showed the room poorly, and even where the sound is
-        is_working = room and room.is_sounding(latest) and np.mean(self._left or [1]) < _WORKING
-        return self._search() if self._blocks % _SEARCH_EVERY == 0 and not is_working else []
+        left = np.mean(self._left or [1]) if room and room.is_sounding(latest) else 1
+        is_helping = left < _HELPING and self._blocks > self._first_block + _REMEMBERED
+        is_due = self._blocks % (_SEARCH_EVERY_WHILE_HELPING if is_helping else _SEARCH_EVERY) == 0
+        return self._search() if is_due and left >= _WORKING else []
 
     def _search(self, afresh: bool = False) -> list[Samples]:
         heard = np.concatenate(list(self._heard)[-_SEARCHED:])
