@@ -1,5 +1,6 @@
 """A process of one thread that answers what is sent to it, and never outlives this one."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -44,7 +45,9 @@ def start_worker(work: Callable[[Any], Any]) -> tuple[Connection, BaseProcess]:
 
 
 def _serve(work: Callable[[Any], Any], pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # one that another thread started has not inherited it
     threading.Thread(target=_leave_with_parent, daemon=True).start()
+    gc.freeze()  # what was imported stays, and looking through it again and again would cause pauses
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(work(pipe.recv()))

@@ -21,7 +21,9 @@ from sungrecall.trial.settings import TRANSCRIBED
 from sungrecall.trial.trial import Trial
 from sungrecall.workers import usable_cores
 
-_FILES_WORTH_A_PROCESS = 8
+_FILES_WORTH_A_PROCESS = 40
+_BYTES_WORTH_A_PROCESS = 40_000_000
+"""About ten minutes of sound, which take ten times as long to hear as a process does to start."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Transcripts:
             load_tracker(declare(None, self.settings, TRANSCRIBED).tracker_choice)  # one download, and one message
             with output.in_turn():
                 output.delete_dead_drafts()
-            jobs = min(jobs or min(usable_cores(), 1 + len(paths) // _FILES_WORTH_A_PROCESS), len(paths))
+            jobs = min(jobs or min(usable_cores(), _processes_worth_starting(paths)), len(paths))
             made = map(self._make, paths) if jobs == 1 else run_in_processes(self._make, paths, _crashed, jobs)
             for transcript in made:
                 yield _published(transcript, output)
@@ -91,6 +93,11 @@ class Transcripts:
         count = f"{len(heard)} note{'s' * (len(heard) != 1)}"
         cautions = explain_heard(heard.flags, heard.left_out, sung=len(heard) > 0)
         return Transcript(True, " ".join([f"{path}: {count}.", *cautions]), files, path.stem + NOTES_SUFFIX)
+
+
+def _processes_worth_starting(paths: list[Path]) -> int:
+    size = sum(path.stat().st_size for path in paths if path.is_file())
+    return 1 + max(size // _BYTES_WORTH_A_PROCESS, len(paths) // _FILES_WORTH_A_PROCESS)
 
 
 def _to_save_with_notes(trial: Trial, heard: Transcription) -> str | None:

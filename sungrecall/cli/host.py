@@ -1,5 +1,6 @@
 """`sungrecall host`."""
 
+import gc
 import logging
 import math
 from contextlib import ExitStack, suppress
@@ -115,5 +116,6 @@ def host(
             "Ctrl-C stops it.",
         ]
         tell("\n".join(lines))
+        gc.freeze()  # looking through all that was imported would pause every singer
         with kept_up(hosted), suppress(KeyboardInterrupt):
             public.run([listener])
