@@ -13,7 +13,6 @@ from sungrecall.analysis import results
 from sungrecall.analysis.columns import Choices
 from sungrecall.analysis.groups import group_rows
 from sungrecall.analysis.new_melodies import new_melody
-from sungrecall.analysis.page.page import study_page
 from sungrecall.analysis.results import Row
 from sungrecall.analysis.study import Findings, analyse_table, check_can_predict
 from sungrecall.analysis.table import read_table, table_of
@@ -82,13 +81,19 @@ class Analysis:
             notes, given = read_target(melody), {}
         return model.predicted_difficulty(new_melody("The melody", notes, given, model.melody_features).features)
 
+    @cached_property
+    def _page(self) -> tuple[str, dict[str, str]]:
+        from sungrecall.analysis.page.page import study_page  # matplotlib is slow to load
+
+        return study_page(self._findings, self._title, self.groups)
+
     def html(self) -> str:
         """What study.html holds."""
-        return study_page(self._findings, self._title)[0]
+        return self._page[0]
 
     def write(self, folder: str | Path) -> None:
         """The tables, model.json, study.html and its figures. Of the tables with no rows, only items.csv is written."""
-        page, figures = study_page(self._findings, self._title)
+        page, figures = self._page
         tables = {"abilities": self.abilities, "items": self.items, "singers": self.singers}
         tables |= {"item_notes": self.item_notes, "comparisons": self.comparisons, "groups": self.groups}
         source = self._findings.table.path

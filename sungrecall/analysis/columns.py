@@ -85,7 +85,7 @@ def find_columns(header: Collection[str], choices: Choices, source: str) -> Colu
 
 def _hint(name: str, header: Sequence[str], option: str) -> str:
     if name == DEFAULT_MEASURE and "overall" in header:
-        return "An early release did not write it: run `batch` or `rescore`, or give --measure overall."
+        return "An early release did not write it, so rescore the takes, or choose the measure overall."
     if close := get_close_matches(name, header, n=1, cutoff=0.75):
-        return f"Did you mean --{option} {close[0]}?"
+        return f"Did you mean {close[0]}?"
     return f"Name one with --{option}. It has {first_few([excerpt(each) for each in header], COLUMNS_NAMED)}."

@@ -1,108 +1,86 @@
-"""SVG figures that stand alone: no style sheet, script or font beyond the reader's own."""
+"""What the study's figures share. They are as wide as a journal's column, or a phone. Sizes are in points."""
 
-import math
+import io
+import re
+import threading
 import unicodedata
-from dataclasses import dataclass
-from xml.etree.ElementTree import Element, SubElement, tostring
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+from xml.sax.saxutils import quoteattr
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from sungrecall.formats.quoting import printable
 
-WIDTH = 680
-"""Pixels, which print at about the width of a journal's page."""
+WIDTH, FONT_SIZE, RIGHT = 340, 11, 12
 INK, SOFT, GRID, PAPER = "#18202c", "#566173", "#e3e6ec", "#ffffff"
 COLOURS = ("#0b63a8", "#d55e00", "#00875f", "#b4569a", "#946f00", "#3d3d3d")
 """Told apart with any common colour blindness."""
-FONT_SIZE = 12
+MARKERS = "os^D"
+"""For print without colour."""
+MARK = "<desc>Drawn by sungrecall</desc>"
+STYLE = {
+    **{"font.size": FONT_SIZE, "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"]},
+    **{"text.color": INK, "axes.labelcolor": INK, "axes.edgecolor": SOFT, "grid.color": GRID, "axes.axisbelow": True},
+    **{"xtick.color": SOFT, "ytick.color": SOFT, "xtick.labelcolor": INK, "ytick.labelcolor": INK},
+    **{"axes.spines.top": False, "axes.spines.right": False, "axes.formatter.useoffset": False},
+    **{"axes.formatter.limits": (-4, 5), "lines.markersize": 5.5, "lines.linewidth": 1.2},
+    "text.parse_math": False,  # a name may hold dollar signs
+    **{"svg.fonttype": "none", "svg.hashsalt": "sungrecall"},  # text stays text, and a figure is the same each time
+}
 NARROW, BROAD = set("fijlrtI.,:;'()-/ "), set("mwMW@%…")
-SHAPES = (
-    "m-4,0a4,4 0 1,0 8,0a4,4 0 1,0 -8,0",
-    "m-3.6,-3.6h7.2v7.2h-7.2z",
-    "m0,-5l4.6,8.5h-9.2z",
-    "m0,-5l5,5l-5,5l-5,-5z",
-)
-"""Circle, square, triangle and diamond, for print without colour."""
-ROUND_STEPS = (1, 2, 5, 10)
+_one_at_a_time = threading.Lock()  # matplotlib's style is global
+Arguments = ParamSpec("Arguments")
 
 
-@dataclass(frozen=True)
-class Axis:
-    """Maps values to pixels."""
+def as_svg(draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
+    """For a function that draws a figure: it does so in our style, whatever the user's own, and gives it as SVG."""
 
-    low: float
-    high: float
-    start: float
-    end: float
+    @wraps(draw)
+    def drawn(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> str:
+        with _one_at_a_time, matplotlib.rc_context(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not")  # the reader's fonts draw the text
+            matplotlib.rcdefaults()
+            matplotlib.rcParams.update(STYLE)  # type: ignore[arg-type, unused-ignore]
+            figure, file = draw(*arguments, **keywords), io.StringIO()
+            figure.savefig(file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        opening, _, rest = file.getvalue().partition("<svg ")[2].partition(">")
+        rest = re.sub(r'<g id="[^"]*"', "<g", rest)  # several figures share a page
+        return f'<svg role="img" aria-label={quoteattr(str(figure.get_label()))} {opening}>{MARK}{rest}'
 
-    @classmethod
-    def around(cls, values: list[float], start: float, end: float) -> "Axis":
-        margin = 0.04 * (max(values) - min(values)) or 0.1
-        return cls(min(values) - margin, max(values) + margin, start, end)
-
-    def __call__(self, value: float) -> float:
-        return self.start + (value - self.low) / (self.high - self.low) * (self.end - self.start)
-
-    def ticks(self, most: int = 8) -> list[tuple[float, str]]:
-        """Round values, each as its pixel and its label.
-
-        >>> [label for _, label in Axis(-0.12, 0.31, 0, 100).ticks(5)]
-        ['−0.1', '0.0', '0.1', '0.2', '0.3']
-        """
-        least_step = (self.high - self.low) / most
-        power = 10.0 ** math.floor(math.log10(least_step))
-        step = next(power * factor for factor in ROUND_STEPS if power * factor >= least_step)
-        decimals = max(0, -math.floor(math.log10(step) + 1e-9))
-        values = (step * count for count in range(math.ceil(self.low / step), math.floor(self.high / step) + 1))
-        return [(self(value), f"{value:.{decimals}f}".replace("-", "−")) for value in values]
+    return drawn
 
 
-class Drawing:
-    def __init__(self, title: str, height: float) -> None:
-        self._root = Element("svg", xmlns="http://www.w3.org/2000/svg", role="img", viewBox=f"0 0 {WIDTH} {height:g}")
-        self._root.attrib |= {"width": str(WIDTH), "height": f"{height:g}", "font-size": str(FONT_SIZE)}
-        self._root.attrib |= {"font-family": "Helvetica, Arial, 'Liberation Sans', sans-serif"}
-        self._root.set("aria-label", printable(title))
-        SubElement(self._root, "desc").text = "Drawn by sungrecall"
-        self.box(0, 0, WIDTH, height, fill=PAPER)
+def new_figure(title: str, height: float) -> Figure:
+    figure = Figure((WIDTH / 72, height / 72), dpi=72, facecolor=PAPER)
+    figure.set_label(printable(title))
+    return figure
 
-    def line(self, *points: tuple[float, float], colour: str = GRID, width: float = 1, dashed: bool = False) -> None:
-        path = "M" + "L".join(f"{x:.1f},{y:.1f}" for x, y in points)
-        self.path(path, stroke=colour, stroke_width=width, stroke_dasharray="4 3" if dashed else None)
 
-    def path(self, steps: str, *, fill: str = "none", tip: str = "", **style: str | float | None) -> None:
-        self._add("path", tip, d=steps, fill=fill, **style)
+def add_axes(figure: Figure, left: float, bottom: float, height: float) -> Axes:
+    """Placed by hand, which is ten times as quick as a layout engine."""
+    whole = figure.bbox.height
+    axes = figure.add_axes((left / WIDTH, bottom / whole, (WIDTH - RIGHT - left) / WIDTH, height / whole))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    return axes
 
-    def box(self, x: float, y: float, width: float, height: float, *, tip: str = "", **style: str | float) -> None:
-        self._add("rect", tip, x=x, y=y, width=width, height=height, **style)
 
-    def mark(self, x: float, y: float, *, series: int = 0, hollow: bool = False, tip: str = "") -> None:
-        colour = SOFT if hollow else COLOURS[series % len(COLOURS)]
-        shape = f"M{x:.1f},{y:.1f}{SHAPES[series % len(SHAPES)]}"
-        self.path(shape, fill="none" if hollow else colour, stroke=colour, tip=tip)
+def blank_sheet(title: str, height: float) -> tuple[Figure, Axes]:
+    """For many small panels, which would be slow with axes of their own. It counts points from the top left."""
+    figure = new_figure(title, height)
+    sheet = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))
+    sheet.set_axis_off()
+    return figure, sheet
 
-    def text(
-        self, x: float, y: float, words: str, anchor: str = "start", *, room: float = WIDTH, **style: str | float
-    ) -> None:
-        """`y` is the middle of the line. Words that don't fit in `room` pixels lose their middle."""
-        whole = printable(words)
-        shown = shortened(whole, room)
-        style = {"fill": INK, **style}
-        element = self._add("text", "" if shown == whole else whole, x=x, y=y + 4, text_anchor=anchor, **style)
-        element.text = shown
 
-    def upright_text(self, x: float, y: float, words: str) -> None:
-        self.text(x, y, words, "middle", transform=f"rotate(-90 {x:g} {y:g})")
-
-    def svg(self) -> str:
-        return tostring(self._root, encoding="unicode")
-
-    def _add(self, tag: str, tip: str, **attributes: str | float | None) -> Element:
-        element = SubElement(self._root, tag)
-        for name, value in attributes.items():
-            if value is not None:
-                element.set(name.replace("_", "-"), value if isinstance(value, str) else f"{round(value, 2):g}")
-        if tip:
-            SubElement(element, "title").text = printable(tip)
-        return element
+def look_of(series: int) -> dict[str, str]:
+    return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
 
 
 def text_width(text: str) -> float:
@@ -117,11 +95,13 @@ def text_width(text: str) -> float:
 
 
 def shortened(text: str, room: float) -> str:
-    """
-    >>> shortened("seed7-length12-1", 75)
+    """A user's words, which lose their middle if they don't fit.
+
+    >>> shortened("seed7-length12-1", 70)
     'seed…12-1'
     """
-    shown, half = text, min(len(text) // 2, int(room))
+    shown = text = printable(text)
+    half = min(len(text) // 2, int(room))
     while half and text_width(shown) > room:
         shown, half = f"{text[:half]}…{text[-half:]}", half - 1
     return shown

@@ -3,17 +3,31 @@
 import math
 from dataclasses import dataclass
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
 from sungrecall.analysis.model.comparisons import POOLED, Comparison
-from sungrecall.analysis.page.drawing import COLOURS, SOFT, WIDTH, Axis, Drawing, text_width
+from sungrecall.analysis.page.drawing import (
+    RIGHT,
+    SOFT,
+    WIDTH,
+    add_axes,
+    as_svg,
+    look_of,
+    new_figure,
+    shortened,
+    text_width,
+)
 
 MOST_NAMED = 60
 """Rows that fit on a printed page. Beyond it the estimates stand side by side, without names."""
-ROW_HEIGHT, TOP, FOOT, RIGHT = 15, 10, 44, 16
-LONGEST_NAME = 200
-PLOT_HEIGHT, PLOT_LEFT = 300, 60
-LEGEND_COLUMNS, LEGEND_ROW = 3, 18
-SIDESTEP = 7
-"""Pixels between the conditions at one attempt, so that their intervals don't hide each other."""
+ROW_HEIGHT, TOP, FOOT = 13, 10, 42
+LONGEST_NAME = 120
+PLOT_HEIGHT, PLOT_LEFT = 200, 56
+LEGEND_ROW = 17
+SIDESTEP = 0.3
+"""The share of an attempt's room over which its conditions are spread, so that no interval hides another."""
 
 
 @dataclass(frozen=True)
@@ -36,94 +50,77 @@ def ranked(points: list[Point], quantity: str, of: str, reference: float | None)
     return draw(points, quantity, of, reference)
 
 
-def in_rows(points: list[Point], quantity: str, of: str, reference: float | None = None) -> str:
-    bottom = TOP + ROW_HEIGHT * (len(points) + 1)
-    drawing = Drawing(f"{quantity} of each {of}, with 95% intervals", bottom + FOOT)
-    name_room = min(LONGEST_NAME, max(text_width(point.name) for point in points))
-    x = Axis.around(_extremes(points), name_room + 14, WIDTH - RIGHT)
-    for pixel, label in x.ticks():
-        drawing.line((pixel, TOP), (pixel, bottom))
-        drawing.text(pixel, bottom + 12, label, "middle")
-    drawing.line((x.start, bottom), (x.end, bottom), colour=SOFT)
-    drawing.text((x.start + x.end) / 2, bottom + 32, quantity, "middle")
-    if reference is not None and x.low < reference < x.high:
-        drawing.line((x(reference), TOP), (x(reference), bottom), colour=SOFT, dashed=True)
-    for row, point in enumerate(points, 1):
-        y = TOP + ROW_HEIGHT * row
-        drawing.text(name_room + 6, y, point.name, "end", room=name_room)
-        drawing.line((x(point.low), y), (x(point.high), y), colour=COLOURS[point.series % len(COLOURS)], width=1.5)
-        if point.plain is not None:
-            drawing.mark(x(point.plain), y, hollow=True, tip=f"Plain mean: {point.plain:.3g}")
-        drawing.mark(x(point.value), y, series=point.series, tip=_tip(point))
-    return drawing.svg()
+@as_svg
+def in_rows(points: list[Point], quantity: str, of: str, reference: float | None = None) -> Figure:
+    height, names = ROW_HEIGHT * (len(points) + 1), [shortened(point.name, LONGEST_NAME) for point in points]
+    figure = new_figure(f"{quantity} of each {of}, with 95% intervals", TOP + height + FOOT)
+    left = max(map(text_width, names)) + 10
+    axes = add_axes(figure, left, FOOT, height)
+    for series in {point.series for point in points}:
+        rows, own = zip(*((row, point) for row, point in enumerate(points) if point.series == series), strict=True)
+        look = look_of(series)
+        axes.hlines(rows, [point.low for point in own], [point.high for point in own], look["color"], linewidth=1.5)
+        axes.plot(
+            [point.value for point in own], rows, linestyle="", zorder=3, color=look["color"], marker=look["marker"]
+        )
+    if plain := {row: point.plain for row, point in enumerate(points) if point.plain is not None}:
+        axes.plot(list(plain.values()), list(plain), "o", color=SOFT, markerfacecolor="none")
+    if reference is not None:
+        axes.axvline(reference, color=SOFT, linestyle="--", linewidth=0.8)
+    axes.set(ylim=(len(points), -1), yticks=[], xlabel=shortened(quantity, WIDTH - left))
+    for row, name in enumerate(names):
+        axes.text(-0.02, row, name, transform=axes.get_yaxis_transform(), ha="right", va="center_baseline")
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    return figure
 
 
-def curves(comparison: Comparison, quantity: str) -> str:
+@as_svg
+def curves(comparison: Comparison, quantity: str) -> Figure:
     """A curve for each condition, if they have their own."""
     means = {name: each for name, each in comparison.means.items() if name != POOLED} or comparison.means
-    drawing, top = _with_legend(f"{quantity} by {comparison.factor}, with 95% intervals", list(means))
-    ends = [end for curve in means.values() for mean in curve for end in (mean.low, mean.high)]
-    y = _upright_axis(drawing, ends, top, quantity, comparison.factor.capitalize())
-    x = Axis(-0.5, len(comparison.levels) - 0.5, PLOT_LEFT, WIDTH - RIGHT)
-    for place, level in enumerate(comparison.levels):
-        drawing.text(x(place), y.start + 12, level, "middle", room=x(1) - x(0))
-    for series, (name, curve) in enumerate(means.items()):
-        colour, aside = COLOURS[series % len(COLOURS)], SIDESTEP * (series - (len(means) - 1) / 2)
-        drawing.line(*((x(place) + aside, y(mean.estimate)) for place, mean in enumerate(curve)), colour=colour)
-        for place, mean in enumerate(curve):
-            at, point = (
-                x(place) + aside,
-                Point(f"{name} {comparison.levels[place]}", mean.estimate, mean.low, mean.high),
-            )
-            drawing.line((at, y(mean.low)), (at, y(mean.high)), colour=colour, width=1.5)
-            drawing.mark(at, y(mean.estimate), series=series, tip=_tip(point))
-    return drawing.svg()
+    title = f"{quantity} by {comparison.factor}, with 95% intervals"
+    figure, axes = _upright_plot(title, dict(enumerate(means)), quantity, comparison.factor.capitalize())
+    places = range(len(comparison.levels))
+    for series, curve in enumerate(means.values()):
+        look, aside = look_of(series), SIDESTEP * ((series + 0.5) / len(means) - 0.5)
+        across = [place + aside for place in places]
+        axes.vlines(across, [mean.low for mean in curve], [mean.high for mean in curve], look["color"], linewidth=1.5)
+        axes.plot(across, [mean.estimate for mean in curve], color=look["color"], marker=look["marker"])
+    room = (WIDTH - RIGHT - PLOT_LEFT) / len(places)
+    axes.set_xticks(places, [shortened(level, room) for level in comparison.levels])
+    axes.set_xlim(-0.5, len(places) - 0.5)
+    return figure
 
 
-def _side_by_side(points: list[Point], quantity: str, of: str, reference: float | None) -> str:
+@as_svg
+def _side_by_side(points: list[Point], quantity: str, of: str, reference: float | None) -> Figure:
     groups = dict(sorted({point.series: point.group for point in points}.items()))
-    drawing, top = _with_legend(f"{quantity} of each {of}, with 95% intervals", list(groups.values()))
-    y = _upright_axis(drawing, [end for point in points for end in (point.low, point.high)], top, quantity, "Rank")
-    x = Axis(0, len(points) + 1, PLOT_LEFT, WIDTH - RIGHT)
-    for pixel, label in x.ticks()[1:]:
-        drawing.text(pixel, y.start + 12, label, "middle")
-    placed = [(x(rank), point, COLOURS[point.series % len(COLOURS)]) for rank, point in enumerate(points, 1)]
-    for at, point, colour in placed:
-        bar = f"M{at:.2f},{y(point.low):.1f}V{y(point.high):.1f}"
-        drawing.path(bar, stroke=colour, stroke_width=min(2, x(1) - x(0)), stroke_opacity=0.45)
-    for at, point, colour in placed:
-        drawing.path(f"M{at:.2f},{y(point.value):.1f}h0", stroke=colour, stroke_width=3, stroke_linecap="round")
-    if reference is not None and y.low < reference < y.high:
-        drawing.line((x.start, y(reference)), (x.end, y(reference)), colour=SOFT, dashed=True)
-    return drawing.svg()
+    figure, axes = _upright_plot(f"{quantity} of each {of}, with 95% intervals", groups, quantity, "Rank")
+    thickness = min(2, (WIDTH - RIGHT - PLOT_LEFT) / len(points))
+    for series in groups:
+        ranks, own = zip(*((rank, each) for rank, each in enumerate(points, 1) if each.series == series), strict=True)
+        colour = look_of(series)["color"]
+        bars = [(rank, end) for rank, each in zip(ranks, own, strict=True) for end in (each.low, each.high, math.nan)]
+        axes.plot(*zip(*bars, strict=True), color=colour, linewidth=thickness, alpha=0.45)
+        axes.plot(ranks, [point.value for point in own], ".", color=colour, markersize=3.5, zorder=3)
+    if reference is not None:
+        axes.axhline(reference, color=SOFT, linestyle="--", linewidth=0.8)
+    axes.set_xlim(0, 1.03 * len(points))
+    return figure
 
 
-def _with_legend(title: str, series: list[str]) -> tuple[Drawing, float]:
-    """And the top of its plot. A single series needs no legend."""
-    named = series if len(series) > 1 else []
-    top = TOP + LEGEND_ROW * math.ceil(len(named) / LEGEND_COLUMNS)
-    drawing, room = Drawing(title, top + PLOT_HEIGHT + FOOT), (WIDTH - RIGHT - PLOT_LEFT) / LEGEND_COLUMNS
-    for place, name in enumerate(named):
-        left, line = PLOT_LEFT + room * (place % LEGEND_COLUMNS), TOP + LEGEND_ROW * (place // LEGEND_COLUMNS)
-        drawing.mark(left + 6, line, series=place)
-        drawing.text(left + 16, line, name, room=room - 24)
-    return drawing, top
-
-
-def _upright_axis(drawing: Drawing, values: list[float], top: float, quantity: str, along: str) -> Axis:
-    y = Axis.around(values, top + PLOT_HEIGHT, top)
-    for pixel, label in y.ticks():
-        drawing.line((PLOT_LEFT, pixel), (WIDTH - RIGHT, pixel))
-        drawing.text(PLOT_LEFT - 6, pixel, label, "end")
-    drawing.line((PLOT_LEFT, y.start), (WIDTH - RIGHT, y.start), colour=SOFT)
-    drawing.upright_text(12, top + PLOT_HEIGHT / 2, quantity)
-    drawing.text((PLOT_LEFT + WIDTH - RIGHT) / 2, y.start + 32, along, "middle")
-    return y
-
-
-def _extremes(points: list[Point]) -> list[float]:
-    return [end for point in points for end in (point.low, point.high, point.plain) if end is not None]
-
-
-def _tip(point: Point) -> str:
-    return f"{point.name}: {point.value:.3g} ({point.low:.3g} to {point.high:.3g})"
+def _upright_plot(title: str, series: dict[int, str], quantity: str, along: str) -> tuple[Figure, Axes]:
+    """A single series needs no legend."""
+    named = series if len(series) > 1 else {}
+    figure = new_figure(title, TOP + LEGEND_ROW * len(named) + PLOT_HEIGHT + FOOT)
+    axes = add_axes(figure, PLOT_LEFT, FOOT, PLOT_HEIGHT)
+    axes.set(xlabel=along, ylabel=shortened(quantity, PLOT_HEIGHT))
+    axes.grid(axis="y")
+    if named:
+        marks = [
+            Line2D([], [], linestyle="", color=look["color"], marker=look["marker"]) for look in map(look_of, named)
+        ]
+        labels = [shortened(name, WIDTH - 2 * PLOT_LEFT) for name in named.values()]
+        axes.legend(marks, labels, loc="lower left", bbox_to_anchor=(0, 1), frameon=False, borderpad=0, handlelength=1)
+    return figure, axes

@@ -13,7 +13,6 @@ from jinja2 import ChoiceLoader, PackageLoader
 
 from scoring.notes import OCTAVE
 from sungrecall.analysis import results
-from sungrecall.analysis.groups import group_rows
 from sungrecall.analysis.model.comparisons import POOLED, Comparison
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME
 from sungrecall.analysis.page.intervals import MOST_NAMED, Point, curves, in_rows, ranked
@@ -57,7 +56,7 @@ class Figures:
         self.parts[part] = names
 
 
-def study_page(findings: Findings, title: str) -> tuple[str, dict[str, str]]:
+def study_page(findings: Findings, title: str, groups: list[results.Row]) -> tuple[str, dict[str, str]]:
     """The page, and its figures by name."""
     abilities, items = results.ability_rows(findings), results.item_rows(findings)
     short = short_names([row["item"] for row in items])
@@ -96,7 +95,7 @@ def study_page(findings: Findings, title: str) -> tuple[str, dict[str, str]]:
         is_latent=_is_latent(findings),
         higher_is_worse=_higher_is_worse(findings.measure),
         figures=figures,
-        groups=group_rows(findings.sample),
+        groups=groups,
         abilities=abilities,
         items=items,
         short=short,

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from sungrecall.analysis.page.drawing import COLOURS, GRID, SOFT, WIDTH, Axis, Drawing
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-ACROSS, PANEL_ROWS, PANEL_HEIGHT = 2, 6, 140
-LEFT, RIGHT = 38, 14
-WIDEST_STEP = 60
+from sungrecall.analysis.page.drawing import COLOURS, GRID, RIGHT, SOFT, WIDTH, as_svg, blank_sheet, shortened
+
+PANELS, PANEL_HEIGHT, ABOVE, BELOW = 6, 108, 26, 28
+LEFT, WIDEST_STEP, ROOM_FOR_CHANGE = 34, 50, 80
 
 
 @dataclass(frozen=True)
@@ -26,37 +29,39 @@ def progress_figures(takes: Iterable[ScoredTake], quantity: str) -> Iterator[str
         melodies[take.melody].append(take)
     scores = [0.0, 1.0, *(take.score for own in melodies.values() for take in own)]
     named = sorted(melodies.items(), key=lambda pair: -len(pair[1]))
-    for start in range(0, len(named), ACROSS * PANEL_ROWS):
-        panels = named[start : start + ACROSS * PANEL_ROWS]
-        drawing = Drawing(f"{quantity} of each take, by melody", PANEL_HEIGHT * -(-len(panels) // ACROSS))
-        for place, (name, own) in enumerate(panels):
-            left, top = WIDTH / ACROSS * (place % ACROSS), PANEL_HEIGHT * (place // ACROSS)
-            y = Axis(min(scores), max(scores), top + PANEL_HEIGHT - 32, top + 28)
-            _panel(drawing, name, own, left + LEFT, left + WIDTH / ACROSS - RIGHT, y)
-        yield drawing.svg()
+    for start in range(0, len(named), PANELS):
+        yield _panels(dict(named[start : start + PANELS]), quantity, (min(scores), max(scores)))
 
 
-def _panel(drawing: Drawing, name: str, takes: list[ScoredTake], left: float, right: float, y: Axis) -> None:
-    first, last = takes[0], takes[-1]
-    change = f"{first.score:.2f} → {last.score:.2f}" if len(takes) > 1 else f"{last.score:.2f}"
-    drawing.text(left, y.end - 16, name, room=right - left - 100, font_weight="bold")
-    drawing.text(right, y.end - 16, change, "end")
-    for pixel, label in y.ticks(2):
-        drawing.line((left, pixel), (right, pixel))
-        drawing.text(left - 5, pixel, label, "end", fill=SOFT, font_size=10)
-    x = Axis(-0.5, len(takes) - 0.5, left, min(right, left + WIDEST_STEP * len(takes)))
-    days = [_day(take) for take in takes]
-    for place in range(1, len(takes)):
-        if days[place] != days[place - 1]:
-            drawing.line((x(place - 0.5), y.start), (x(place - 0.5), y.end), colour=GRID, dashed=True)
-    drawing.line(*((x(place), y(take.score)) for place, take in enumerate(takes)), colour=COLOURS[0])
-    for place, take in enumerate(takes):
-        when = f", {take.started:%Y-%m-%d %H:%M}" if take.started else ""
-        drawing.mark(x(place), y(take.score), tip=f"Take {place + 1}{when}: {take.score:.2f}")
+@as_svg
+def _panels(melodies: dict[str, list[ScoredTake]], quantity: str, scale: tuple[float, float]) -> Figure:
+    figure, sheet = blank_sheet(f"{quantity} of each take, by melody", PANEL_HEIGHT * len(melodies))
+    for place, (name, takes) in enumerate(melodies.items()):
+        _panel(sheet, name, takes, scale, top=PANEL_HEIGHT * place + ABOVE, bottom=PANEL_HEIGHT * (place + 1) - BELOW)
+    return figure
+
+
+def _panel(
+    sheet: Axes, name: str, takes: list[ScoredTake], scale: tuple[float, float], top: float, bottom: float
+) -> None:
+    right, days, scores = WIDTH - RIGHT, [_day(take) for take in takes], [take.score for take in takes]
+    change = f"{scores[0]:.2f} → {scores[-1]:.2f}" if len(takes) > 1 else f"{scores[0]:.2f}"
+    sheet.text(LEFT, top - 10, shortened(name, right - LEFT - ROOM_FOR_CHANGE), weight="bold")
+    sheet.text(right, top - 10, change, ha="right")
+    sheet.plot([LEFT, right, np.nan, LEFT, right], [top, top, np.nan, bottom, bottom], color=GRID)
+    for score, height in zip(scale, (bottom, top), strict=True):
+        sheet.text(LEFT - 5, height, f"{score:.3g}", ha="right", va="center", color=SOFT, size="small")
+
+    step = min(WIDEST_STEP, (right - LEFT) / len(takes))
+    if new_days := [LEFT + step * place for place in range(1, len(takes)) if days[place] != days[place - 1]]:
+        sheet.vlines(new_days, top, bottom, SOFT, "--", linewidth=0.5)
+    across = LEFT + step * (np.arange(len(takes)) + 0.5)
+    sheet.plot(across, np.interp(scores, scale, (bottom, top)), "o-", color=COLOURS[0])
     period = " to ".join(dict.fromkeys(filter(None, (days[0], days[-1]))))
     count = f"{len(takes)} take{'s' * (len(takes) > 1)}"
-    drawing.text(left, y.start + 14, ", ".join(filter(None, (count, period))), fill=SOFT, font_size=11)
+    sheet.text(LEFT, bottom + 15, ", ".join(filter(None, (count, period))), color=SOFT, size="small")
 
 
 def _day(take: ScoredTake) -> str:
-    return take.started.date().isoformat() if take.started else ""
+    """By the clock of the computer that draws it."""
+    return take.started.astimezone().date().isoformat() if take.started else ""
