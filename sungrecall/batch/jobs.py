@@ -36,9 +36,8 @@ class Job:
     """The recording's hash, a space, and a hash of how it is heard."""
     result_key: str
 
-    def report_key(self, page: object) -> str:
-        """`page` is what the report says of the study around it."""
-        return _key(program_digest("reporting"), self.result_key, repr(self.trial.notation), repr(page))
+    def report_key(self, title: str) -> str:
+        return _key(program_digest("reporting"), self.result_key, repr(self.trial.notation), title)
 
 
 def plan(manifest: Manifest, options: Given) -> Iterator[Job | str]:

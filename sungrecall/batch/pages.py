@@ -1,36 +1,25 @@
-"""Where each row's report stands in its study: its name, its title and its neighbours."""
+"""Where each row's report stands in its study: its name and its title."""
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from sungrecall.batch.jobs import Job
 from sungrecall.batch.manifest import Manifest
-from sungrecall.report.titles import Links, take_title
+from sungrecall.report.titles import take_title
 
 REPORTS, INDEX = "reports", "index.html"
-
-
-@dataclass(frozen=True)
-class Page:
-    title: str
-    links: Links
 
 
 def report_name(job: Job) -> str:
     return f"{REPORTS}/{job.name}.html"
 
 
-def plan_pages(jobs: Mapping[int, Job], manifest: Manifest) -> dict[int, Page]:
-    """`jobs` are the rows that have or will have a report. Rows that would share a title get their numbers too."""
+def plan_titles(jobs: Mapping[int, Job], manifest: Manifest) -> dict[int, str]:
+    """Rows that would share a title get their numbers too."""
     titles = {row: _title(job, manifest, row) for row, job in jobs.items()}
     uses = Counter(titles.values())
-    files = [None, *(Path(report_name(job)).name for job in jobs.values()), None]
-    return {
-        row: Page(title if uses[title] == 1 else f"{title} (row {row})", Links(f"../{INDEX}", previous, following))
-        for (row, title), previous, following in zip(titles.items(), files, files[2:], strict=False)
-    }
+    return {row: title if uses[title] == 1 else f"{title} (row {row})" for row, title in titles.items()}
 
 
 def _title(job: Job, manifest: Manifest, row: int) -> str:

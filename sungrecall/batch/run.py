@@ -9,7 +9,7 @@ from realtime.hearing.trackers import load_tracker
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job, plan
 from sungrecall.batch.manifest import Manifest
-from sungrecall.batch.pages import INDEX, REPORTS, Page, plan_pages, report_name
+from sungrecall.batch.pages import INDEX, REPORTS, plan_titles, report_name
 from sungrecall.batch.processes import run_in_processes
 from sungrecall.batch.store import UNKNOWN, Store, open_store
 from sungrecall.batch.work import Outcome, Task, crashed, work
@@ -105,7 +105,7 @@ class _Batch:
         self.manifest, self.output, self.options, self.store = manifest, output, options, store
         self.jobs = {row: job for row, job in enumerate(planned, 1) if isinstance(job, Job)}
         self.errors = {row: error for row, error in enumerate(planned, 1) if isinstance(error, str)}
-        self.pages: dict[int, Page] = {}
+        self.titles = plan_titles(self.jobs, manifest)
         self.files = store.files()
         """The key of each file that is in place."""
         self.waiting: dict[str, str] = {}
@@ -113,23 +113,23 @@ class _Batch:
         self.reused = self.transcribed = 0
 
     def score(self, jobs: int, scheduler: str | None, progress: Progress) -> None:
-        """A row that fails gets no report, so those that were to link to it are made again."""
-        done: set[int] = set()
-        while due := self._due():
-            done.update(due)
-            tasks = (Task(row, job, self.store.heard(job.heard_key), self._page(row)) for row, job in due.items())
-            if scheduler:
-                from sungrecall.batch.cluster import run_on_cluster
+        due = {row: job for row, job in self.jobs.items() if self._is_due(row, job)}
+        self.reused = len(self.jobs) - len(due)
+        if not due:
+            return
+        titles = self.titles if self.options.reports else {}
+        tasks = (Task(row, job, self.store.heard(job.heard_key), titles.get(row)) for row, job in due.items())
+        if scheduler:
+            from sungrecall.batch.cluster import run_on_cluster
 
-                outcomes = run_on_cluster(tasks, scheduler)
-            else:
-                outcomes = run_in_processes(work, tasks, crashed, jobs)
-            progress("Scoring", 0, len(due))
-            with closing(outcomes):
-                for count, outcome in enumerate(outcomes, 1):
-                    self._keep(due[outcome.row], outcome)
-                    progress("Scoring", count, len(due))
-        self.reused = len(self.jobs) - len(done)
+            outcomes = run_on_cluster(tasks, scheduler)
+        else:
+            outcomes = run_in_processes(work, tasks, crashed, jobs)
+        progress("Scoring", 0, len(due))
+        with closing(outcomes):
+            for count, outcome in enumerate(outcomes, 1):
+                self._keep(due[outcome.row], outcome)
+                progress("Scoring", count, len(due))
 
     def write(self) -> Summary:
         output, options = self.output, self.options
@@ -159,23 +159,15 @@ class _Batch:
             self.store.forget_file(name)
         return Summary(tally, dict(sorted(self.errors.items())), self.reused, self.transcribed)
 
-    def _due(self) -> dict[int, Job]:
-        """Rows without a result come first, since whether they fail decides the links of the others."""
-        sound = self._sound_jobs()
-        self.pages = plan_pages(sound, self.manifest)  # even with no reports asked for, to tell which old ones are true
-        unscored = {row: job for row, job in sound.items() if not self.store.has_result(job.result_key)}
-        if unscored or not self.options.reports:
-            return unscored
-        return {row: job for row, job in sound.items() if not self._is_written(report_name(job), self._report_key(row))}
+    def _is_due(self, row: int, job: Job) -> bool:
+        lacks_report = self.options.reports and not self._is_written(report_name(job), self._report_key(row))
+        return lacks_report or not self.store.has_result(job.result_key)
 
     def _sound_jobs(self) -> dict[int, Job]:
         return {row: job for row, job in self.jobs.items() if row not in self.errors}
 
-    def _page(self, row: int) -> Page | None:
-        return self.pages[row] if self.options.reports else None
-
     def _report_key(self, row: int) -> str:
-        return self.jobs[row].report_key(self.pages[row])
+        return self.jobs[row].report_key(self.titles[row])
 
     def _is_written(self, name: str, key: str) -> bool:
         if name in self.waiting:

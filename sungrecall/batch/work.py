@@ -6,7 +6,7 @@ from typing import Any
 from realtime.hearing.transcription import Transcription
 from scoring.errors import InputError
 from sungrecall.batch.jobs import Job
-from sungrecall.batch.pages import Page
+from sungrecall.batch.pages import INDEX
 from sungrecall.report.page import report_html
 from sungrecall.trial.hear import hear
 from sungrecall.trial.judge import judge
@@ -18,8 +18,8 @@ class Task:
     job: Job
     heard: Transcription | None
     """From an earlier run, if there was one."""
-    page: Page | None
-    """None if no report is wanted."""
+    title: str | None
+    """Of its report, or None if none is wanted."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,7 @@ def work(task: Task) -> Outcome:
                 raise InputError(f"{job.recall} changed while it was being scored. Run the command again.")
             fresh = heard
         result = judge(job.trial, heard)
-        page = task.page
-        report = report_html(result, audio=job.recall, title=page.title, links=page.links) if page else None
+        report = task.title and report_html(result, audio=job.recall, title=task.title, index=f"../{INDEX}")
         return Outcome(task.row, "", fresh, result.to_dict(), report)
     except (InputError, OSError) as error:
         return Outcome(task.row, str(error), fresh)

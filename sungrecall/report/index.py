@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
-from sungrecall.report.page import shown_score, templates
+from sungrecall.report.page import templates
+from sungrecall.report.summary import shown_headlines
 from sungrecall.tables.trials import Tally, TrialRow
 from sungrecall.trial.fields import FIELDS
 from sungrecall.trial.flags import explain, technical_faults
@@ -45,7 +46,7 @@ def _row(number: int, trial: TrialRow, columns: list[str]) -> dict[str, Any]:
         "flags": [
             (flag, explain(flag), "fault" if flag in faults else "routine" if flag in ROUTINE else "") for flag in flags
         ],
-        "headlines": [(result.get(name), shown_score(name, result.get(name))) for name in HEADLINES],
+        "headlines": [(result.get(name), shown) for name, shown in shown_headlines(result).items()],
         "passed": result.get("passed"),
         "scores": [result.get(name) for name in SCORES],
     }

@@ -21,15 +21,13 @@ from sungrecall.report.roll.items import PitchNames, roll_items
 from sungrecall.report.scene import LAYOUTS, LOOKS, NOT_SCORED, QUIET, drawn_notes, shown_and_scored, shown_target
 from sungrecall.report.sheet import engrave_lines, set_result
 from sungrecall.report.sound import audio_address
-from sungrecall.report.summary import CAUSES, cautions, shown_correctness, shown_overall, summarise
-from sungrecall.report.titles import Links
+from sungrecall.report.summary import CAUSES, cautions, shown_headlines, summarise
 from sungrecall.trial.fields import FIELDS, Field
 from sungrecall.trial.flags import explain, technical_faults
 from sungrecall.trial.result import Result
 
 PARTS = {"pitch_score": "Pitch", "rhythm_score": "Rhythm", "completeness_score": "Completeness", "opti3": "Similarity"}
 UNIT_SIGNS = {"cents": "¢", "cents/second": "¢/s", "seconds": " s", "ms": " ms", "Hz": " Hz"}
-ROUNDINGS = {"correctness": shown_correctness, "overall": shown_overall}
 NOTEBOOK_HEIGHT = 940
 KEY_MOVED = 0.3
 """Semitones that show in the picture."""
@@ -42,9 +40,9 @@ def templates() -> Environment:
 
 
 def report_html(
-    result: Result, audio: Path | None = None, *, title: str = "Sung recall", links: Links | None = None
+    result: Result, audio: Path | None = None, *, title: str = "Sung recall", index: str | None = None
 ) -> str:
-    """The page. `audio` is the file that was scored."""
+    """The page. `audio` is the file that was scored, and `index` the address of its study's list of takes."""
     recording = unplayable = None
     if audio is not None and is_recording(audio):
         try:
@@ -63,9 +61,8 @@ def report_html(
         .render(
             result=result,
             title=title,
-            links=links,
-            correctness=shown_score("correctness", result.correctness),
-            overall=shown_score("overall", result.overall),
+            index=index,
+            **_headlines(result),
             overall_meaning=FIELDS["overall"].meaning,
             heading=heading,
             sentences=[sentence for sentence in sentences if sentence != heading],
@@ -116,9 +113,9 @@ def notebook_html(result: Result) -> str:
     )
 
 
-def shown_score(name: str, value: float | None) -> str:
-    """`correctness` or `overall`, rounded as in the summary."""
-    return "–" if value is None else f"{ROUNDINGS[name](value):.2f}"
+def _headlines(result: Result) -> dict[str, str]:
+    shown = shown_headlines(result.scores, result.profile.pass_threshold)
+    return {name: "–" if value is None else f"{value:.2f}" for name, value in shown.items()}
 
 
 def _heading(result: Result, sentences: list[str]) -> str:
@@ -140,7 +137,7 @@ def _working(result: Result) -> str:
     """How `correctness` follows from the notes that are drawn."""
     if not result.sung_notes:
         return ""
-    shown, credit = shown_score("correctness", result.correctness), mean_credit(result.target, result.diagnosis)
+    shown, credit = _headlines(result)["correctness"], mean_credit(result.target, result.diagnosis)
     sum_ = "is the notes' mean credit"
     if result.likeness < 1:
         sum_ = f"= the notes' mean credit, {credit:.2f}, × the likeness to this tune, {result.likeness:.2f}"
@@ -169,16 +166,17 @@ def _placement(result: Result) -> str:
 
 def _score_groups(result: Result) -> list[tuple[str, list[tuple[Field, str]]]]:
     groups = [(group, list(fields)) for group, fields in groupby(FIELDS.values(), lambda field: field.group)]
+    shown = {name: _shown(field, result.scores[name]) for name, field in FIELDS.items()} | _headlines(result)
     return [
-        (group, [(field, _shown(field, result.scores[field.name])) for field in fields])
+        (group, [(field, shown[field.name]) for field in fields])
         for group, fields in groups
         if any(result.scores[field.name] is not None for field in fields)
     ]
 
 
 def _shown(field: Field, value: Any) -> str:
-    if value is None or field.name in ROUNDINGS:
-        return shown_score(field.name, value)
+    if value is None:
+        return "–"
     if field.kind == "bool":
         return "yes" if value else "no"
     digits = 0 if field.kind == "int" or field.unit in ("cents", "ms") else 2

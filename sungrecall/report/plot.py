@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from scoring.errors import InputError
 from scoring.notes import hz_to_midi
 from sungrecall.report.roll.items import PitchNames
 from sungrecall.report.scene import LOOKS, QUIET, drawn_notes, shown_and_scored, shown_target, symbol
@@ -19,10 +18,8 @@ MOST_NAMES = 24
 
 def plot_result(result: Result, ax: Any = None) -> Any:
     """Draw on `ax`, or on a new figure, and return the axes."""
-    try:
-        from matplotlib import pyplot
-    except ImportError:
-        raise InputError('Plotting needs matplotlib. Install sungrecall with its "plot" extra.') from None
+    from matplotlib import pyplot  # it is slow to load
+
     if ax is None:
         _, ax = pyplot.subplots(figsize=(10, 4.5), layout="constrained")
     shown, window = shown_and_scored(result), result.profile.onset_tolerance

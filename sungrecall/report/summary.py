@@ -1,8 +1,9 @@
 """A result in plain words. Notes are numbered from 1 here, as people count them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 from scoring.calibration import PARTS
 from scoring.judging.causes import Cause, counts_would_mislead, find_cause, phrase_to_practise
@@ -63,9 +64,25 @@ def shown_correctness(correctness: float) -> float:
     return min(round(correctness, 2), 0.99) if correctness < 1 else 1
 
 
-def shown_overall(overall: float) -> float:
-    """Rounded down to two places, so that a fail never shows the pass mark."""
-    return math.floor(100 * overall + 1e-9) / 100
+def shown_overall(overall: float, pass_mark: float) -> float:
+    """To two places, and on its own side of the pass mark.
+
+    >>> shown_overall(0.876, pass_mark=0.5), shown_overall(0.497, pass_mark=0.5)
+    (0.88, 0.49)
+    """
+    shown = round(overall, 2)
+    if (shown >= pass_mark) == (overall >= pass_mark):
+        return shown
+    return round(shown + math.copysign(0.01, overall - shown), 2)
+
+
+def shown_headlines(scores: Mapping[str, Any], pass_mark: float | None = None) -> dict[str, float | None]:
+    """Both. A stored result brings its own pass mark, and one of schema 1 has no `correctness`."""
+    correctness, overall = scores.get("correctness"), scores.get("overall")
+    if overall is not None:
+        own_mark = scores["provenance"]["settings"]["pass_threshold"] if pass_mark is None else pass_mark
+        overall = shown_overall(overall, own_mark)
+    return {"correctness": None if correctness is None else shown_correctness(correctness), "overall": overall}
 
 
 def cautions(result: Result) -> list[str]:
@@ -88,7 +105,7 @@ def _headline(result: Result, tally: str = "") -> str:
     outcome = {True: "passed", False: "not passed", None: "no verdict, as part of the take was lost"}[result.passed]
     weakest = min(PARTS, key=lambda part: result.scores[f"{part}_score"] or 0)
     reason = f" The weakest part was {weakest}." if result.passed is False else ""
-    overall = f"Overall {shown_overall(result.overall):.2f}: {outcome}.{reason}"
+    overall = f"Overall {shown_overall(result.overall, result.profile.pass_threshold):.2f}: {outcome}.{reason}"
     return f"Correctness {shown_correctness(result.correctness):.2f}{tally}. {overall}"
 
 

@@ -1,17 +1,9 @@
-"""The head of a report: a title that tells it from other takes, and its links to them."""
+"""A report's title, which tells it from other takes."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 LONGEST_TARGET = 200
 """Characters of a typed melody."""
-
-
-@dataclass(frozen=True)
-class Links:
-    index: str
-    previous: str | None
-    following: str | None
 
 
 def take_title(recall: Path, target: str, start: float | None, end: float | None) -> str:

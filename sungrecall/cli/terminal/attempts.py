@@ -72,7 +72,10 @@ def progress_lines(results: list[Result]) -> list[str]:
         if (faults := technical_faults(result.flags)) or result.overall is None:
             lines.append(f"{number:7}  not counted: {', '.join(faults) or 'no singing'}")
             continue
-        correctness, overall = shown_correctness(result.correctness), shown_overall(result.overall)
+        correctness, overall = (
+            shown_correctness(result.correctness),
+            shown_overall(result.overall, result.profile.pass_threshold),
+        )
         change = f"{correctness - sound[-1]:+.2f}" if sound else ""
         tally = f"{result.correct_notes} of {len(result.attempt.stretch)}"
         right = "not like the tune" if result.attempt.is_only_partly_like else tally

@@ -235,5 +235,8 @@ def _counted_notes(result: Result) -> dict[int, NoteHeard]:
 def _final_score(result: Result) -> Line:
     if result.overall is None:
         return [("No score", "dim")]
-    correctness, overall = shown_correctness(result.correctness), shown_overall(result.overall)
+    correctness, overall = (
+        shown_correctness(result.correctness),
+        shown_overall(result.overall, result.profile.pass_threshold),
+    )
     return [("Correctness ", "dim"), (f"{correctness:.2f}", "bold"), ("  Overall ", "dim"), (f"{overall:.2f}", "none")]

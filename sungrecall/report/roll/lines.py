@@ -14,6 +14,8 @@ SHORTEST_LINE = 1.0
 NOTE_WIDTH, SHORT_NOTES = 17, 25
 """Notes as short as this percentile get so many pixels."""
 PIXELS_A_SECOND = (55, 250)
+FOR_A_LONG_NOTE = 30
+"""The fewest pixels a second that all lines get, so that a long note is drawn on the same scale as the others."""
 EVENING_STEPS = 12
 """How many narrower lines are tried, so that the last is not left with one note."""
 
@@ -36,7 +38,8 @@ def wrap(
     spans = [_span(item, window) for item in items]
     spans += [RollLine(stretch.start - MARGIN, stretch.end + MARGIN, left_out=[stretch]) for stretch in left_out]
     spans.sort(key=lambda span: span.start)
-    seconds = width / _pixels_a_second(items)
+    longest = max((span.end - span.start for span in spans if span.items), default=0)
+    seconds = max(width / _pixels_a_second(items), min(longest, width / FOR_A_LONG_NOTE))
     lines = _fill(spans, seconds)
     for tighter in np.linspace(seconds, seconds / 2, EVENING_STEPS).tolist():
         if len(evener := _fill(spans, tighter)) > len(lines):

@@ -7,6 +7,7 @@ is given the time of its columns through MEI's `num` and `numbase`.
 import math
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby, pairwise
 from xml.sax.saxutils import escape
@@ -80,7 +81,7 @@ class _Staff:
         glyphs = [column.above if self._is_target else column.below for column in columns]
         places = [place for place, glyph in enumerate(glyphs) if glyph]
         ticks = [sum(map(_ticks, columns[start:stop])) for start, stop in pairwise([0, *places, len(columns)])]
-        present = list(filter(None, glyphs))
+        present = _without_lone_tuplets(list(filter(None, glyphs)))
         symbols = [self._symbol(glyph, time) for glyph, time in zip(present, ticks[1:], strict=True)]
         beats = [columns[place].beat for place in places]
         layer = f'<space dur="4" {_ratio(Fraction(ticks[0], TICKS))}/>' if ticks[0] else ""
@@ -153,6 +154,12 @@ def _brackets(glyphs: Sequence[Glyph]) -> Iterator[range]:
         yield range(start, len(glyphs))
 
 
+def _without_lone_tuplets(glyphs: list[Glyph]) -> list[Glyph]:
+    """A bracket over one symbol, which is what a singer may leave of a triplet, would only be a stray number."""
+    lone = {group.start for group in _brackets(glyphs) if len(group) == 1}
+    return [replace(glyph, tuplet=None) if place in lone else glyph for place, glyph in enumerate(glyphs)]
+
+
 def _beamed(symbols: list[tuple[Glyph, int | None, str]]) -> str:
     """Each glyph comes with its beat and its MEI."""
     text = ""
@@ -194,7 +201,16 @@ def _width(column: GlyphColumn) -> float:
 
 def _padded(text: str) -> str:
     """Verovio takes every letter that it has no metrics for to be narrow, so wide ones bring their own room."""
-    return text + "\u00a0" * 2 * sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    unknown = [letter for letter in text if not letter.isascii() and not _is_plain_but_for_accent(letter)]
+    spaces = sum(
+        2 if unicodedata.east_asian_width(letter) in "WF" else 1 if letter.isupper() else 0.6 for letter in unknown
+    )
+    return text + "\u00a0" * math.ceil(spaces)
+
+
+def _is_plain_but_for_accent(letter: str) -> bool:
+    base = unicodedata.normalize("NFD", letter)[0]
+    return (base.isascii() and base.islower()) or bool(unicodedata.combining(letter))
 
 
 def _bars_rest(count: int) -> str:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 import numpy as np
 
@@ -15,11 +14,12 @@ VALUES = {length * (2 - 0.5**dots): (name, dots) for length, name in DURATIONS.i
 SHORTEST = min(VALUES)
 ROUNDED_IN_FILE = 0.03
 """The share by which a file may miss a note value, as when 256 is divided in three."""
-MOST_TIED = 8
+MOST_TIED = 16
 
 PLAIN = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6)
-"""What a length in seconds is rounded to. Anything longer is tied whole notes."""
+"""What a length in seconds is rounded to. From a whole note on, it is rounded to quarter notes."""
 WHOLE = 4
+IN_TUPLETS = (0.25, 0.5, 1, 2)
 TRIPLET, TRIPLET_LENGTHS = Tuplet(3, 2), (1 / 3, 2 / 3)
 AS_WRITTEN = 0.1
 """A sung length is written the target's way unless a plain value fits it better by this log ratio."""
@@ -63,12 +63,12 @@ def as_sung(held: float, whole: float, note: int, written: Sequence[Symbol] = ()
     [Symbol(length=0.5, note=0, tuplet=None), Symbol(length=1.5, note=None, tuplet=None)]
     """
     heads = [symbol._replace(note=note) for symbol in written if symbol.note is not None]
-    silence = whole - held
+    silence, tuplet = whole - held, next(note_values(heads[-1]))[1] if heads else None
     if silence < AUDIBLE_REST and (silence < SHORTEST_REST or silence < DETACHED * held):
-        return _nearest(whole, note, heads)
-    sounding = _nearest(held, note, heads)
+        return _nearest(whole, note, heads, tuplet)
+    sounding = _nearest(held, note, heads, tuplet)
     rests = [symbol for symbol in written if symbol.note is None]
-    return sounding + _nearest(whole - _total(sounding), None, rests if len(rests) <= MOST_TIED else [])
+    return sounding + _nearest(whole - _total(sounding), None, rests if len(rests) <= MOST_TIED else [], tuplet)
 
 
 def bare_rhythm(notes: Notes) -> tuple[float, list[Symbol]]:
@@ -82,14 +82,20 @@ def bare_rhythm(notes: Notes) -> tuple[float, list[Symbol]]:
     return quarter, symbols
 
 
-def _nearest(length: float, note: int | None, written: list[Symbol]) -> list[Symbol]:
+def _nearest(length: float, note: int | None, written: list[Symbol], tuplet: Tuplet | None) -> list[Symbol]:
+    """Under a `tuplet` of the target, the tuplet's own values are tried too."""
+
     def misfit(candidate: float) -> float:
         return abs(math.log(max(length, INSTANT) / max(candidate, INSTANT)))
 
-    plain = [Symbol(min(PLAIN, key=misfit), note)]
-    if length > max(PLAIN) + 1:
-        plain = [Symbol(WHOLE, note)] * min(MOST_TIED, round(length / WHOLE))
-    return written if written and misfit(_total(written)) <= misfit(_total(plain)) + AS_WRITTEN else plain
+    choices = [Symbol(value, note) for value in PLAIN]
+    if tuplet:
+        inside = tuplet._replace(opens=False)
+        choices += [Symbol(value * tuplet.time / tuplet.notes, note, inside) for value in IN_TUPLETS]
+    best = min(choices, key=lambda symbol: misfit(symbol.length))
+    if length > WHOLE:
+        best = Symbol(min(round(length), MOST_TIED * WHOLE), note)
+    return written if written and misfit(_total(written)) <= misfit(best.length) + AS_WRITTEN else [best]
 
 
 def _total(symbols: Sequence[Symbol]) -> float:
@@ -104,12 +110,14 @@ def _is_dyadic(length: float) -> bool:
 
 
 def _triplets(lengths: Notes) -> list[float]:
-    """For each note, its length if it is one of three triplets in a row, and otherwise 0."""
-    found: list[float] = []
+    """For each note, its length if it is one of a few triplets that fill one beat or two, and otherwise 0."""
     misfits = np.abs(np.log(lengths[:, None] / TRIPLET_LENGTHS))
-    for length, run in groupby(((misfits < NEAR_A_TRIPLET) @ TRIPLET_LENGTHS).tolist()):
-        threes, left_over = divmod(len(list(run)), 3)
-        found += [length] * 3 * threes + [0] * left_over
+    thirds = ((misfits < NEAR_A_TRIPLET) @ (1, 2)).tolist()
+    found: list[float] = []
+    while len(found) < len(thirds):
+        ahead = thirds[len(found) : len(found) + 3]
+        group = next((ahead[:count] for count in (2, 3) if all(ahead[:count]) and sum(ahead[:count]) in (3, 6)), [0])
+        found += [third / 3 for third in group]
     return found
 
 
@@ -118,6 +126,8 @@ def _simplest_quarter(gaps: Notes) -> float:
 
     def awkwardness(quarter: float) -> float:
         misfit = (np.abs(np.log(gaps[:, None] / quarter / PLAIN)) + dotted).min(axis=1)
+        lengths = gaps / quarter
+        misfit = np.where(lengths > WHOLE, np.abs(np.log(lengths / lengths.round().clip(1))), misfit)
         misfit = np.where(_triplets(gaps / quarter), TRIPLET_COST, misfit)
         return float(misfit.mean()) + TEMPO_COST * abs(math.log(quarter / USUAL_QUARTER))
 

@@ -6,6 +6,8 @@ const box = document.querySelector("input");
 const words = new Intl.Collator(undefined, { numeric: true });
 const stored = () => new URLSearchParams(location.hash.slice(1));
 
+const reportName = (link) => link.pathname.split("/").pop();
+
 function store(changes) {
   history.replaceState(null, "", `#${new URLSearchParams({ ...Object.fromEntries(stored()), ...changes })}`);
 }
@@ -31,7 +33,12 @@ function restore() {
   box.value = stored().get("filter") ?? "";
   sort();
   filter();
-  rows.find((row) => row.cells[0].textContent === stored().get("row"))?.scrollIntoView({ block: "center" });
+  const links = [...body.querySelectorAll("tr:not([hidden]) a")];
+  const place = links.findIndex((link) => reportName(link) === stored().get("from"));
+  const neighbour = links[place + { prev: -1, next: 1 }[stored().get("go")]];
+  store({ go: "" });
+  if (place >= 0 && neighbour) location.replace(`${neighbour.href.split("#")[0]}${location.hash}`);
+  else links[place]?.scrollIntoView({ block: "center" });
 }
 
 headings.forEach((heading, column) => heading.addEventListener("click", () => {
@@ -44,7 +51,7 @@ box.addEventListener("input", () => {
 });
 body.addEventListener("click", ({ target }) => {
   if (!target.matches("a")) return;
-  store({ row: target.closest("tr").cells[0].textContent });
+  store({ from: reportName(target) });
   target.hash = location.hash;
 });
 addEventListener("hashchange", restore);

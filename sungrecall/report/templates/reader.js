@@ -57,4 +57,10 @@ document.getElementById("next-fault").onclick = () => goToFault(1);
 playHere.onclick = () => (playing ? stop() : playFromChosen());
 
 // The index keeps its sort and filter in its address, and gets them back by way of every report.
-for (const link of document.querySelectorAll("nav a")) link.hash = location.hash;
+// Only it knows the order, so it is asked to pass on to the take before or after this one.
+for (const link of document.querySelectorAll("nav a")) {
+  const state = new URLSearchParams(location.hash.slice(1));
+  state.set("from", location.pathname.split("/").pop());
+  if (link.rel) state.set("go", link.rel);
+  link.hash = state;
+}

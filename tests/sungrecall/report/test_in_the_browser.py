@@ -2,10 +2,12 @@
 
 import shutil
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 import sungrecall
@@ -110,21 +112,56 @@ def test_a_study_can_be_walked_through_as_files(tmp_path, chromium_page):
 
     page.get_by_role("link", name="bo/take.csv").click()
     headings = []
-    for link in ("Previous take", "Next take", "Next take", "Next take"):
+    for link in ("Previous take", "Previous take", "Next take", "Next take"):
+        left = page.url.partition("#")[0]
         page.get_by_role("link", name=link).click()
-        page.wait_for_load_state()
+        page.wait_for_url(lambda url, left=left: "/reports/" in url and left not in url)
         headings.append(page.locator("h1").inner_text())
-        assert page.locator("#sheet .keyAccid").count() == (6 if link == "Previous take" else 0)
     assert headings == [
-        "ann/take.csv against pickup_and_triplets.abc",
-        "bo/take.csv against C4 D4:1/2 E4",
-        "di/take.csv against C4 D4:1/2 E4 (row 4)",
+        "di/take.csv against C4 D4:1/2 E4 (row 4)",  # the row that failed has no report
         "di/take.csv against C4 D4:1/2 E4 (row 5)",
+        "di/take.csv against C4 D4:1/2 E4 (row 4)",
+        "bo/take.csv against C4 D4:1/2 E4",
     ]
-    assert page.get_by_role("link", name="Next take").count() == 0
+    page.get_by_role("link", name="Next take").click()  # the filter hides the only one that is left
+    expect(listed).to_have_text(["5", "4", "3", "2"])
+
+    page.get_by_role("searchbox").fill("")
+    page.get_by_role("link", name="ann/take.csv").click()
+    expect(page.locator("#sheet .keyAccid")).to_have_count(6)
     page.get_by_role("link", name="All takes").click()
-    page.wait_for_load_state()
-    assert listed.all_inner_texts() == ["5", "4", "3", "2"]
+    expect(listed).to_have_text(["5", "4", "3", "2", "1"])
+
+
+def test_the_index_prints_every_column_on_the_page(tmp_path, chromium_page):
+    np.savetxt(tmp_path / "take.csv", sungrecall.melody("C4 D4"), delimiter=",")
+    own = [f"question_number_{number}" for number in range(30)]
+    (tmp_path / "study.csv").write_text(f"target,recall,{','.join(own)}\nC4 D4,take.csv,{','.join(own)}\n")
+    arguments = ["batch", str(tmp_path / "study.csv"), "--out", str(tmp_path / "out"), "--reports", "--jobs", "1"]
+    CliRunner().invoke(app, arguments, catch_exceptions=False)
+    chromium_page.set_viewport_size({"width": 700, "height": 900})
+    chromium_page.emulate_media(media="print")
+    chromium_page.goto((tmp_path / "out/index.html").as_uri())
+    assert chromium_page.evaluate("document.documentElement.scrollWidth") <= 700
+    assert own[-1] in chromium_page.locator("tbody tr").evaluate("row => getComputedStyle(row, '::after').content")
+
+
+def test_lyrics_of_any_script_keep_apart(tmp_path, chromium_page):
+    words = "WOMM mmmm ШИШ шиш Through ΩΜΩ ωμω Æðæ illi tttt 月亮 あめ straight WWW Übermut a"
+    (tmp_path / "song.abc").write_text(f"X:1\nL:1/16\nK:C\nCDEF GABc cBAG FEDC|\nw: {words}\n", encoding="utf-8")
+    chromium_page.set_content(
+        report_html(sungrecall.score(tmp_path / "song.abc", sungrecall.melody(tmp_path / "song.abc")))
+    )
+    for width in (390, 1200):
+        chromium_page.set_viewport_size({"width": width, "height": 900})
+        boxes = chromium_page.locator(".lyric text:visible").evaluate_all("""texts => texts.map((text) => {
+            const letters = text.querySelector("tspan tspan").firstChild, range = new Range();
+            range.setStart(letters, 0);
+            range.setEnd(letters, letters.data.trimEnd().length);
+            return range.getBoundingClientRect().toJSON();
+        })""")
+        assert len(boxes) == 16
+        assert all(one["right"] <= other["left"] or one["bottom"] < other["top"] for one, other in pairwise(boxes))
 
 
 def test_a_report_s_title_has_the_folder_and_all_of_a_typed_target(tmp_path, monkeypatch):

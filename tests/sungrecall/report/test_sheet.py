@@ -294,3 +294,11 @@ def test_malformed_signs_and_words_cost_no_score(saved):
     sheet = Sheet(path)
     assert (sheet.target, sheet.lyrics) == ("A4:4 | D4:4 |", "<" * 30)
     assert "2 of 2 notes were right" in report_html(sheet.result)
+
+
+def test_triplets_are_whole_and_a_long_note_has_its_length():
+    typed = "bpm=60 C4 D4 E4 F4 C4:1/3 D4:1/3 E4:1/3 G4:2/3 A4:1/3 G4 F4 G4:5 C4:7"
+    for target in (typed, sungrecall.melody(typed) * [0.55, 0.55, 1]):  # as typed, and as bare notes
+        bars = set_result(sungrecall.score(target, sungrecall.melody(typed)))
+        for glyphs in zip(*((column.above, column.below) for bar in bars for column in bar.columns), strict=True):
+            assert [round(glyph.length, 2) for glyph in glyphs] == [1] * 4 + [0.33] * 3 + [0.67, 0.33, 1, 1, 4, 1, 7]
