@@ -12,6 +12,7 @@ from scoring.errors import InputError
 from sungrecall.cli.analyse import analyse
 from sungrecall.cli.batch import batch
 from sungrecall.cli.calibrate import calibrate
+from sungrecall.cli.certificate import certificate
 from sungrecall.cli.check import check
 from sungrecall.cli.demo import demo
 from sungrecall.cli.devices import devices
@@ -31,7 +32,7 @@ from sungrecall.version import __version__
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 SINGING, STUDIES = (demo, live, score, transcribe, batch), (kiosk, host, export, rescore, analyse)
-for command in (*SINGING, *STUDIES, devices, check, calibrate, refit):
+for command in (*SINGING, *STUDIES, devices, check, calibrate, certificate, refit):
     app.command()(with_option_groups(command))
 app.command("range")(with_option_groups(vocal_range))
 
