@@ -101,6 +101,10 @@ class VirtualMicrophone:
         """Remove the microphone. The server then moves its recordings to the speaker's monitor."""
         self.run("pactl", "unload-module", "1").wait()
 
+    def plug_in(self, name: str) -> None:
+        """Add a microphone that hears the same. Some programs list no monitor of a sink, as the first one is."""
+        self.run("pactl", "load-module", "module-remap-source", "master=mic.monitor", f"source_name={name}").wait()
+
     def mute(self) -> None:
         self.run("pactl", "set-source-mute", "mic.monitor", "1").wait()
 

@@ -13,7 +13,7 @@ from realtime.audio.clock import SampleClock
 from realtime.audio.device_choice import choose, choose_duplex
 from realtime.audio.devices import POLL, STARTUP, Device, DeviceError, Driver
 from realtime.audio.gate import StimulusGate
-from realtime.audio.sound_server import watch_routing
+from realtime.audio.sound_server import routing, watch_routing
 from realtime.audio.sources import PROMPT_PIECE, Stream
 from realtime.sound import Samples, Sound
 
@@ -70,6 +70,8 @@ class SoundCard:
             if microphone.is_sound_server and not self._is_watched:
                 self._running.enter_context(watch_routing(driver.pid, driver.fail))
                 self._is_watched = True
+            if microphone.is_sound_server and duplex:  # a round trip holds only for the devices behind the server
+                stream.device |= routing(driver.pid)
             yield stream
             if stream.fault:
                 self._end_driver()
@@ -164,6 +166,7 @@ class _MicrophoneStream:
     """Turns the driver's messages into blocks of audio, and notices losses and faults."""
 
     live, can_wait, piece, sample_bytes = True, False, PROMPT_PIECE, SAMPLE_BYTES
+    was_muted = False  # the sound server reports that, as a fault
 
     def __init__(
         self,

@@ -34,6 +34,19 @@ def watch_routing(pid: int, on_fault: Callable[[str], None]) -> Iterator[None]:
             events.kill()
 
 
+def routing(pid: int) -> dict[str, str]:
+    """The devices to which the server has joined the duplex stream of process `pid`. PortAudio knows only "default"."""
+    if not shutil.which("pactl") or not (source := _first_source_of(pid, threading.Event())):
+        return {}
+    sink = _joined_to(pid, "sink-inputs", "Sink")
+    return {"routing": f"{_name_of('sources', source)} and {_name_of('sinks', sink)}"}
+
+
+def _name_of(kind: str, number: str | None) -> str | None:
+    listed = (line.split("\t") for line in _ask("list", "short", kind).splitlines())
+    return next((cells[1] for cells in listed if cells[0] == number), None)
+
+
 def _follow(events: IO[str], pid: int, on_fault: Callable[[str], None], over: threading.Event) -> None:
     """Read the lines of `pactl subscribe` until one shows that the microphone was changed, removed or muted.
 
@@ -70,12 +83,16 @@ def _first_source_of(pid: int, over: threading.Event) -> str | None:
 
 
 def _source_of(pid: int) -> str | None:
-    """The server's number for the microphone that process `pid` is recording, or None.
+    return _joined_to(pid, "source-outputs", "Source")
+
+
+def _joined_to(pid: int, streams: str, device: str) -> str | None:
+    """The server's number for the device of one of process `pid`'s streams, or None.
 
     libpulse labels each stream with its process, whichever host API opened it.
     """
-    for stream in _ask("list", "source-outputs").split("Source Output #"):
-        if f'application.process.id = "{pid}"' in stream and (found := re.search(r"\tSource: (\d+)", stream)):
+    for stream in _ask("list", streams).split("\n\n"):
+        if f'application.process.id = "{pid}"' in stream and (found := re.search(rf"\t{device}: (\d+)", stream)):
             return found[1]
     return None
 

@@ -1,6 +1,7 @@
 """Remembers the round trip of each pair of devices."""
 
 import os
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -17,11 +18,14 @@ class SavedRoundTrip(BaseModel):
     input: str
     output: str
     rate: int
+    routing: str | None = None
+    """The devices behind a sound server."""
     latency: float = Field(ge=0, le=5)
     measured: date
 
     def is_for(self, device: dict[str, str | int | float]) -> bool:
-        return (self.input, self.output, self.rate) == (device.get("input"), device.get("output"), device.get("rate"))
+        is_named = (self.input, self.output, self.rate) == tuple(map(device.get, ("input", "output", "rate")))
+        return is_named and self.routing in (None, device.get("routing"))
 
 
 class _Stored(BaseModel):
@@ -34,15 +38,24 @@ def round_trips_path() -> Path:
 
 
 def remembered(device: dict[str, str | int | float]) -> SavedRoundTrip | None:
-    return next((each for each in _read() if each.is_for(device)), None)
+    """One that was saved without its routing is tied to the first that it is used with."""
+    found = next((each for each in _read() if each.is_for(device)), None)
+    if found and found.routing != device.get("routing"):
+        with suppress(OSError):
+            _save(device, found.latency, found.measured)
+    return found
 
 
 def remember(trip: RoundTrip) -> None:
-    new = SavedRoundTrip.model_validate(trip.device | {"latency": trip.latency, "measured": date.today()})
-    others = [each for each in _read() if not each.is_for(trip.device)]
+    _save(trip.device, trip.latency, date.today())
+
+
+def _save(device: dict[str, str | int | float], latency: float, measured: date) -> None:
+    new = SavedRoundTrip.model_validate(device | {"latency": latency, "measured": measured})
+    others = [each for each in _read() if not each.is_for(device)]
     path = round_trips_path()
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, f"{_Stored(calibrations=[*others, new]).model_dump_json(indent=2)}\n".encode())
+    write_whole(path, f"{_Stored(calibrations=[*others, new]).model_dump_json(indent=2, exclude_none=True)}\n".encode())
 
 
 def _read() -> list[SavedRoundTrip]:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sungrecall
-from realtime.audio.round_trip import measure_round_trip
+from realtime.audio.round_trip import RoundTrip, measure_round_trip
 from realtime.sound import Sound
 from realtime.synth.stimuli import count_in, match_loudness
 from sungrecall.live.microphone import Microphone
@@ -94,6 +94,23 @@ def test_singing_along_on_a_loudspeaker_with_a_backing_scores_as_the_singing_alo
     alone = sungrecall.score(target, singer, mode="along")
     assert alone.correct_notes == result.correct_notes == 7
     assert result.correctness == pytest.approx(alone.correctness, abs=0.05)
+
+
+def test_a_calibration_holds_only_for_the_devices_that_were_behind_the_default(microphone, monkeypatch):
+    def device():
+        with Microphone().open(Sound(np.zeros(1600, np.float32), 16000), duplex=True) as stream:
+            return stream.device
+
+    remember(RoundTrip(0.1, 0, first := device()))
+    assert first["routing"] == "mic.monitor and spk" and remembered(device()).latency == 0.1
+    microphone.plug_in("headset")
+    monkeypatch.delenv("PULSE_SOURCE")
+    microphone.run("pactl", "set-default-source", "headset").wait()
+    assert remembered(second := device()) is None
+
+    remember(RoundTrip(0.2, 0, {name: value for name, value in first.items() if name != "routing"} | {"rate": 1}))
+    assert remembered(second | {"rate": 1}).latency == 0.2  # as an earlier release saved it
+    assert remembered(first | {"rate": 1}) is None
 
 
 def test_a_damaged_file_of_calibrations_is_named(monkeypatch, tmp_path):
