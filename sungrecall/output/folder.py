@@ -129,6 +129,10 @@ class Output:
         path = self.folder / name
         return self.once_wrote(name) and path.is_file() and file_sha256(path) in self._ledger.digests(name)
 
+    def may_replace(self, name: str) -> bool:
+        """Whether the file is as this command wrote it, and its user has not write-protected it."""
+        return self.is_unchanged(name) and not _is_protected(self.folder / name)
+
     @contextmanager
     def open(self, name: str) -> Iterator[BinaryIO]:
         """Draft a file. Nothing under its name is touched until `publish`."""
@@ -165,7 +169,7 @@ class Output:
         is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts  # the name may be stored text
         if not is_inside or not path.is_file() or os.path.realpath(path) in self._inputs:
             return
-        if self.is_unchanged(name) and not _is_protected(path):
+        if self.may_replace(name):
             self._to_delete.add(name)
         elif self._looks_ours(path):
             self._to_set_aside.add(name)

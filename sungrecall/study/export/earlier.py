@@ -7,7 +7,9 @@ from pathlib import Path
 from sungrecall.formats.digests import file_sha256
 from sungrecall.messages import first_few, tell
 from sungrecall.output import Output, begins_like, is_folder_aside
+from sungrecall.study.export.withdrawn import erase_rows, has_strangers, withdrawn_ids
 from sungrecall.study.store.folder import Database, DataFolder
+from sungrecall.study.store.sessions import all_sessions
 from sungrecall.tables.files import EXPORT_MARKER
 
 MARKER_CONTENT = rb'^\{"format_version": 1, "version": "[^"]+", "exported": "[^"]+"\}\s*$'
@@ -37,6 +39,7 @@ class EarlierExport:
     def __init__(self, out: Path) -> None:
         self._out = out
         self._exists = (out / EXPORT_MARKER).is_file() and begins_like(out / EXPORT_MARKER, MARKER_CONTENT)
+        self._staying: set[str] = set()
 
     def may_have_written(self, path: Path) -> bool:
         """Version 0.1 kept no ledger, but always left its marker."""
@@ -45,6 +48,7 @@ class EarlierExport:
     def clear_away(self, folder: DataFolder, db: Database, output: Output) -> None:
         """Call it once the new export is drafted. A recording goes only if it was withdrawn or the study has it too."""
         originals = _Originals(folder, db)
+        self._staying = {session.label for session in all_sessions(db)}
         is_unrecorded = self._exists and not output.is_unchanged(EXPORT_MARKER)
         names = [name for name in _export_files(self._out) if is_unrecorded or output.once_wrote(name)]
         if self._is_of_another_folder(names, originals, output):
@@ -54,6 +58,7 @@ class EarlierExport:
         if self._exists:
             output.erase(EXPORT_MARKER)
         self._erase_withdrawn_voices_aside(originals, output)
+        self._erase_withdrawn_rows(db, output)
 
         @cache  # a recording and its JSON both ask
         def is_last_copy(recording: Path, take: int) -> bool:
@@ -77,7 +82,8 @@ class EarlierExport:
             tell(f"Kept from an earlier export, since {folder.path} has no such recording: {named}.")
 
     def remind_of_tables_aside(self) -> None:
-        if folders := [str(folder) for folder in self._folders_aside() if any(folder.glob("*.csv"))]:
+        tables = (table for folder in self._folders_aside() for table in folder.glob("*.csv"))
+        if folders := dict.fromkeys(str(table.parent) for table in tables if has_strangers(table, self._staying)):
             tell(f"Check and delete {', '.join(folders)}: tables there may hold rows of people who have withdrawn.")
 
     def _is_of_another_folder(self, names: list[str], originals: _Originals, output: Output) -> bool:
@@ -97,6 +103,17 @@ class EarlierExport:
                 for name in _export_files(folder):
                     if (take := _take_number(name)) and originals.is_withdrawn(take):
                         output.erase(f"{folder.name}/{name}")
+
+    def _erase_withdrawn_rows(self, db: Database, output: Output) -> None:
+        """From the tables that were set aside, and from those that are about to be."""
+        aside = [table for folder in self._folders_aside() for table in folder.glob("*.csv")]
+        in_the_way = [name for name in output.drafted_names() if name.endswith(".csv") and (self._out / name).is_file()]
+        lists = [table for table in [*aside, *map(self._out.joinpath, in_the_way)] if table.name == "sessions.csv"]
+        if withdrawn := withdrawn_ids(db, lists):
+            to_be_kept = [self._out / name for name in in_the_way if not output.may_replace(name)]
+            for table in [*aside, *to_be_kept]:
+                if table.parent == self._out or not (table.parent / EXPORT_MARKER).exists():
+                    erase_rows(table, withdrawn, self._staying)
 
     def _folders_aside(self) -> list[Path]:
         return sorted(filter(is_folder_aside, self._out.iterdir()))

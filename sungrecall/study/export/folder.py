@@ -147,8 +147,7 @@ def _bring_to_one_judging(
         return
     if progress is None:
         raise InputError(
-            f"These takes were scored by {mixture}, and can't be pooled. "
-            "Press Rescore under Participants, or run `sungrecall rescore` on the data folder."
+            f"These takes were scored by {mixture}, and can't be pooled. Press Rescore under Participants."
         )
     tell(
         f"{folder.path} was scored by {mixture}, so {len(outdated):,} takes are rescored for this export. "
@@ -232,7 +231,9 @@ def _copy_recordings(folder: DataFolder, rows: list[_ExportedTake], output: Outp
         if not source.is_file():
             spare = output.folder / recall
             mend = f"Copy it back from {spare}" if spare.is_file() else "Restore it"
-            raise InputError(f"The recording {source} is missing. {mend}, or export the tables with --no-audio.")
+            raise InputError(
+                f"The recording {source} is missing. {mend}, or export only the tables. That is --no-audio."
+            )
     targets: dict[bytes, str] = {}
     manifest = []
     for row, (source, recall) in zip(rows, copies, strict=True):

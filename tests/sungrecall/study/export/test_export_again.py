@@ -1,5 +1,6 @@
 """An export over an earlier one: the voice of whoever withdrew goes, and nothing else is lost."""
 
+import csv
 import shutil
 import threading
 import time
@@ -9,7 +10,7 @@ import pytest
 from scoring.errors import InputError
 from sungrecall.output import Output
 from sungrecall.study.export.folder import export_folder
-from sungrecall.study.store.folder import open_folder
+from sungrecall.study.store.folder import upgraded_folder
 from sungrecall.study.store.sessions import delete_participant
 from tests.folders import RELEASED, STORED_DATA, contents, fill
 from tests.studies import table
@@ -20,7 +21,8 @@ LEAVER = 1
 
 @pytest.fixture
 def folder(tmp_path):
-    return open_folder(shutil.copytree(STORED_DATA, tmp_path / "data"))
+    with upgraded_folder(shutil.copytree(STORED_DATA, tmp_path / "data")) as upgraded:
+        return upgraded
 
 
 @pytest.fixture(params=["this version", "the release"])
@@ -130,3 +132,22 @@ def test_a_withdrawal_reaches_a_recording_that_was_set_aside_and_names_the_table
     export_folder(folder, out)
     assert voices(out) == {"audio/000003.wav"}
     assert f"Check and delete {out / 'set-aside-1'}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("is_aside_already", [True, False])
+@pytest.mark.parametrize(("separator", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), ("\t", "cp1252")])
+def test_a_withdrawal_reaches_the_rows_of_a_table_that_was_edited(folder, out, is_aside_already, separator, encoding):
+    rows = [row | {"remark": "sûr,\nvraiment"} for row in table(out / "trials.csv")]
+    rows.append(rows[0] | {"participant": "from the pilot"})
+    with (out / "trials.csv").open("w", encoding=encoding, errors="replace", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), delimiter=separator)
+        writer.writeheader()
+        writer.writerows(rows)
+    if is_aside_already:
+        export_folder(folder, out)
+    delete_participant(folder, LEAVER)
+    export_folder(folder, out)
+    with (out / "set-aside-1/trials.csv").open(encoding=encoding, newline="") as file:
+        kept = [(row["take"], row["remark"]) for row in csv.DictReader(file, delimiter=separator)]
+    assert kept == [("3", "sûr,\nvraiment"), ("1", "sûr,\nvraiment")]
+    assert not [name for name, content in contents(out).items() if f"\n{rows[0]['participant']},".encode() in content]
