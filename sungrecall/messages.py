@@ -42,3 +42,13 @@ def tell(message: str) -> None:
 
 def explain_failure(error: OSError) -> str:
     return f"{error.filename}: {error.strerror}." if error.filename else str(error)
+
+
+def for_a_page(message: str) -> str:
+    """Without the sentences that are advice for the command line, which someone at a page can't follow.
+
+    >>> for_a_page("There is no such block. Choose one with --blocks.")
+    'There is no such block.'
+    """
+    sentences = re.split(r"(?<=[.?])\s+(?=[A-Z])", message)
+    return " ".join(sentence for sentence in sentences if not re.search(r"(?<!\S)--[a-z]|`sungrecall ", sentence))

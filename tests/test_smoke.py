@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 from pathlib import Path
@@ -118,8 +119,8 @@ def test_kiosk():
                 said += more
             person = Participant(int(address[1]))
             page = person.http.get("/").raise_for_status().text
-            script = person.http.get(re.search(r'<script type="module" src="(.*?)"', page)[1]).raise_for_status()
-            assert "javascript" in script.headers["content-type"] and "import " in script.text
+            script = person.http.get(re.search(r'<script defer src="(.*?)"', page)[1]).raise_for_status()
+            assert "javascript" in script.headers["content-type"] and "main.js" in script.text
             request = {"token": person.arrive("ann").token, "key": person.step()["key"]}
             # With a socket of our own, no version of the client looks for a proxy.
             with (
@@ -132,6 +133,11 @@ def test_kiosk():
             assert person.step()["problem"] == "no_device"
         finally:
             kiosk.kill()
+
+
+def test_certificate():
+    subprocess.run([*COMMAND, "certificate", "192.168.1.20", "laptop.local"], check=True, capture_output=True)
+    ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain("certificate/cert.pem", "certificate/key.pem")
 
 
 def test_host():

@@ -43,6 +43,10 @@ class Stream(Protocol):
     fault: str | None
     """Why the audio ended before it should have."""
 
+    @property
+    def was_muted(self) -> bool:
+        """Whether the audio so far shows that the microphone was muted on the way."""
+
     def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
         """The audio as (frames, channels), until it ends or `over()` is true."""
 

@@ -97,7 +97,7 @@ def _draw(batch: Batch, spectra: Spectra) -> _Curves:
     periodicity = spectra.power @ _CORRELATOR
     periodicity /= spectra.power[:, _FIRST_VOICE_BIN:].sum(axis=1, keepdims=True) + 1e-20
 
-    just_now: Table = np.add(*batch.earlier("contrast", contrast, (1, 2))) / 2
+    just_now = np.asarray(np.add(*batch.earlier("contrast", contrast, (1, 2))) / 2, np.float32)
     lately = np.asarray(sum(batch.earlier("contrast just now", just_now, (2, 4, 6)), just_now) / 4, np.float32)
     promise = np.asarray(contrast + _TRUST_IN_THE_PAST * just_now, np.float32)
     return _Curves(spectra.partials @ _COMB, contrast, periodicity, just_now, lately, promise)

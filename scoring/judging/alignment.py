@@ -124,14 +124,17 @@ class _Lattice:
 
     def evidence(self) -> Iterator[_Evidence]:
         """For each sung note. Several are worked out at once, which is quicker."""
-        # The last row and column stand for the notes before either melody begins.
-        every_shift = np.zeros((len(self._recall) + 1, len(self._target) + 1), np.float32)
-        every_shift[:-1, :-1] = (self._recall[:, PITCH, None] - self._target[:, PITCH]).round(DECIMALS)
         at_once = 1 + _PAIRS_AT_ONCE // len(self._target)
         for first in range(0, len(self._recall), at_once):
             sung = np.arange(first, min(first + at_once, len(self._recall)))
-            shifts, earlier = every_shift[sung, :-1], np.maximum(sung[:, None] - np.arange(1, RECALL_REACH + 1), -1)
-            intervals_off = shifts[:, None, None] - every_shift[earlier].take(self._earlier, axis=2)
+            with_earlier = sung[:, None] - np.arange(RECALL_REACH + 1)
+            every_shift = np.zeros((*with_earlier.shape, len(self._target) + 1), np.float32)
+            every_shift[..., :-1] = (self._recall[with_earlier.clip(0), PITCH, None] - self._target[:, PITCH]).round(
+                DECIMALS
+            )
+            every_shift[with_earlier < 0] = 0
+            shifts = every_shift[:, 0, :-1]
+            intervals_off = shifts[:, None, None] - every_shift[:, 1:].take(self._earlier, axis=2)
             stretches = self._sung_steps[sung, :, None, None, None] - self._target_steps
             for_length = (weights.RIGHT_LENGTH - weights.ANY_LENGTH) * _bell(stretches / weights.LENGTH_WIDTH)
             from_written_key = (shifts[:, None] + OCTAVE / 2) % OCTAVE - OCTAVE / 2

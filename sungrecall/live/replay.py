@@ -47,6 +47,7 @@ class Replay:
 
 class _ReplayStream:
     live, can_wait, piece, sample_bytes = False, True, PROMPT_PIECE, SAMPLE_BYTES
+    was_muted = False
 
     def __init__(self, audio: Audio, fast: bool) -> None:
         self._audio, self._fast = audio, fast

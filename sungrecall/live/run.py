@@ -12,6 +12,7 @@ from typing import Protocol
 from numpy.typing import ArrayLike
 
 from realtime.audio.capture import Capture, check_channel
+from realtime.audio.devices import DeviceError
 from realtime.audio.echo import LONGEST_DELAY
 from realtime.audio.round_trip import RoundTrip
 from realtime.audio.sources import Source, Stream
@@ -26,6 +27,7 @@ from sungrecall.live.round_trips import remembered
 from sungrecall.live.saving import begin_saving, check_free, save_trial
 from sungrecall.live.take import LiveTake, check_length
 from sungrecall.report.viewable import ViewableResult
+from sungrecall.trial.judge import judge
 from sungrecall.trial.known_sounds import without_known_sounds
 from sungrecall.trial.result import Result
 from sungrecall.trial.trial import Trial
@@ -54,6 +56,10 @@ class FedTake(Protocol):
 NewTake = Callable[..., FedTake]
 
 
+class DevicesChangedError(DeviceError):
+    """They are no longer those whose round trip was measured."""
+
+
 class UnsavedTakeError(OSError):
     """The disk failed during a take. It can't be sung again, so it was heard to its end and judged all the same."""
 
@@ -76,7 +82,7 @@ def run_take(
     """Play the target, listen until the singer has finished or `stop` is set, and judge what was sung.
 
     `on_event` is called in this thread, and may be slow. A fault during the take becomes a flag on the result, and so
-    does being stopped. A round trip that was `measured` in this session counts if the devices are still the same.
+    does being stopped. A sing-along with a round trip `measured` for other devices raises `DevicesChangedError`.
     With `save`, the WAV file and the JSON beside it are on disk on return, and `score` gives them this same result.
     """
     check_before_singing(trial, save)
@@ -115,6 +121,8 @@ def run_take(
         if not capture.save_error:
             _complete_saving(save, trial.with_flags(flags))
         raise
+    if stream.was_muted and _may_lack_singing(result):
+        result = ViewableResult.of(judge(result.trial.with_flags(["muted"]), result.heard))
     failure = capture.save_error or _complete_saving(save, result.trial)
     _send(take.new_events(), on_event)
     if failure:
@@ -128,6 +136,11 @@ def check_before_singing(trial: Trial, save: Path | None) -> None:
         raise InputError("A recorded stimulus can't be cut to a range of notes. Record just those.")
     if save:
         check_free(save)
+
+
+def _may_lack_singing(result: Result) -> bool:
+    """A microphone that is switched off once the whole melody has been sung costs nothing."""
+    return result.trial.mode == "long_note" or len(result.diagnosis.paired) < len(result.attempt.asked)
 
 
 def _cleaning(
@@ -149,7 +162,9 @@ def _with_stream(trial: Trial, plan: TakePlan, stream: Stream, measured: RoundTr
     trial = trial.changed(device=stream.device, lead_in=float(plan.lead_in))
     if trial.mode != "along" or trial.latency is not None:
         return trial
-    if measured and measured.device == stream.device:
+    if measured and measured.device != stream.device:
+        raise DevicesChangedError("The microphone or the speaker has changed since its delay was measured.")
+    if measured:
         return trial.changed(latency=measured.latency)
     if round_trip := remembered(stream.device):
         device = stream.device | {"calibrated": round_trip.measured.isoformat()}

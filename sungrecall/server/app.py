@@ -15,8 +15,10 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from scoring.errors import InputError
+from sungrecall.messages import for_a_page
 from sungrecall.server.experimenter.routes import experimenter_routes
 from sungrecall.server.guards import EXPERIMENTER_PREFIX, LARGEST_REQUEST
+from sungrecall.server.spoken import spoken_routes
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.texts import Refusal
 
@@ -25,8 +27,9 @@ PAGES = Path(__file__).with_name("pages")
 PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-def add_participant(app: FastAPI, routes: APIRouter) -> None:
+def add_participant(app: FastAPI, running: RunningStudy, routes: APIRouter) -> None:
     app.include_router(routes)
+    app.include_router(spoken_routes(running))
 
     @app.get("/")
     def participant_page() -> Response:
@@ -57,7 +60,7 @@ def bare_app(running: RunningStudy) -> FastAPI:
 
     @app.exception_handler(InputError)
     def explain(_: Request, error: InputError) -> Response:
-        return JSONResponse({"detail": str(error)}, 422)
+        return JSONResponse({"detail": for_a_page(str(error))}, 422)
 
     @app.exception_handler(RequestValidationError)
     def reject(_: Request, error: RequestValidationError) -> Response:
@@ -78,10 +81,13 @@ def bare_app(running: RunningStudy) -> FastAPI:
 def listen(port: int, address: str = "127.0.0.1", option: str = "--port") -> socket.socket:
     """Port 0 takes any that is free."""
     try:
-        return socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+        listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
     except (OSError, OverflowError) as error:
         reason = os.strerror(error.errno or 0) if isinstance(error, OSError) else "there is no such port"
         raise InputError(f"Port {port} of {address} can't be used ({reason}). Choose another with {option}.") from None
+    # Its connections inherit this. asyncio sets it only on sockets of its own, and Nagle's algorithm costs 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def server_config(app: FastAPI, **changes: Any) -> uvicorn.Config:

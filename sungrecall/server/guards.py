@@ -11,7 +11,7 @@ LARGEST_REQUEST = 2**20
 EXPERIMENTER_PREFIX = "/api/experimenter"
 RESPONSE_HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'self'; media-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",

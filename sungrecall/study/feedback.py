@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from scoring.judging.causes import Cause, counts_would_mislead, find_cause, phrase_to_practise
-from scoring.notes import OCTAVE, OFFSET, ONSET, PITCH, TIMES, Floats, hz_to_midi
+from scoring.judging.verdicts import NEAR_MISS_CENTS
+from scoring.notes import CENTS_PER_SEMITONE, OCTAVE, OFFSET, ONSET, PITCH, TIMES, Floats, hz_to_midi
 from sungrecall.report.summary import shown_correctness
 from sungrecall.study.texts import Wording
 from sungrecall.trial.result import Result
 
 FULL_MARKS = 100
 DECIMALS = 3
+ENCOURAGEMENTS = ((0.85, "well_done"), (0.5, "good_try"), (0, "thanks_for_trying"))
+"""From each correctness on. Our choice."""
 
 
 def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any]:
@@ -24,7 +27,8 @@ def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any
     cause = find_cause(result.target, result.attempt)
     by_chance = counts_would_mislead(result.attempt, cause)
     counted = () if by_chance else verdicts
-    phrase = None if cause else phrase_to_practise(result.target, result.attempt)
+    why_off = "" if by_chance else _why_off(result, words)
+    phrase = None if cause or why_off else phrase_to_practise(result.target, result.attempt)
 
     if not result.sung_notes:
         lines = [words.say("score_none")]
@@ -33,8 +37,8 @@ def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any
     else:
         lines = [
             words.say("score_text", score=_marks(result)),
-            "" if by_chance else _tally(result, words),
-            " ".join(filter(None, _remarks(result, cause, phrase, words))),
+            "" if by_chance or (why_off and not result.correct_notes) else _tally(result, words),
+            " ".join(filter(None, [why_off, *_remarks(result, cause, phrase, words)])),
         ]
     title, *body = list(filter(None, lines)) or [words.say("legend_voice")]
 
@@ -43,6 +47,7 @@ def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any
     return {
         "correctness": _marks(result),
         "title": title,
+        "encouragement": _encouragement(result, words),
         "body": "\n\n".join(body),
         "legend": {name: words.say(f"legend_{name}") for name in ("target", "hit", "partly", "added", "voice")},
         "target": result.target.tolist(),
@@ -67,6 +72,31 @@ def _out_of_tune(result: Result, cents: float, words: Wording) -> list[str]:
         ]
     little = "little_" if result.near_misses else ""
     return [words.say(f"score_{little}{'high' if cents > 0 else 'low'}")]
+
+
+def _encouragement(result: Result, words: Wording) -> str:
+    """It praises the try, and never says that singing was right which was not."""
+    if not result.sung_notes or result.correctness is None:
+        return ""
+    return words.say(next(name for least, name in ENCOURAGEMENTS if result.correctness >= least))
+
+
+def _why_off(result: Result, words: Wording) -> str:
+    """Where the very pitches were asked for: which way the singer was from them, if that is what went wrong."""
+    fit, notes = result.diagnosis.fit, result.diagnosis.verdicts
+    wrong = [note.cents for note in notes if note.verdict == "wrong_pitch" and note.cents]
+    if fit is None or not wrong:
+        return ""
+    cents = CENTS_PER_SEMITONE * (fit.key - result.diagnosis.reference)
+    if abs(cents) <= result.profile.pitch_tolerance:  # their key was right, so a step was not
+        if result.profile.allow_other_key or len(wrong) > 1:
+            return ""
+        note = next(note.target_index for note in notes if note.verdict == "wrong_pitch") or 0
+        return words.say(f"match_note_{'high' if wrong[0] > 0 else 'low'}", note=note + 1)
+    way, semitones = "high" if cents > 0 else "low", round(abs(cents) / CENTS_PER_SEMITONE)
+    if semitones and not semitones % OCTAVE:
+        return words.say(f"match_octave_{way}")
+    return words.say(f"match_little_{way}" if abs(cents) <= NEAR_MISS_CENTS else f"match_{way}")
 
 
 def _tally(result: Result, words: Wording) -> str:

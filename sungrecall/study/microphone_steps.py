@@ -7,6 +7,7 @@ from collections.abc import Callable
 from realtime.audio.devices import DeviceError
 from realtime.audio.sources import Source
 from sungrecall.live.events import PhaseBegan
+from sungrecall.live.run import DevicesChangedError
 from sungrecall.study.blocks.base.block import Json, Step
 from sungrecall.study.blocks.base.microphone import (
     HEARINGS_PREFIX,
@@ -17,7 +18,7 @@ from sungrecall.study.blocks.base.microphone import (
 )
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.step_control import StepControl
-from sungrecall.study.store.sessions import Session, add_fault, save_response
+from sungrecall.study.store.sessions import Session, add_fault, forget_round_trip, save_response
 from sungrecall.study.store.sign_ins import stay_signed_in
 from sungrecall.study.sung_steps import BegunTake, begin_take, sing
 
@@ -69,6 +70,10 @@ def run_step(
         if not isinstance(step.block, MeasuringBlock):
             return {}
         finding = step.block.measure(source, step.state.settings.channel, control.show, control.stop)
+    except DevicesChangedError:
+        with running.folder.writing() as db:
+            add_fault(db, session.id, *forget_round_trip(db, session), "devices_changed")
+        return {"done": False}
     except DeviceError as error:
         log.error("%s", error)
         finding = Finding(problem="no_device")

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from sungrecall.live.events import CueReached, Event, LevelMeasured, PhaseBegan
 from sungrecall.study.blocks.base.block import Json
 
-_CLOCKS = ("heard", "monotonic")  # no page reads them, and they would be half of what is sent
-
 
 class StepControl:
     def __init__(self, send: Callable[[Json], object]) -> None:
@@ -21,7 +19,7 @@ class StepControl:
         if isinstance(event, PhaseBegan):
             self._phase = event.phase
         if self.live or isinstance(event, PhaseBegan | CueReached | LevelMeasured):
-            self.send({name: value for name, value in event.to_dict().items() if name not in _CLOCKS})
+            self.send({name: value for name, value in event.to_dict().items() if name != "monotonic"})
 
     def finish_singing(self) -> None:
         if self._phase == "sing":

@@ -20,18 +20,24 @@ IN_CENTS = {"score_sharp", "score_flat", "score_cents"}
 IN_PLAIN_WORDS = {"score_high", "score_low", "score_little_high", "score_little_low"}
 NEWER_FEEDBACK = (
     *(f"score_{name}" for name in ("near", "mistimed", "added", "repeated", "part", "practise")),
-    *(name for name in DEFAULT_TEXTS if name.startswith("cause_")),
+    *(name for name in DEFAULT_TEXTS if name.startswith(("cause_", "match_"))),
+    *("well_done", "good_try", "thanks_for_trying"),
     *("legend_partly", "legend_added"),
 )
 """What is said of a melody that the earliest studies did not say, and so have no translation of."""
 WAY_OUT = ("whose_turn", "stop", "stop_question", "stop_text", "stop_now")
 """They lacked these too, but they can't be left out, so a translation without them shows them in English."""
+STAND_INS = {
+    **{"id_needed": "id_prompt", "it_was_me": "continue", "not_me": "back", "hear_again": "play"},
+    **{"muted": "no_signal", "page_reloaded": "aborted", "wrong_speed": "fault"},
+}
+"""For a translation that lacks one of these texts, another that says nearly the same."""
 SETTING = re.compile(r"^(\w+) = .*\n", re.MULTILINE)
 
 
 def with_defaults(own: Mapping[str, str]) -> dict[str, str]:
     """Every text for the page, in a study that replaces those in `own`."""
-    stand_ins = {"id_needed": own["id_prompt"]} if "id_prompt" in own else {}  # for translations that lack it
+    stand_ins = {name: own[alike] for name, alike in STAND_INS.items() if alike in own}
     return {**DEFAULT_TEXTS, **stand_ins, **own}
 
 

@@ -24,6 +24,11 @@ FLAGS = {
     "dropout": Flag("Some audio was lost during the take.", True),
     "clipping": Flag("The recording is heavily clipped, which can hide notes. Lower the input level.", True),
     "page_hidden": Flag("The page was hidden or the screen was locked, which cut the take off.", True),
+    "page_reloaded": Flag("The page was reloaded or closed, which cut the take off.", True),
+    "muted": Flag("The microphone was muted during the take. There is no score.", True, True),
+    "wrong_speed": Flag(
+        "The browser recorded too fast or too slow, which moves pitches. There is no score.", True, True
+    ),
     "browser_processing": Flag(
         "The browser kept echo cancellation, noise suppression or gain control on, which can damage held notes."
     ),

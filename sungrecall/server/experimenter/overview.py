@@ -4,13 +4,15 @@ import shutil
 from collections import Counter, defaultdict
 from typing import Any
 
-from sungrecall.report.summary import shown_correctness, shown_overall
+from scoring.errors import InputError
+from sungrecall.report.summary import shown_headlines
 from sungrecall.study.running import RunningStudy
+from sungrecall.study.steps import session_blocks
 from sungrecall.study.store.consent import awaits_consent, is_empty_visit
 from sungrecall.study.store.folder import Database
 from sungrecall.study.store.rescoring import outdated_takes
 from sungrecall.study.store.review import FLAGGED, NEEDS_A_LOOK, ON_WORK_LIST, is_checked
-from sungrecall.study.store.sessions import Session, all_sessions
+from sungrecall.study.store.sessions import SESSIONS, Session, all_sessions
 from sungrecall.study.store.takes import headline, stored_result
 from sungrecall.trial.flags import FLAGS, explain
 
@@ -61,25 +63,38 @@ def _person(running: RunningStudy, db: Database, latest: Session) -> dict[str, A
     }
 
 
-def take_list(db: Database, participant: int | None, flagged: bool, with_checked: bool, page: int) -> dict[str, Any]:
+def answer_list(running: RunningStudy, db: Database, participant: int) -> dict[str, Any]:
+    own = [Session(**row) for row in db.execute(f"{SESSIONS} WHERE participant = ? ORDER BY number", [participant])]
+    if not own:
+        raise InputError("There is no such participant.")
+    answers = [
+        {"session": session.number, "question": question, "answer": answer}
+        for session in own
+        for block, state in session_blocks(db, running.plans[session.study], session)
+        for question, answer in block.answers(state)
+    ]
+    return {"label": own[0].label, "answers": answers}
+
+
+def take_numbers(db: Database, participant: int | None, flagged: bool, with_checked: bool) -> list[int]:
     """The newest first. The `flagged` ones are those still to be checked, unless it is `with_checked`."""
-    wanted = FLAGGED if with_checked else NEEDS_A_LOOK
-    chosen = f"""FROM takes JOIN sessions ON sessions.id = session JOIN participants ON participants.id = participant
-        WHERE (:participant IS NULL OR participant = :participant) AND (NOT :flagged OR {wanted})"""
-    columns = """takes.id, label, number AS session, block, trial, attempt, melody, takes.started, status, version,
-        overall, flags"""
-    values = {"participant": participant, "flagged": flagged, "skip": page * PAGE}
-    rows = db.execute(f"SELECT {columns} {chosen} ORDER BY takes.id DESC LIMIT {PAGE} OFFSET :skip", values)
-    return {
-        "takes": [_listed_take(db, dict(row)) for row in rows.fetchall()],
-        "total": db.execute(f"SELECT count(*) {chosen}", values).fetchone()[0],
-        "page_size": PAGE,
-    }
+    query = f"""SELECT takes.id FROM takes JOIN sessions ON sessions.id = session
+        WHERE participant = ifnull(?, participant) AND (NOT ? OR {FLAGGED if with_checked else NEEDS_A_LOOK})
+        ORDER BY takes.id DESC"""
+    return [number for (number,) in db.execute(query, [participant, flagged])]
+
+
+def take_rows(db: Database, numbers: list[int]) -> list[dict[str, Any]]:
+    """Those that are still there."""
+    query = """SELECT takes.id, label, number AS session, block, trial, attempt, melody, takes.started, status, version,
+        overall, flags FROM takes JOIN sessions ON sessions.id = session
+        JOIN participants ON participants.id = participant WHERE takes.id = ?"""
+    return [_listed_take(db, dict(row)) for number in numbers for row in db.execute(query, [number]).fetchall()]
 
 
 def _listed_take(db: Database, take: dict[str, Any]) -> dict[str, Any]:
     stored = take if take["version"] is None else stored_result(db, take["id"], take["version"])
-    scores = headline(stored) | {"shown": shown(headline(stored)), "flags": described(take["flags"].split())}
+    scores = headline(stored) | {"shown": shown_headlines(stored), "flags": described(take["flags"].split())}
     return take | scores | review_state(db, take["id"])
 
 
@@ -93,12 +108,8 @@ def review_state(db: Database, take: int) -> dict[str, Any]:
 
 def shown(scores: dict[str, Any]) -> dict[str, float | None]:
     """Rounded as in the summary and the report. The page never rounds a score, as JavaScript breaks ties otherwise."""
-    correctness, overall = scores.get("correctness"), scores["overall"]
-    return {
-        "correctness": None if correctness is None else shown_correctness(correctness),
-        "overall": None if overall is None else shown_overall(overall),
-        **{name: round(scores[name], 2) for name in LESSER_SCORES if scores.get(name) is not None},
-    }
+    lesser = {name: round(scores[name], 2) for name in LESSER_SCORES if scores.get(name) is not None}
+    return shown_headlines(scores) | lesser
 
 
 def shown_verdicts(scores: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:

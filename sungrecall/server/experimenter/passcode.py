@@ -68,5 +68,6 @@ class Login:
             raise HTTPException(401, "Enter the passcode again.")
         self._last_used[token] = self._clock()
 
-    def sign_out(self, token: str) -> None:
-        self._last_used.pop(token, None)
+    def sign_out(self, token: str) -> bool:
+        """Whether it was signed in."""
+        return self._last_used.pop(token, None) is not None

@@ -2,6 +2,8 @@
 
 import io
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,16 +18,20 @@ from realtime.synth.stimuli import render
 from scoring.judging import JUDGING
 from sungrecall.analysis.analysis import Analysis
 from sungrecall.formats.matrix import as_melody
+from sungrecall.messages import for_a_page
 from sungrecall.report.page import report_html
 from sungrecall.report.summary import summarise
 from sungrecall.server.experimenter.deliveries import FramedPages, zipped
 from sungrecall.server.experimenter.overview import (
+    PAGE,
+    answer_list,
     described,
     participant_list,
     review_state,
     shown,
     shown_verdicts,
-    take_list,
+    take_numbers,
+    take_rows,
 )
 from sungrecall.server.experimenter.passcode import Login
 from sungrecall.server.guards import EXPERIMENTER_PREFIX, Token
@@ -44,6 +50,7 @@ from sungrecall.trial.result import Result
 from sungrecall.trial.versions import Scorer
 
 RowNumber = Annotated[int, InPath(ge=1, lt=2**63)]
+RowId = Annotated[int, Field(ge=1, lt=2**63)]
 OUTDATED = "The scores above are an earlier release's, until you rescore. Today these notes are judged so:"
 SECONDS_OF_RESCORING = 1
 """For one request, after which the page shows how far it has come."""
@@ -60,7 +67,7 @@ class Correction(BaseModel):
 def experimenter_routes(running: RunningStudy, *more: APIRouter) -> APIRouter:
     login = Login(running.folder)
     routes = APIRouter(prefix=EXPERIMENTER_PREFIX)
-    reports = FramedPages()
+    reports = FramedPages(running.folder)
 
     def admit(token: Token) -> None:
         login.admit(token)
@@ -75,7 +82,8 @@ def experimenter_routes(running: RunningStudy, *more: APIRouter) -> APIRouter:
 
     @routes.delete("/door")
     def sign_out(token: Token) -> None:
-        login.sign_out(token)
+        if login.sign_out(token):
+            reports.forget()
 
     @routes.get("/reports/{ticket}")
     def show_report(ticket: str) -> Response:
@@ -93,6 +101,11 @@ def _study_routes(running: RunningStudy) -> APIRouter:
     def participants() -> Json:
         with running.folder.reading() as db:
             return participant_list(running, db)
+
+    @routes.get("/participants/{participant}/answers")
+    def answers(participant: RowNumber) -> Json:
+        with running.folder.reading() as db:
+            return answer_list(running, db, participant)
 
     @routes.delete("/participants/{participant}")
     def withdraw(participant: RowNumber) -> None:
@@ -117,10 +130,16 @@ def _study_routes(running: RunningStudy) -> APIRouter:
         participant: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
         flagged: bool = False,
         with_checked: bool = False,
-        page: Annotated[int, Query(ge=0, lt=2**31)] = 0,
     ) -> Json:
+        """The page keeps the `numbers`, so that no take moves to another page while the list is worked through."""
         with running.folder.reading() as db:
-            return take_list(db, participant, flagged, with_checked, page)
+            numbers = take_numbers(db, participant, flagged, with_checked)
+            return {"numbers": numbers, "takes": take_rows(db, numbers[:PAGE]), "page_size": PAGE}
+
+    @routes.post("/take-rows")
+    def later_page(numbers: Annotated[list[RowId], Body(embed=True, max_length=PAGE)]) -> Json:
+        with running.folder.reading() as db:
+            return {"takes": take_rows(db, numbers)}
 
     @routes.post("/rescore")
     def rescore(after: int = 0) -> Json:
@@ -148,8 +167,9 @@ def _analysis_routes(running: RunningStudy, reports: FramedPages) -> APIRouter:
         measure: str | None = None,
         features: str = "",
         blocks: str = "",
-    ) -> Analysis:
-        return analyse_folder(
+    ) -> Callable[[], Analysis]:
+        return partial(
+            analyse_folder,
             running.folder,
             running.study.title,
             participant=participant,
@@ -159,12 +179,12 @@ def _analysis_routes(running: RunningStudy, reports: FramedPages) -> APIRouter:
         )
 
     @routes.post("")
-    def prepare_page(analysis: Annotated[Analysis, Depends(analysed)]) -> Json:
-        return reports.offer(analysis.html())
+    def prepare_page(analyse: Annotated[Callable[[], Analysis], Depends(analysed)]) -> Json:
+        return reports.offer(lambda: analyse().html())
 
     @routes.post("/files")
-    def files(analysis: Annotated[Analysis, Depends(analysed)]) -> Response:
-        return zipped(analysis.write)
+    def files(analyse: Annotated[Callable[[], Analysis], Depends(analysed)]) -> Response:
+        return zipped(analyse().write)
 
     return routes
 
@@ -193,6 +213,9 @@ def _take_routes(running: RunningStudy, reports: FramedPages) -> APIRouter:
             versions, contour = takes.changes(db, take.id), takes.stored_transcription(db, take.id, 0).contour
             scores = takes.stored_result(db, take.id, take.version or 0)
             earlier = takes.results_so_far(db, take.id, take.version or 0)[:-1]
+            for version in versions:
+                its_scores = takes.stored_result(db, take.id, version["version"])
+                version["shown"] = shown(its_scores) | {"notes": shown_verdicts(its_scores)["notes"]}
             review = review_state(db, take.id) | {"next_flagged": next_flagged(db, take.id)}
         return {
             **{
@@ -207,10 +230,11 @@ def _take_routes(running: RunningStudy, reports: FramedPages) -> APIRouter:
             "left_out": result.left_out,
             "result": scores,
             "shown": shown(scores) | shown_verdicts(scores),
-            "summary": [OUTDATED] * (Scorer.of(scores["provenance"]).judging != JUDGING) + summarise(result),
+            "summary": [OUTDATED] * (Scorer.of(scores["provenance"]).judging != JUDGING)
+            + list(filter(None, map(for_a_page, summarise(result)))),
             "flags": described(scores["flags"]),
             "earlier": [shown(each) for each in earlier],
-            "versions": [version | {"shown": shown(version)} for version in versions],
+            "versions": versions,
         }
 
     @routes.post("/corrections")
@@ -247,10 +271,13 @@ def _take_routes(running: RunningStudy, reports: FramedPages) -> APIRouter:
         soundfile.write(wav, sound.samples, sound.rate, format="WAV")
         return Response(wav.getvalue(), media_type="audio/wav")
 
-    @routes.post("/report")
-    def prepare_report(number: RowNumber) -> Json:
+    def report(number: int) -> str:
         take, session, result = find(number)
         title = f"Take {take.id}: {session.label} singing {take.melody}{' (corrected)' if take.version else ''}"
-        return reports.offer(report_html(result, audio=audio_of(take, session), title=title))
+        return report_html(result, audio=audio_of(take, session), title=title)
+
+    @routes.post("/report")
+    def prepare_report(number: RowNumber) -> Json:
+        return reports.offer(partial(report, number))
 
     return routes

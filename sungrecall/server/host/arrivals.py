@@ -11,7 +11,7 @@ from sungrecall.study.blocks.base.block import Json
 from sungrecall.study.store import consent, sessions, visits
 from sungrecall.study.store.folder import Database
 from sungrecall.study.store.sessions import Session
-from sungrecall.study.store.sign_ins import GRACE_SECONDS
+from sungrecall.study.store.sign_ins import GRACE_SECONDS, PRESENT_SECONDS
 from sungrecall.study.texts import Refusal
 
 log = logging.getLogger("sungrecall")
@@ -30,17 +30,30 @@ def receive(host: Host, arrival: SignInRequest, client_network: str) -> Json:
         session = visits.unanswered_arrival(db, arrival.ticket)
         if session is None:
             label, last = _identify(host, db, arrival, client_network)
-            resumed = _session_to_resume(host, last)
+            resumed = _session_to_resume(host, db, last)
             if resumed is None:
                 _check_room(host, db)
             if resumed is None or not resumed.finished:
                 seated = [each for each in visits.taking_part(db) if resumed is None or each != resumed.id]
-                if place := host.waiting.wait(arrival.ticket, host.capacity.seats - len(seated)):
+                if place := host.waiting.wait(db, arrival.ticket, host.capacity.seats - len(seated)):
                     return {"waiting": place}
             _spend_arrival(host, client_network)
             session = resumed or _open_session(host, db, label)
         token = visits.sign_in(db, session, arrival.ticket)
         return {"token": token, "id": session.label, "code": visits.return_code(db, session.participant)}
+
+
+def wait_for_seat(host: Host, session: Session) -> Json | None:
+    """None if they have one. Someone who has been away has lost theirs, and queues as a newcomer does."""
+    with host.folder.reading() as db:
+        if session.id in visits.seen_within(db, PRESENT_SECONDS):
+            return None
+    with host.folder.writing() as db:
+        free_seats = host.capacity.seats - len(visits.taking_part(db))
+        place = None if session.finished else host.waiting.wait(db, f"session {session.id}", free_seats)
+        if place is None:
+            visits.take_seat(db, session)
+    return place and {"waiting": place}
 
 
 def forget_empty_visits(host: Host, db: Database) -> None:
@@ -68,10 +81,10 @@ def _identify(host: Host, db: Database, arrival: SignInRequest, client_network: 
     return label, None
 
 
-def _session_to_resume(host: Host, last: Session | None) -> Session | None:
+def _session_to_resume(host: Host, db: Database, last: Session | None) -> Session | None:
     """Someone who has had all their sessions gets the last again, for its completion code."""
-    if last is None or (last.finished and host.study.expects_session(last.condition, last.number + 1)):
-        return None
+    if last and last.finished and host.study.expects_session(last.condition, last.number + 1):
+        return last if sessions.is_still_to_be_thanked(db, last, host.study) else None
     return last
 
 
@@ -90,8 +103,6 @@ def _check_room(host: Host, db: Database) -> None:
 
 
 def _open_session(host: Host, db: Database, label: str) -> Session:
-    """Someone who is still reading the consent page holds a place in their condition, or all would get the same."""
-    places = consent.places_held(db, host.plans, present=set(visits.taking_part(db)))
-    session = sessions.open_session(db, label, host.study, host.current, places)
+    session = sessions.open_session(db, label, host.study, host.current, visits.taking_part(db))
     host.finish_if_done(db, session)
     return session

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from realtime.audio.gate import StimulusGate
+from realtime.audio.muting import MuteWatch
 from realtime.audio.sources import Stream
 from realtime.sound import Samples, Sound
 from sungrecall.server.host.transfer import CHUNK_SECONDS, SAMPLE_BYTES, AudioTransfer, Signal
@@ -16,7 +17,13 @@ from sungrecall.server.host.transfer import CHUNK_SECONDS, SAMPLE_BYTES, AudioTr
 FULL_SCALE = 2**15
 LONGEST_PIECE = 0.4
 """Seconds heard at once when nobody watches, or to catch up. That costs half as much as a chunk at a time."""
-FAULTS = {"hidden": "the page was hidden", "lost": "the browser lost its microphone"}
+FAULTS = {
+    "hidden": ("the page was hidden", ("page_hidden",)),
+    "left": ("the page was reloaded or closed", ("page_reloaded",)),
+    "wrong_speed": ("the browser's samples did not keep time", ("wrong_speed",)),
+    "lost": ("the browser lost its microphone", ()),
+}
+"""The signals that end a take, each with its meaning and its flags."""
 
 
 class Browser(BaseModel):
@@ -91,6 +98,11 @@ class _BrowserStream:
         self._gate = stimulus and StimulusGate(stimulus, self.rate, browser.latency)
         self._frames_to_play = round(stimulus.before_singing().duration * self.rate) if stimulus else 0
         self._is_finished = False
+        self._mute_watch = MuteWatch(self.rate)
+
+    @property
+    def was_muted(self) -> bool:
+        return self._mute_watch.was_muted
 
     def blocks(self, over: Callable[[], bool]) -> Iterator[Samples]:
         gathered: list[Samples] = []
@@ -113,6 +125,7 @@ class _BrowserStream:
 
     def _past_the_gate(self, message: bytes) -> list[Samples]:
         block = (np.frombuffer(message, "<i2") / np.float32(FULL_SCALE))[:, None]
+        self._mute_watch.push(block[:, 0])
         if not self._gate or not len(block):
             return [block] if len(block) else []
         passed = self._gate.push(block)
@@ -126,8 +139,8 @@ class _BrowserStream:
         if signal == "dropout":
             self.dropped |= is_singing
         elif signal in FAULTS:
-            self.fault = FAULTS[signal]
-            self.flags += ("page_hidden",) if signal == "hidden" else ()
+            self.fault, flags = FAULTS[signal]
+            self.flags += flags
         elif signal == "finished" and is_singing:
             self._is_finished = True
         else:

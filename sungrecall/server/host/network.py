@@ -42,7 +42,8 @@ def checked_network(
         return Network(listen, _origin(address), certificate, key)
     if not is_local and not proxy:
         raise InputError(
-            "Beyond this computer, voices must travel by HTTPS. Give --cert and --key, or the --proxy that has them."
+            "Beyond this computer, voices must travel by HTTPS. Give the --cert and --key that "
+            "`sungrecall certificate` makes, or the --proxy that has them."
         )
     return Network(listen, _origin(address), proxy=str(_ip(proxy or listen, "--proxy")))
 

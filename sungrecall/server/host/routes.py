@@ -6,10 +6,10 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, HTTPException, Request, WebSocket
 
 from sungrecall.server.guards import Token
-from sungrecall.server.host.arrivals import SignInRequest, forget_empty_visits, receive
+from sungrecall.server.host.arrivals import SignInRequest, forget_empty_visits, receive, wait_for_seat
 from sungrecall.server.host.relay import relay
 from sungrecall.server.host.state import Host
-from sungrecall.server.participant import Answer, answer_step, kiosk_view, step_view
+from sungrecall.server.participant import Answer, answer_step, go_back, kiosk_view, visit_view
 from sungrecall.study.blocks.base.block import Json
 from sungrecall.study.store import visits
 from sungrecall.study.store.sessions import Session, get_session
@@ -46,6 +46,7 @@ def participant_routes(host: Host) -> APIRouter:
 
     @routes.put("/seat")
     def stay(session: SignedIn) -> None:
+        wait_for_seat(host, session)
         with folder.writing() as db:
             stay_signed_in(db, session)
 
@@ -57,8 +58,11 @@ def participant_routes(host: Host) -> APIRouter:
 
     @routes.get("/step")
     def show_step(session: SignedIn) -> Json:
+        if waiting := wait_for_seat(host, session):
+            return waiting
         with folder.reading() as db:
-            view = step_view(host, db, session) | {"return_code": visits.return_code(db, session.participant)}
+            code = visits.return_code(db, session.participant)
+        view = visit_view(host, session) | {"return_code": code}
         return view if "key" in view else view | _ending(host, session)
 
     @routes.post("/step")
@@ -66,6 +70,10 @@ def participant_routes(host: Host) -> APIRouter:
         if transfer := host.transfers.get(session.id):
             transfer.abandon()  # or declining would wait for it
         return answer_step(host, session, given)
+
+    @routes.post("/step/back")
+    def back(session: SignedIn) -> Json:
+        return go_back(host, session)
 
     @routes.websocket("/sound")
     async def sound(socket: WebSocket) -> None:

@@ -27,7 +27,7 @@ from sungrecall.study.microphone_steps import WIND_DOWN_SECONDS
 def participant_server(host: Host, network: Network, port: int, *, with_experimenter: bool) -> uvicorn.Server:
     warm_up(DEFAULT_TRACKER)
     app = bare_app(host)
-    add_participant(app, participant_routes(host))
+    add_participant(app, host, participant_routes(host))
     if with_experimenter:
         add_experimenter(app, host, presence_routes(host))
     origins = {network.origin} if network.origin else loopback_origins(port)

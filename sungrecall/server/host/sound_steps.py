@@ -3,6 +3,7 @@
 import threading
 from datetime import datetime
 
+from sungrecall.server.host.arrivals import wait_for_seat
 from sungrecall.server.host.browser_source import Browser, BrowserSource
 from sungrecall.server.host.limits import MOST_FAULTS, MOST_RESENDINGS
 from sungrecall.server.host.state import Host
@@ -41,6 +42,8 @@ def start(host: Host, session: Session, key: str, transfer: AudioTransfer, brows
 
 
 def _begin(host: Host, session: Session, key: str, transfer: AudioTransfer, source: BrowserSource) -> Json:
+    if wait_for_seat(host, session):
+        return {}
     recover_takes(host, session)
     with host.folder.reading() as db:
         _, faults = responses_and_faults(db, session)

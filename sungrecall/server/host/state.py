@@ -12,6 +12,7 @@ from sungrecall.study.file.plan import StudyPlan
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store.folder import DataFolder
 from sungrecall.study.store.plans import store_plan, stored_plans
+from sungrecall.study.store.visits import keep_seats_over_restart
 
 
 class DiskUse:
@@ -40,8 +41,8 @@ class DiskUse:
 class Host(RunningStudy):
     capacity: Capacity
     disk_use: DiskUse
+    waiting: WaitingRoom
     rate_limits: RateLimits = field(default_factory=RateLimits)
-    waiting: WaitingRoom = field(default_factory=WaitingRoom)
     transfers: dict[int, AudioTransfer] = field(default_factory=dict)
     """The latest of each session."""
     resendings: dict[int, int] = field(default_factory=dict)
@@ -62,6 +63,14 @@ def open_host(folder: DataFolder, plan: StudyPlan, capacity: Capacity, new_take:
     """Unfinished takes are left as they are, since their pages may still be waiting to send them."""
     with folder.writing() as db:
         current = store_plan(db, folder, plan)
+        keep_seats_over_restart(db)
         return Host(
-            folder, stored_plans(db), current, None, new_take=new_take, capacity=capacity, disk_use=DiskUse(folder)
+            folder,
+            stored_plans(db),
+            current,
+            None,
+            new_take=new_take,
+            capacity=capacity,
+            disk_use=DiskUse(folder),
+            waiting=WaitingRoom(db),
         )

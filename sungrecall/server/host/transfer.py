@@ -13,7 +13,7 @@ from typing import Literal, get_args
 from sungrecall.study.blocks.base.block import Json
 from sungrecall.study.step_control import StepControl
 
-Signal = Literal["finished", "played", "hidden", "lost", "dropout", "abandon"]
+Signal = Literal["finished", "played", "hidden", "left", "lost", "wrong_speed", "dropout", "abandon"]
 """What a page says between its blocks of audio. `lost` is its microphone."""
 SAMPLE_BYTES = 2
 CHUNK_SECONDS = 0.1

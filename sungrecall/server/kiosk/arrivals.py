@@ -19,7 +19,7 @@ class Arrival(BaseModel):
 
 
 def receive(kiosk: RunningStudy, arrival: Arrival) -> Json:
-    """Sign them in. An ID that has been used before is first reported as `known`, in case it was mistyped."""
+    """Sign them in. Of an ID that has been used before, they are first told when, and asked whether that was them."""
     if problem := kiosk.folder.room_problem():
         log.error(problem)
         raise Refusal("disk_full")
@@ -34,15 +34,14 @@ def receive(kiosk: RunningStudy, arrival: Arrival) -> Json:
             raise Refusal("id_unknown")
         if last and last.finished and not kiosk.study.offers_session(last.condition, last.number + 1):
             raise Refusal("id_finished")
-        is_known = last and (last.number > 1 or not consent.is_empty_visit(db, kiosk.plans, last))
-        if is_known and not arrival.returning:
-            return {"known": True}
+        if last and not arrival.returning and (last.number > 1 or not consent.is_empty_visit(db, kiosk.plans, last)):
+            return {"last_here": sessions.last_active(db, last)}
         return {"token": _sign_in(kiosk, db, label), "id": None}
 
 
 def _sign_in(kiosk: RunningStudy, db: Database, label: str) -> str:
     sign_ins.sign_out_everyone(db)
     consent.forget_empty_visits(db, kiosk.plans, present=())
-    session = sessions.open_session(db, label, kiosk.study, kiosk.current, consent.places_held(db, kiosk.plans))
+    session = sessions.open_session(db, label, kiosk.study, kiosk.current, sessions.begun_today(db))
     kiosk.finish_if_done(db, session)
     return sign_ins.sign_in(db, session)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from sungrecall.server.guards import Token
 from sungrecall.server.kiosk.arrivals import Arrival, receive
-from sungrecall.server.participant import Answer, answer_step, kiosk_view, step_view
+from sungrecall.server.participant import Answer, answer_step, go_back, kiosk_view, visit_view
 from sungrecall.study.blocks.base.block import Json
 from sungrecall.study.microphone_steps import in_turn, run_step
 from sungrecall.study.running import RunningStudy
@@ -57,12 +57,15 @@ def participant_routes(kiosk: RunningStudy) -> APIRouter:
 
     @routes.get("/step")
     def show_step(session: SignedIn) -> Json:
-        with folder.reading() as db:
-            return step_view(kiosk, db, session)
+        return visit_view(kiosk, session)
 
     @routes.post("/step")
     def answer(given: Answer, session: SignedIn) -> Json:
         return answer_step(kiosk, session, given)
+
+    @routes.post("/step/back")
+    def back(session: SignedIn) -> Json:
+        return go_back(kiosk, session)
 
     @routes.websocket("/microphone")
     async def microphone(socket: WebSocket) -> None:

@@ -18,7 +18,7 @@ def make_server(kiosk: RunningStudy, listener: socket.socket) -> uvicorn.Server:
     recover_takes(kiosk)
     warm_up(DEFAULT_TRACKER)
     app = bare_app(kiosk)
-    add_participant(app, participant_routes(kiosk))
+    add_participant(app, kiosk, participant_routes(kiosk))
     add_experimenter(app, kiosk)
     app.add_middleware(OwnPagesOnly, origins=loopback_origins(listener.getsockname()[1]))
     return uvicorn.Server(server_config(app))

@@ -78,7 +78,10 @@ class Discrimination(ListeningBlock):
 
     def view(self, step: Step) -> Json:
         outcomes = self._outcomes(step.state)
-        return super().view(step) | {"last_was_right": outcomes[-1] if self.show_correct and outcomes else None}
+        return super().view(step) | {
+            "last_was_right": outcomes[-1] if self.show_correct and outcomes else None,
+            "second_tone": LEAD_SILENCE + self.seconds + self.gap,
+        }
 
     def accept(self, step: Step, answer: bool | str) -> str:
         if answer not in CHOICES or not hearings_of(step.state, step.item):

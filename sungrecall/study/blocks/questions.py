@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from sungrecall.study.blocks.base.block import Block, BlockSettings, BlockState, Columns, Json, Step
 from sungrecall.study.melodies.melody import StudyMelody
-from sungrecall.study.setting_types import ONE_OR_MORE, Choice, Name, Prose, TomlTable, refuse_repeats
+from sungrecall.study.setting_types import ONE_OR_MORE, Choice, Name, Prose, RecordingName, TomlTable, refuse_repeats
 from sungrecall.study.texts import Refusal
 
 ITEM_PREFIX = "answer:"
@@ -45,6 +45,7 @@ class Question(TomlTable):
     name: Name
     type: Literal["choice", "number", "text", "rating"]
     text: Prose
+    spoken: RecordingName | None = None
     choices: list[Choice] = Field(default=[], max_length=20)
     min: float | None = None
     max: float | None = None
@@ -99,6 +100,13 @@ class Questions(Block):
     def names_in_study(self) -> list[tuple[str, str]]:
         return [*(("questions", each.name) for each in self.questions), *(("scales", name) for name in self._scales())]
 
+    def spoken_paths(self) -> list[str]:
+        return [*super().spoken_paths(), *(each.spoken for each in self.questions if each.spoken)]
+
+    def spoken_for(self, step: Step) -> str | None:
+        question = self._asked(step)
+        return question.spoken or (self.spoken if question is self.questions[0] else None)
+
     def outline(self, melodies: list[StudyMelody], settings: list[BlockSettings], after_range: bool) -> list[str]:
         return [
             f"{name}: {len(items)} summed, {sum(item.reversed for item in items)} reversed"
@@ -111,16 +119,22 @@ class Questions(Block):
 
     def view(self, step: Step) -> Json:
         question = self._asked(step)
-        shown = question.model_dump(exclude={"rating", "reversed", "scale"})
+        shown = question.model_dump(exclude={"rating", "reversed", "scale", "spoken"})
         if question.type == "rating":
             shown |= {"points": list(self._rating(question).points), "labels": self._rating(question).labels}
-        return {"question": shown}
+        given = step.state.responses.get(step.item)  # there is one only if they have gone back to it
+        return {"question": shown, "given": "" if given is None else str(given)}
 
     def accept(self, step: Step, answer: bool | str) -> str | float | None:
         question = self._asked(step)
         if question.type == "rating" and str(answer) in map(str, self._rating(question).points):
             return int(answer)
         return _checked(question, str(answer))
+
+    def answers(self, state: BlockState) -> Iterator[tuple[str, Any]]:
+        for question in self.questions:
+            if (item := ITEM_PREFIX + question.name) in state.responses:
+                yield question.text, state.responses[item]
 
     def table_rows(self, state: BlockState) -> Iterator[tuple[str, list[Any]]]:
         answers = {item.removeprefix(ITEM_PREFIX): answer for item, answer in state.responses.items()}

@@ -8,9 +8,11 @@ from pydantic import Field, field_validator, model_validator
 
 from sungrecall.study.blocks import AnyBlock
 from sungrecall.study.blocks.base.block import Block, BlockSettings
-from sungrecall.study.setting_types import ONE_OR_MORE, Name, refuse_repeats
+from sungrecall.study.setting_types import ONE_OR_MORE, Name, RecordingName, refuse_repeats
 
 REDIRECT = re.compile(r"https://[^\s/?#{}\\]+([/?#]([^\s{}]|\{id\})*)?")
+
+SpokenText = Literal["welcome", "id_prompt", "problem", "goodbye"]
 
 
 class Study(BlockSettings):
@@ -27,6 +29,8 @@ class Study(BlockSettings):
     completion_code: Name | None = None
     redirect: str | None = Field(default=None, max_length=2000)
     """This and the two before it are for a host."""
+    spoken_texts: dict[SpokenText, RecordingName] = Field(default={})
+    """The experimenter's recordings of the texts that belong to no block."""
     conditions: dict[Name, BlockSettings] = Field(default={})
     blocks: list[Annotated[AnyBlock, Field(discriminator="type")]] = Field(min_length=1, max_length=200)
 
@@ -72,6 +76,9 @@ class Study(BlockSettings):
             count = unnamed.count(block.type)
             names.append(block.name or (block.type if count == 1 else f"{block.type}_{count}"))
         return names
+
+    def spoken_paths(self) -> list[str]:
+        return [*self.spoken_texts.values(), *(path for block in self.blocks for path in block.spoken_paths())]
 
     def blocks_for(self, condition: str | None, session: int) -> dict[str, Block]:
         return {

@@ -41,4 +41,5 @@ def _paths(study: Study, melodies: list[StudyMelody]) -> Iterator[tuple[str, str
     ]
     yield from ((each.distractor_file, "distractor") for each in settings if each.distractor_file)
     yield from ((each.backing, "backing") for each in settings if each.backing)
+    yield from ((path, "spoken") for path in study.spoken_paths())
     yield from ((version.path, "stimulus") for melody in melodies for version in melody.versions)

@@ -1,7 +1,6 @@
 """Sessions that still wait for consent. They are neither counted nor exported, and keep no place once left."""
 
 import json
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from sungrecall.study.file.plan import StudyPlan
@@ -43,16 +42,6 @@ def forget_empty_visits(db: Database, plans: Plans, present: Collection[int]) ->
     for session in _awaiting_consent(db, plans):
         if session.id not in present and is_empty_visit(db, plans, session):
             erase_session(db, session)
-
-
-def places_held(db: Database, plans: Plans, present: Collection[int] = ()) -> Counter[str | None]:
-    """By condition. Of those who have not consented yet, only the sessions that are `present` hold one."""
-    everyone = db.execute("SELECT condition, count(*) FROM participants GROUP BY condition")
-    held = Counter(dict(map(tuple, everyone)))
-    held.subtract(
-        each.condition for each in _awaiting_consent(db, plans) if each.number == 1 and each.id not in present
-    )
-    return held
 
 
 def _awaiting_consent(db: Database, plans: Plans) -> Iterator[Session]:

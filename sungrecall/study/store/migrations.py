@@ -51,6 +51,15 @@ MIGRATIONS: dict[int, list[str]] = {
         )""",
         "CREATE INDEX earlier_results_by_take ON earlier_results (take)",
     ],
+    5: [
+        """CREATE TABLE screens (
+            session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+            state TEXT NOT NULL,
+            step TEXT NOT NULL
+        )""",
+        "CREATE TABLE queue (place INTEGER PRIMARY KEY, ticket_sha256 TEXT NOT NULL UNIQUE)",
+        "CREATE TABLE withdrawals (sha256 TEXT NOT NULL)",
+    ],
 }
 """The statements that lead to each version from the one before."""
 SCHEMA_VERSION = max(MIGRATIONS)

@@ -1,4 +1,4 @@
--- Version 4. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
+-- Version 5. Times are UTC in ISO 8601. AUTOINCREMENT keeps a deleted row's number, which names its files, from reuse.
 -- A change here needs its twin in migrations.py.
 
 -- Each version of the study that was run here: the file's text, and what it referred to.
@@ -51,6 +51,24 @@ CREATE TABLE visits (
     token_sha256 TEXT NOT NULL UNIQUE,
     ticket_sha256 TEXT,  -- of the request that made it, until the token is first used
     last_seen REAL NOT NULL  -- Unix time
+);
+
+-- What a session's page shows or offers, beyond its next step. See screens.py.
+CREATE TABLE screens (
+    session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    state TEXT NOT NULL,
+    step TEXT NOT NULL
+);
+
+-- Those who wait for a seat at a host, in order.
+CREATE TABLE queue (
+    place INTEGER PRIMARY KEY,
+    ticket_sha256 TEXT NOT NULL UNIQUE
+);
+
+-- A hash for each person who was deleted, by which a later export knows their rows in an earlier one.
+CREATE TABLE withdrawals (
+    sha256 TEXT NOT NULL
 );
 
 -- What someone needs beside their ID, to come back to a host without their token.

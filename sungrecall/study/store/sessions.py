@@ -1,23 +1,27 @@
 """Participants, their conditions and their sessions."""
 
+import hashlib
 import json
 import secrets
 import shutil
 import unicodedata
 import zlib
-from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from realtime.audio.round_trip import RoundTrip
 from sungrecall.study.file.definition import Study
 from sungrecall.study.store.folder import Database, DataFolder, now
+from sungrecall.study.store.screens import Screen, screen_of, set_screen
 from sungrecall.study.texts import Refusal
 
 LONGEST_ID = 64
 ID_LETTERS = "ACDEFHJKMNPRTUVWXY"
 """Hard to mistake for each other or for digits, and never read as a number by a spreadsheet."""
 FAULTS_PREFIX = "faults:"
+SAME_SITTING = timedelta(hours=6)
 ByBlock = dict[str, dict[str, Any]]
 """Values by their block's name, and then by their item."""
 
@@ -66,15 +70,15 @@ def latest_session(db: Database, label: str) -> Session | None:
     return row and Session(**row)
 
 
-def open_session(db: Database, label: str, study: Study, study_id: int, places: Counter[str | None]) -> Session:
-    """This person's unfinished session, or else their next one. `places` are those held in each condition."""
+def open_session(db: Database, label: str, study: Study, study_id: int, present: Collection[int] = ()) -> Session:
+    """This person's unfinished session, or else their next one. `present` are the sessions of others who are here."""
     last = latest_session(db, label)
-    if last and not last.finished:
+    if last and (not last.finished or is_still_to_be_thanked(db, last, study)):
         return last
     if last:
         participant, number = last.participant, last.number + 1
     else:
-        person = [label, label.casefold(), _emptiest_condition(study, places)]
+        person = [label, label.casefold(), _emptiest_condition(db, study, present)]
         added = db.execute("INSERT INTO participants (label, folded, condition) VALUES (?, ?, ?) RETURNING id", person)
         participant, number = added.fetchone()[0], 1
     seed = secrets.randbelow(2**31)
@@ -87,13 +91,43 @@ def open_session(db: Database, label: str, study: Study, study_id: int, places: 
     return get_session(db, added.fetchone()[0])
 
 
-def _emptiest_condition(study: Study, places: Counter[str | None]) -> str | None:
-    """A plain rotation, except that the place of someone who withdrew is filled first."""
-    return min(study.conditions, key=lambda condition: places[condition], default=None)
+def _emptiest_condition(db: Database, study: Study, present: Collection[int]) -> str | None:
+    """A plain rotation, except that only those who have finished a session or are here now hold a place."""
+    counts = db.execute(
+        """SELECT condition, sum(finished IS NOT NULL OR sessions.id IN (SELECT value FROM json_each(?))), count(*)
+        FROM participants JOIN sessions ON participant = participants.id AND number = 1 GROUP BY condition""",
+        [json.dumps(list(present))],
+    )
+    places = {condition: (held, assigned) for condition, held, assigned in counts}
+    return min(study.conditions, key=lambda condition: places.get(condition, (0, 0)), default=None)
 
 
 def finish_session(db: Database, session: Session) -> None:
-    db.execute("UPDATE sessions SET finished = ? WHERE id = ? AND finished IS NULL", [now(), session.id])
+    if db.execute("UPDATE sessions SET finished = ? WHERE id = ? AND finished IS NULL", [now(), session.id]).rowcount:
+        set_screen(db, session.id, Screen("to_be_thanked"))
+
+
+def is_still_to_be_thanked(db: Database, session: Session, study: Study) -> bool:
+    """Whether they left before its last screen, and so can't know that they have finished.
+
+    Someone who comes on another day for a session that is expected gets that one.
+    """
+    if not session.finished or screen_of(db, session.id).state != "to_be_thanked":
+        return False
+    is_another_day = datetime.now(UTC) - datetime.fromisoformat(session.finished) > SAME_SITTING
+    return not (is_another_day and study.expects_session(session.condition, session.number + 1))
+
+
+def begun_today(db: Database) -> list[int]:
+    """Someone who has left a kiosk halfway may well be back after a break."""
+    since = (datetime.now(UTC) - SAME_SITTING).isoformat()
+    return [session for (session,) in db.execute("SELECT id FROM sessions WHERE started > ?", [since])]
+
+
+def last_active(db: Database, session: Session) -> str:
+    query = """SELECT max(at) FROM (SELECT :started AS at UNION SELECT at FROM responses WHERE session = :id
+        UNION SELECT started FROM takes WHERE session = :id)"""
+    return str(db.execute(query, vars(session)).fetchone()[0])
 
 
 def save_response(db: Database, session: int, block: str, item: str, value: Any) -> None:
@@ -137,6 +171,24 @@ def latest_round_trip(db: Database, session: Session) -> RoundTrip | None:
     return row and RoundTrip(**json.loads(row["value"]))
 
 
+def forget_round_trip(db: Database, session: Session) -> tuple[str, str]:
+    """The latest, so that its step is to do again. Gives that step's block and item."""
+    latest = "SELECT max(rowid) FROM responses WHERE session = ? AND item = 'round_trip' AND value != 'null'"
+    block, item = db.execute(
+        f"DELETE FROM responses WHERE rowid = ({latest}) RETURNING block, item", [session.id]
+    ).fetchone()
+    return block, item
+
+
+def withdrawal_mark(label: str, seed: int | str) -> str:
+    """From an ID and the seed of its first session, both of which an export has. It gives neither away."""
+    return hashlib.sha256(f"{seed}/{label}".encode()).hexdigest()
+
+
+def withdrawal_marks(db: Database) -> list[str]:
+    return [mark for (mark,) in db.execute("SELECT sha256 FROM withdrawals")]
+
+
 def delete_participant(folder: DataFolder, participant: int) -> None:
     """The audio goes first: if this is cut short, the person is still listed and can be deleted again.
 
@@ -145,6 +197,8 @@ def delete_participant(folder: DataFolder, participant: int) -> None:
     with folder.writing(unseen=True) as db:
         if folder.audio_folder(participant).exists():
             shutil.rmtree(folder.audio_folder(participant))
+        for first in db.execute(f"{SESSIONS} WHERE participant = ? AND number = 1", [participant]).fetchall():
+            db.execute("INSERT INTO withdrawals VALUES (?)", [withdrawal_mark(first["label"], first["seed"])])
         db.execute("DELETE FROM participants WHERE id = ?", [participant])
 
 

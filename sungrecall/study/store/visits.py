@@ -6,13 +6,14 @@ import time
 import unicodedata
 
 from sungrecall.study.store.folder import Database
+from sungrecall.study.store.screens import close_way_back
 from sungrecall.study.store.sessions import ID_LETTERS, Session, get_session
-from sungrecall.study.store.sign_ins import digest
+from sungrecall.study.store.sign_ins import PRESENT_SECONDS, digest
 
 TOKEN_SECONDS = 12 * 3600
 """For which an unused token lasts."""
-PRESENT_SECONDS = 60
-"""A page that is open reports three times as often."""
+LONGEST_RESTART = 3600
+"""Seconds. After a longer stop, nobody is taken to be waiting for the server."""
 CODE_GROUPS, CODE_LETTERS = 3, 4
 """That is 50 bits, which can't be guessed at the rate at which anyone may ask."""
 
@@ -25,6 +26,7 @@ def sign_in(db: Database, session: Session, ticket: str) -> str:
     )
     db.execute("INSERT INTO visits VALUES (?, ?, ?, ?)", [session.id, digest(token), digest(ticket), time.time()])
     give_return_code(db, session.participant)
+    close_way_back(db, session.id)
     return token
 
 
@@ -54,6 +56,17 @@ def taking_part(db: Database) -> list[int]:
     """The unfinished sessions whose pages are open. Each holds a seat."""
     query = "SELECT session FROM visits JOIN sessions ON id = session WHERE last_seen > ? AND finished IS NULL"
     return [session for (session,) in db.execute(query, [time.time() - PRESENT_SECONDS])]
+
+
+def take_seat(db: Database, session: Session) -> None:
+    db.execute("UPDATE visits SET last_seen = ? WHERE session = ?", [time.time(), session.id])
+
+
+def keep_seats_over_restart(db: Database) -> None:
+    """Those who had one when the server stopped could not report meanwhile."""
+    [stopped] = db.execute("SELECT ifnull(max(last_seen), 0) FROM visits").fetchone()
+    if time.time() - stopped < LONGEST_RESTART:
+        db.execute("UPDATE visits SET last_seen = ? WHERE last_seen > ?", [time.time(), stopped - PRESENT_SECONDS])
 
 
 def forget_lapsed_tokens(db: Database) -> None:

@@ -23,9 +23,10 @@ WRITERS = {
     "analyse": ["scores.csv", "--out", "{out}"],
     "refit": ["graded.csv", "--out", "{out}/jury.toml"],
     "live": ["five-note", "--input", "take.wav", "--fast", "--save", "{out}/take.wav"],
+    "certificate": ["192.168.1.20", "--out", "{out}"],
 }
 ROOM = {"transcribe": 2000, "score": 20_000, "batch": 65_000, "export": 10_000, "refit": 300, "live": 60_000}
-ROOM["analyse"] = 5000
+ROOM |= {"analyse": 5000, "certificate": 400}
 """Bytes that a file may have: enough for some of the command's work, and not for all."""
 WRITE_ONLY_THEIR_OWN = {"kiosk", "host", "demo", "calibrate", "rescore"}
 WRITE_NOTHING = {"devices", "check", "range"}

@@ -111,6 +111,10 @@ class Participant(Client):
     def step(self) -> Json:
         return dict(self.call("GET", "step"))
 
+    def leave(self) -> None:
+        """After the last screen."""
+        assert self.step()["type"] == "goodbye"
+
     def answer(self, value: bool | str) -> Json:
         return dict(self.request("POST", "step", {"key": self.step()["key"], "value": value}).json())
 

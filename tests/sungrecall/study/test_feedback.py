@@ -114,3 +114,18 @@ def test_a_study_can_withhold_the_number():
     view = shown(SCALE, SCALE, {"score_text": ""})
     assert (view["title"], view["body"]) == ("7 of 7 notes were right", "")
     assert shown(TWINKLE, twinkle_with(60), IN_GREEK | {"score_text": ""})["title"] == "λ"
+
+
+@pytest.mark.parametrize(
+    ("target", "recall", "must_match", "why"),
+    [
+        ("C4", "C4+70", "key", "just a little higher"),
+        ("C4", "A3", "key", "You sang lower than what you heard."),
+        ("C4 E4 G4", "D4 F#4 A4", "key", "You sang higher than what you heard."),
+        ("C4 E4 G4", "C3 E3 G3", "key_and_octave", "an octave lower"),
+        ("C4 E4 G4", "C4 E4 F4", "key", "Note 3 was lower than the one you heard."),
+    ],
+)
+def test_pitch_matching_says_why_an_answer_was_off(target, recall, must_match, why):
+    assert why in shown(target, recall, must_match=must_match)["body"]
+    assert "heard" not in shown(target, target, must_match=must_match)["body"]

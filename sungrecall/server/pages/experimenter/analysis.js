@@ -3,6 +3,7 @@
 import { html } from "../common/dom.js";
 import { button } from "./parts.js";
 import { address } from "./places.js";
+import { rescoreOffer } from "./rescore.js";
 import { call, download } from "./server.js";
 
 const CHOICES = {
@@ -11,16 +12,18 @@ const CHOICES = {
   blocks: ["Blocks", "all recall blocks"],
 };
 
-async function results(query) {
+async function results(query, signal) {
   try {
     const { address: src } = await call("POST", `analysis?${query}`);
     return html("iframe", { src, title: "Results", class: "results", sandbox: "allow-scripts allow-downloads" });
   } catch (error) {
-    return html("p", { class: "empty" }, error.message);
+    const { outdated } = await call("GET", "participants").catch(() => ({}));
+    const showAgain = () => dispatchEvent(new Event("hashchange"));
+    return html("div", { class: "apart" }, outdated > 0 && rescoreOffer(outdated, signal, showAgain), html("p", { class: "empty" }, error.message));
   }
 }
 
-export function analysisView(options) {
+export function analysisView(options, signal) {
   const query = new URLSearchParams(options);
   const fields = Object.entries(CHOICES).map(([name, [label, placeholder]]) =>
     html("label", { class: "row" }, label, html("input", { name, value: options[name], placeholder, autocomplete: "off" })),
@@ -34,7 +37,7 @@ export function analysisView(options) {
   const outcome = html("p", { class: "soft", role: "status" });
   const save = async () => (outcome.textContent = await download(`analysis/files?${query}`, "sungrecall-results"));
   const waiting = html("p", { class: "empty" }, "Working it out…");
-  results(query).then((shown) => waiting.replaceWith(shown));
+  results(query, signal).then((shown) => waiting.replaceWith(shown));
   return [
     html("h1", {}, options.participant ? "Progress" : "Results"),
     html("form", { class: "row review", onsubmit }, fields, html("button", { class: "primary" }, "Analyse"), button("Download", save)),

@@ -2,16 +2,17 @@
 
 import { html, present } from "../common/dom.js";
 import { analysisView } from "./analysis.js";
+import { answersView } from "./answers.js";
 import { exportView } from "./export.js";
 import { noteActivity } from "./idle.js";
 import { participantsView } from "./participants.js";
-import { attempt } from "./parts.js";
+import { attempt, button } from "./parts.js";
 import { arrive } from "./places.js";
 import { signedIn, signIn, signOut } from "./server.js";
 import { takeView } from "./take.js";
 import { takesView } from "./takes.js";
 
-const VIEWS = { participants: participantsView, takes: takesView, take: takeView, analysis: analysisView, export: exportView };
+const VIEWS = { participants: participantsView, takes: takesView, take: takeView, answers: answersView, analysis: analysisView, export: exportView };
 const TABS = { participants: "Participants", takes: "Takes", "takes?flagged=true": "Flagged", analysis: "Results", export: "Export" };
 
 const bar = document.getElementById("bar");
@@ -48,7 +49,7 @@ async function route() {
   bar.replaceChildren(
     html("b", {}, "sungrecall"),
     html("nav", {}, signedIn() && tabs),
-    html("a", { href: "/" }, "Back to the kiosk"),
+    html("div", { class: "row ways-out" }, html("a", { href: "/" }, "Back to the kiosk"), signedIn() && button("Sign out", signOut, { class: "plain" })),
   );
   const content = signedIn() ? await (VIEWS[name] ?? participantsView)(options, signal) : doorView();
   if (signal.aborted) return;

@@ -26,7 +26,7 @@ function withdraw(person) {
   const dialog = openDialog(
     "ask",
     html("h2", {}, `Delete ${person.label}?`),
-    html("p", {}, "All their answers, scores and recordings go, and can’t be brought back. Exports and copies made earlier are not touched, nor are notes that they passed on in a chain and that someone has heard."),
+    html("p", {}, "All their answers, scores and recordings go, and can’t be brought back. An earlier export loses them when you export into its folder again. Other copies are not touched, nor are notes that they passed on in a chain and that someone has heard."),
     html("label", {}, "Type the ID to confirm", html("input", { oninput, autocomplete: "off" })),
     html("div", { class: "row" }, button("Cancel", () => dialog.close()), confirm),
   );
@@ -54,6 +54,7 @@ function row(person, hosted) {
     person.flagged ? html("a", { class: "chip fault", href: `${takes}&flagged=true` }, person.flagged) : "–",
     [
       person.takes > 0 && html("a", { href: `#analysis?participant=${person.id}`, class: "action", title: "Their scores on each melody" }, "Over time"),
+      html("a", { href: `#answers?participant=${person.id}`, class: "action" }, "Answers"),
       hosted && button("Code", () => showCode(person), { class: "plain", "aria-label": `Return code of ${person.label}` }),
       button("Delete", () => withdraw(person), { class: "plain", "aria-label": `Delete ${person.label}` }),
     ],
@@ -80,40 +81,54 @@ const withoutConsent = (people, hosted) => [
   table(HEADINGS, people.map((person) => row(person, hosted))),
 ];
 
-export async function participantsView(options, signal) {
-  const study = await call("GET", "participants");
-  const everyone = study.participants;
+function tilesOf({ participants: everyone, conditions, free_bytes }) {
   const total = (name) => everyone.reduce((sum, person) => sum + person[name], 0).toLocaleString();
+  const counts = Object.entries(conditions).map(([name, count]) => `${name}: ${count}`);
+  return [
+    tile(everyone.length.toLocaleString(), ["Participants", ...counts].join(" · ")),
+    tile(everyone.filter((person) => person.finished).length.toLocaleString(), "Finished"),
+    tile(total("takes"), "Takes"),
+    tile(total("flagged"), "Flagged"),
+    tile(`${(free_bytes / 2 ** 30).toFixed(1)} GB`, "Free on the disk"),
+  ];
+}
+
+export async function participantsView(options, signal) {
+  let study = await call("GET", "participants");
+  let asked = Number(options.page ?? 0);
   const search = html("input", { type: "search", value: options.find, placeholder: "Find an ID", "aria-label": "Find an ID", oninput: () => turnTo(0) });
-  const list = html("div");
+  const [tiles, list, waiting] = ["tiles", "", "apart"].map((name) => html("div", { class: name }));
+
   function turnTo(page) {
+    asked = page;
     rememberAddress("participants", { find: search.value, page });
-    showPage(page);
+    fill();
   }
-  function showPage(asked) {
-    const found = matching(everyone, search.value);
+  function fill() {
+    const found = matching(study.participants, search.value);
     const page = asked * PAGE < found.length ? asked : 0;
     const rows = found.slice(page * PAGE, (page + 1) * PAGE).map((person) => row(person, study.hosted));
-    const whenEmpty = everyone.length ? "No ID matches." : "Nobody has taken part yet.";
+    const whenEmpty = study.participants.length ? "No ID matches." : "Nobody has taken part yet.";
+    tiles.replaceChildren(...tilesOf(study));
     list.replaceChildren(...present([table(HEADINGS, rows, whenEmpty), pager(page, PAGE, found.length, turnTo)]));
+    waiting.replaceChildren(...present([study.without_consent.length > 0 && withoutConsent(study.without_consent, study.hosted)]));
   }
-  showPage(Number(options.page ?? 0));
-  const conditions = Object.entries(study.conditions).map(([name, count]) => `${name}: ${count}`);
+  async function refresh() {
+    const latest = await call("GET", "participants");
+    const people = ({ participants, without_consent }) => JSON.stringify([participants, without_consent]);
+    const hasChanged = people(latest) !== people(study); // redrawing would take the focus from a link
+    study = latest;
+    if (hasChanged) fill();
+  }
+
+  fill();
   return [
     html("div", { class: "row spread" }, html("div", {}, html("h1", {}, study.title), html("p", { class: "soft" }, study.folder)), search),
     study.warning && html("p", { class: "warning" }, study.warning),
     study.outdated > 0 && rescoreOffer(study.outdated, signal),
-    html(
-      "div",
-      { class: "tiles" },
-      tile(everyone.length.toLocaleString(), ["Participants", ...conditions].join(" · ")),
-      tile(everyone.filter((person) => person.finished).length.toLocaleString(), "Finished"),
-      tile(total("takes"), "Takes"),
-      tile(total("flagged"), "Flagged"),
-      tile(`${(study.free_bytes / 2 ** 30).toFixed(1)} GB`, "Free on the disk"),
-    ),
-    study.hosted && [await takingPartNow(signal), html("h2", {}, "Everyone")],
+    tiles,
+    study.hosted && [await takingPartNow(signal, refresh), html("h2", {}, "Everyone")],
     list,
-    study.without_consent.length > 0 && withoutConsent(study.without_consent, study.hosted),
+    waiting,
   ];
 }

@@ -9,6 +9,8 @@ export function say(words) {
   message.hidden = !words;
 }
 
+export const unsay = (words) => message.textContent === words && say("");
+
 /** Runs an action, and shows its failure in words. */
 export async function attempt(action) {
   say("");

@@ -4,7 +4,7 @@ import { html } from "../common/dom.js";
 import { button } from "./parts.js";
 import { call } from "./server.js";
 
-export function rescoreOffer(outdated, signal) {
+export function rescoreOffer(outdated, signal, whenDone = () => {}) {
   const count = `${outdated.toLocaleString()} ${outdated === 1 ? "take has" : "takes have"}`;
   const words = html("p", { role: "status" }, `${count} the scores of an earlier release, which can’t be pooled with new ones. Rescoring keeps those scores, and all your corrections.`);
   const bar = html("progress", { value: 0, max: outdated, "aria-label": "Rescoring" });
@@ -25,6 +25,7 @@ export function rescoreOffer(outdated, signal) {
     const more = problems.length > 1 ? ` So do ${problems.length - 1} more.` : "";
     words.textContent = problems.length ? `Done. ${problems[0]}${more}` : "Every take now has today’s scores.";
     bar.remove();
+    if (!signal.aborted) whenDone();
   }
 
   const start = button("Rescore", rescore, { class: "primary" });

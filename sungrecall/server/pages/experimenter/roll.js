@@ -135,12 +135,13 @@ export class Roll {
       return hz ? `${joined ? "L" : "M"}${x(time)} ${y(69 + 12 * Math.log2(hz / 440))}` : "";
     });
     const sung = notes.map((note, index) => {
-      const { verdict, scored = true } = this.#draft.verdictOn(placed[index]) ?? { scored: false };
+      const { verdict, target_index, scored = true } = this.#draft.verdictOn(placed[index]) ?? { scored: false };
       const classes = `note ${scored ? verdict : "unscored"}${index === this.selected ? " selected" : ""}`;
-      const named = scored && verdict !== "hit" && `${index + 1} ${verdict.replace("_", " ")}`;
+      const number = target_index == null ? "" : target_index + 1; // the target's, as in the report
+      const named = scored && verdict !== "hit" && `${number} ${verdict.replace("_", " ")}`.trim();
       const next = notes[index + 1];
       const isInTheWay = named && next && x(next[0]) - x(note[0]) < LETTER * named.length && Math.abs(y(next[2]) - y(note[2])) < LINE;
-      const label = named && !isInTheWay ? named : index + 1;
+      const label = named && !isInTheWay ? named : number;
       return [
         box(note, Math.max(row * 0.7, 12), { class: classes, "data-index": index }),
         svg("text", { class: "label", x: x(note[0]) + 1, y: y(note[2]) - Math.max(row / 2, 7) - 3 }, label),

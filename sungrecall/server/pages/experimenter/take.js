@@ -4,6 +4,7 @@ import { html, present } from "../common/dom.js";
 import { Draft } from "./draft.js";
 import * as edits from "./edits.js";
 import { historyTable } from "./history.js";
+import { capitalised, noteName } from "./numbering.js";
 import { attempt, button, openDialog, repeatButton, score } from "./parts.js";
 import { player } from "./player.js";
 import { pitchWords, Roll, verdictWords } from "./roll.js";
@@ -14,12 +15,11 @@ const SCORES = { correctness: "Correctness", overall: "Overall", accuracy: "Accu
 const FINE_SECONDS = 0.01;
 const FINE_SEMITONES = 0.1;
 
-function noteWords([onset, offset, pitch], index, verdict) {
-  return present([
-    `Note ${index + 1}: ${pitchWords(pitch)}, ${onset.toFixed(2)} to ${offset.toFixed(2)} s`,
-    verdict && verdictWords(verdict),
-    verdict?.target_index != null && `target note ${verdict.target_index + 1}`,
-  ]).join(" · ");
+function noteWords(draft, index) {
+  const [onset, offset, pitch] = draft.notes[index];
+  const verdicts = draft.notes.map((note) => draft.verdictOn(note));
+  const name = verdicts[index] ? capitalised(noteName(verdicts, index)) : "This note";
+  return present([`${name}: ${pitchWords(pitch)}, ${onset.toFixed(2)} to ${offset.toFixed(2)} s`, verdicts[index] && verdictWords(verdicts[index])]).join(" · ");
 }
 
 export async function takeView({ id }, signal) {
@@ -66,7 +66,7 @@ export async function takeView({ id }, signal) {
     for (const tool of Object.values(tools)) tool.disabled = !note;
     tools.merge.disabled ||= roll.selected === draft.notes.length - 1;
     picked.textContent = note
-      ? noteWords(note, roll.selected, draft.verdictOn(note))
+      ? noteWords(draft, roll.selected)
       : "Pick a note, then drag it or its ends. Outlines are the target, in red if missed.";
   }
 

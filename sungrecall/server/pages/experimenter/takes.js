@@ -48,10 +48,24 @@ const row = (take) => [
   checkBox(take),
 ];
 
+let opened = null; // the list as it was opened. Its pages keep their takes, whatever is checked or sung meanwhile
+
+/** With no `page`, the list is opened afresh. */
+async function listed({ page, ...wanted }) {
+  const query = `${new URLSearchParams(wanted)}`;
+  if (!page || opened?.query !== query) {
+    const { takes, ...list } = await call("GET", `takes?${query}`);
+    opened = { query, ...list };
+    if (!page) return takes;
+  }
+  const numbers = opened.numbers.slice((page - 1) * opened.page_size, page * opened.page_size);
+  return (await call("POST", "take-rows", { numbers })).takes;
+}
+
 export async function takesView(options) {
-  const { takes, total, page_size: size } = await call("GET", `takes?${new URLSearchParams(options)}`);
-  const turnTo = (page) => (location.hash = address("takes", { ...options, page }));
-  const otherList = address("takes", { ...options, page: 0, with_checked: !options.with_checked });
+  const takes = await listed(options);
+  const turnTo = (page) => (location.hash = address("takes", { ...options, page: page + 1 }));
+  const otherList = address("takes", { ...options, page: null, with_checked: !options.with_checked });
   const whose = options.participant && takes.length ? ` of ${takes[0].label}` : "";
   const headings = ["Take", "ID", "#Session", "Block", "#Trial", "#Attempt", "Melody", "#Correctness", "#Overall", "Marks", "When", "#Checked"];
   return [
@@ -60,6 +74,6 @@ export async function takesView(options) {
       options.flagged && html("a", { href: otherList }, options.with_checked ? "Hide those checked" : "Show those checked too"),
     ),
     table(headings, takes.map(row), options.flagged ? "No take needs a look." : "There are no takes yet."),
-    pager(Number(options.page ?? 0), size, total, turnTo),
+    pager((options.page ?? 1) - 1, opened.page_size, opened.numbers.length, turnTo),
   ];
 }

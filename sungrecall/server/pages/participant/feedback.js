@@ -12,7 +12,7 @@ export function feedback(result) {
     .map(([name, words]) => html("span", { class: name }, words));
   return ask("feedback", {
     title: result.title,
-    body: result.body,
+    body: [result.encouragement, result.body].filter(Boolean).join("\n\n"),
     extra: [trace.element, html("p", { class: "legend" }, legend)],
     action: text("continue"),
   });

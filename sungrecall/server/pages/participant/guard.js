@@ -6,7 +6,7 @@ const PRESSING_KEYS = ["Enter", " "];
 let timer;
 
 const isSettling = () => document.body.hasAttribute("data-settling");
-const settle = () => document.body.removeAttribute("data-settling");
+export const settle = () => document.body.removeAttribute("data-settling");
 
 /** Call it whenever what is under the finger changes. The style sheet lets no pointer through meanwhile. */
 export function guardAgainstPresses() {

@@ -2,6 +2,7 @@
 
 import { button, closeNotice, showNotice } from "./screen.js";
 import { request } from "./server.js";
+import { whileSpeaking } from "./spoken.js";
 import { text } from "./texts.js";
 import { token } from "./token.js";
 
@@ -44,4 +45,5 @@ export function idleSpell(signal, seconds) {
   });
 }
 
+whileSpeaking(noteActivity);
 for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, noteActivity, { capture: true });

@@ -3,6 +3,7 @@
 import { html, present } from "../common/dom.js";
 import { guardAgainstPresses } from "./guard.js";
 import { icon } from "./icons.js";
+import { hush, speak } from "./spoken.js";
 import { text } from "./texts.js";
 
 const main = document.getElementById("screen");
@@ -10,6 +11,7 @@ const notice = document.getElementById("notice");
 const progress = document.getElementById("progress");
 
 export function show(name, ...children) {
+  hush();
   document.body.dataset.screen = name;
   main.replaceChildren(...present(children));
   resumeScreen();
@@ -48,8 +50,8 @@ export function codeBadge(name, code) {
 export const actions = (...buttons) => html("div", { class: "actions" }, buttons);
 
 /** A screen with one action. It resolves to true for that, and false for the `other` way out if there is one. */
-export function ask(name, { picture, title, body = "", extra, action, other }) {
-  return new Promise((resolve) =>
+export function ask(name, { picture, title, body = "", extra, action, other, spoken }) {
+  return new Promise((resolve) => {
     show(
       name,
       picture && icon(picture),
@@ -57,9 +59,17 @@ export function ask(name, { picture, title, body = "", extra, action, other }) {
       body && html("div", { class: "lead" }, paragraphs(body)),
       extra,
       actions(button(action, () => resolve(true)), other && quietButton(other, () => resolve(false))),
-    ),
-  );
+    );
+    speak(spoken);
+  });
 }
+
+/** A question whose answers are alike, and of which none has the focus, so that none is given out of habit. */
+export const choose = (name, title, body, answers) =>
+  new Promise((resolve) => {
+    const choices = answers.map(([label, value]) => button(label, () => resolve(value), {}));
+    show(name, heading(title), html("p", { class: "lead" }, body), html("div", { class: "choices" }, choices));
+  });
 
 /** It covers the screen but not the bar, so that there is still a way out. */
 export function showNotice(title, body, ...more) {

@@ -1,5 +1,6 @@
-import { ask } from "./screen.js";
+import { ask, choose } from "./screen.js";
 import { call } from "./server.js";
+import { spokenText } from "./spoken.js";
 import { askForHelp, needsHelp } from "./steps.js";
 import { text } from "./texts.js";
 import { token } from "./token.js";
@@ -14,10 +15,12 @@ export async function signIn(signal, kiosk, isNew) {
   while (!reply.token) {
     if (needsHelp(reply)) return askForHelp(reply).then(() => false);
     const error = reply.refusal && text(reply.refusal);
-    id = await askTyped("id", { title: text("id_prompt"), value: id, error, longest: 64, other: text("back") });
+    id = await askTyped("id", { title: text("id_prompt"), value: id, error, longest: 64, other: text("back"), spoken: !id && spokenText("id_prompt") });
     if (id === null) return false;
-    reply = await call(signal, "POST", "sessions", { id, returning: issued });
-    if (reply.known && (await isReturning(id))) reply = await call(signal, "POST", "sessions", { id, returning: true });
+    reply = await call(signal, "POST", "sessions", { id });
+    if (reply.last_here) {
+      reply = (await wasHere(id, reply.last_here)) ? await call(signal, "POST", "sessions", { id, returning: true }) : { refusal: "id_taken" };
+    }
   }
   token.set(reply.token);
   if (reply.id) {
@@ -27,10 +30,8 @@ export async function signIn(signal, kiosk, isNew) {
   return true;
 }
 
-const isReturning = (id) =>
-  ask("returning", {
-    title: text("returning", { id }),
-    body: text("returning_text"),
-    action: text("continue"),
-    other: text("back"),
-  });
+function wasHere(id, lastHere) {
+  const style = { weekday: "long", day: "numeric", month: "long", hour: "numeric", minute: "2-digit" };
+  const when = new Date(lastHere).toLocaleString(document.documentElement.lang, style);
+  return choose("returning", text("returning", { id }), text("returning_text", { when }), [[text("not_me"), false], [text("it_was_me"), true]]);
+}

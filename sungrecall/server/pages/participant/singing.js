@@ -50,22 +50,23 @@ const wordsOf = ({ words }) =>
 
 /** Resolves to false if they skip the step. */
 export function introduce(step, name, picture) {
+  const words = wordsOf(step);
+  const task = [text(step.hearings === 0 ? "from_memory_text" : `${name}_text`), step.metronome && text("metronome_text")].filter(Boolean).join("\n\n");
   if (step.problem) {
+    const reminder = html("div", { class: "reminder" }, html("h2", {}, text(name, step)), paragraphs(task));
     return ask("problem", {
-      picture: "again",
+      picture: !words && "again",
       title: text("problem"),
       body: problemText(step.problem),
-      extra: experimenterLink(),
+      extra: [reminder, words, experimenterLink()],
       action: text("try_again"),
       other: step.may_skip && text("skip"),
     });
   }
-  const words = wordsOf(step);
-  const task = step.hearings === 0 ? "from_memory_text" : `${name}_text`;
   return ask(step.trial ? "ready" : name, {
     picture: !words && picture,
     title: text(name, step),
-    body: [text(task), step.metronome && text("metronome_text")].filter(Boolean).join("\n\n"),
+    body: task,
     extra: [words, step.attempts > 1 && html("p", { class: "badge" }, text("attempt", step))],
     action: text(step.hearings ? "play" : "start"),
   });

@@ -1,6 +1,8 @@
 // The sign-in token outlives the tab and the server, so that either can be restarted in the middle of a session.
 // It belongs to one window at a time. Any other could answer in this person's name, or sign them out by lying idle.
 
+import { inBrowser } from "./storage.js";
+
 const HANDOVER_MS = 1000; // a page that is being reloaded lets go well within this
 
 let own = null;
@@ -14,7 +16,9 @@ function hold(value, options = {}) {
       resolve(true);
       return held;
     };
-    navigator.locks.request(`seat ${value}`, options, keep).catch(() => resolve(false));
+    // Without storage there are no locks either, and no other window can have the token.
+    if (!navigator.locks) return resolve(true);
+    navigator.locks.request(`seat ${value}`, options, keep).catch((error) => resolve(error.name === "SecurityError"));
   });
 }
 
@@ -23,18 +27,18 @@ export const token = {
 
   /** Takes up the stored one, unless another window has it. */
   async resume() {
-    const stored = localStorage.getItem("seat");
+    const stored = inBrowser.get("seat");
     if (stored && (await hold(stored, { signal: AbortSignal.timeout(HANDOVER_MS) }))) own = stored;
   },
 
   set(value) {
     own = value;
     hold(value);
-    localStorage.setItem("seat", value);
+    inBrowser.set("seat", value);
   },
 
   clear() {
-    if (localStorage.getItem("seat") === own) localStorage.removeItem("seat");
+    if (inBrowser.get("seat") === own) inBrowser.set("seat", null);
     own = null;
     letGo();
   },

@@ -3,6 +3,7 @@
 import { html, present } from "../common/dom.js";
 import { guardAgainstPresses } from "./guard.js";
 import { actions, button, codeBadge, quietButton, resumeScreen } from "./screen.js";
+import { hush } from "./spoken.js";
 import { text } from "./texts.js";
 
 const bar = document.getElementById("turn");
@@ -21,10 +22,11 @@ function whose(participant) {
 }
 
 /** It takes a step's view, or as much of one as is known yet. */
-export function showTurn({ participant, is_kept, type, return_code }) {
+export function showTurn({ participant, is_kept, part, parts, return_code }) {
   isKept = is_kept;
-  const stop = type !== "goodbye" && button(text("stop"), () => askToStop(participant, return_code), { class: "stop" });
-  bar.replaceChildren(...present([whose(participant), stop]));
+  const stop = button(text("stop"), () => askToStop(participant, return_code), { class: "stop" });
+  const place = parts > 1 && html("span", { class: "part", dir: "ltr" }, text("part", { part, parts }));
+  bar.replaceChildren(...present([place, whose(participant), stop]));
   bar.hidden = false;
 }
 
@@ -61,6 +63,7 @@ export const withdrawWayBack = () => bar.querySelector(".back")?.remove();
 export const stopped = (signal) => new Promise((resolve) => turn.addEventListener("stop", resolve, { signal }));
 
 function askToStop(participant, code) {
+  hush();
   turn.dispatchEvent(new Event("pause"));
   const consequence = isKept !== undefined && html("p", {}, text(isKept ? "stop_text" : "declined_text"));
   const loss = isUnsent && html("p", { class: "error" }, text("unsent"));

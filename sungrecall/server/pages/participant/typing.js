@@ -2,6 +2,7 @@
 
 import { html } from "../common/dom.js";
 import { actions, button, heading, quietButton, show } from "./screen.js";
+import { speak } from "./spoken.js";
 import { text } from "./texts.js";
 
 const NUMBER_KEYS = "123- 456. 7890";
@@ -27,7 +28,7 @@ function keyboard(input, rows, withSpace) {
 }
 
 /** Resolves to what was typed, or to null for the `other` button. */
-export function askTyped(name, { title, value = "", error, numeric, longest, other }) {
+export function askTyped(name, { title, value = "", error, numeric, longest, other, spoken }) {
   const keys = !document.body.classList.contains("hosted") && text("keys"); // someone's own device has a keyboard
   const input = html("input", {
     value,
@@ -54,5 +55,6 @@ export function askTyped(name, { title, value = "", error, numeric, longest, oth
       actions(button(text("continue"), submit, { class: "primary" }), other && quietButton(other, () => resolve(null))),
     );
     input.select();
+    speak(spoken);
   });
 }

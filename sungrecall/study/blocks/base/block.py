@@ -13,7 +13,7 @@ from pydantic import Field
 
 from scoring.notes import Notes
 from sungrecall.study.melodies.melody import StudyMelody
-from sungrecall.study.setting_types import ONE_OR_MORE, MelodySettings, Name, TomlTable
+from sungrecall.study.setting_types import ONE_OR_MORE, MelodySettings, Name, RecordingName, TomlTable
 from sungrecall.study.texts import Texts
 
 Json = dict[str, Any]
@@ -132,6 +132,8 @@ class Block(TomlTable):
     sessions: list[Annotated[int, Field(ge=1)]] | None = Field(default=None, min_length=1)
     """Never a bare number, which may be the study's own `sessions` typed at the end of the file."""
     texts: Texts = Field(default={})
+    spoken: RecordingName | None = None
+    """The experimenter's recording of its instructions."""
 
     page: ClassVar[str]
     """The script in `server/pages/participant/blocks/` that shows its steps, without `.js`.
@@ -163,6 +165,9 @@ class Block(TomlTable):
         """Read from the study's folder, and kept with the data. An error's message begins with its setting's name."""
         return []
 
+    def spoken_paths(self) -> list[str]:
+        return [self.spoken] if self.spoken else []
+
     def warnings(self, home: Path) -> list[str]:
         """What its settings and files say that is unlikely to be meant."""
         return []
@@ -185,9 +190,16 @@ class Block(TomlTable):
         """What the page needs to show a step. It must hold nothing that the study withholds."""
         return {}
 
+    def spoken_for(self, step: Step) -> str | None:
+        return self.spoken
+
     def accept(self, step: Step, answer: bool | str) -> Any:
         """The response to store for what the page sent. It may raise `Refusal`, `NotAnAnswer` or `Declined`."""
         raise NotAnAnswer
+
+    def answers(self, state: BlockState) -> Iterable[tuple[str, Any]]:
+        """Each question that was answered, in the participant's words, with the answer. For the experimenter."""
+        return ()
 
     # In an export.
 

@@ -10,7 +10,7 @@ from realtime.sound import Sound
 from sungrecall.live.events import OnEvent
 from sungrecall.study.blocks.base.block import Block, BlockState, Json, NotAnAnswer, Step
 
-NO_RECORDING = ("no_device", "no_signal", "aborted")
+NO_RECORDING = ("no_device", "no_signal", "muted", "aborted", "devices_changed")
 """These never earn a skip: with a dead microphone, the session waits at the same step."""
 HEARINGS_PREFIX = "hearings:"
 

@@ -15,8 +15,8 @@ import soundfile
 from playwright.sync_api import expect
 
 from tests.studies import batch, table
-from tests.sungrecall.server.harness import RATE, voice
-from tests.sungrecall.server.host.harness import port_in, quiet
+from tests.sungrecall.server.harness import PASSCODE, RATE, voice
+from tests.sungrecall.server.host.harness import Visitor, port_in, quiet
 from tests.sungrecall.server.kiosk.driving import button, give_id, press, see, sign_in
 
 PHONE = {"viewport": {"width": 390, "height": 664}, "is_mobile": True, "has_touch": True}
@@ -319,3 +319,103 @@ def test_an_idle_spell_locks_nobody_out(browser, hall):
             if answer:
                 press(page, answer)
         expect(page.get_by_text("C0DE")).to_be_visible()
+
+
+def begin_singing(page, site):
+    page.goto(f"http://127.0.0.1:{site.port}/?id=p")
+    press(page, "Start")
+    see(page, "Melody 1 of 1")
+    press(page, "Start")
+    see(page, "Sing now")
+
+
+def test_a_reload_during_a_take_is_marked_as_that(singer, hall, exported):
+    site, page = hall(FROM_MEMORY, paced=True), singer(voice("C4:20"))
+    page.on("dialog", lambda dialog: dialog.accept())
+    begin_singing(page, site)
+    page.reload()
+    expect(page.get_by_text("The page was reloaded")).to_be_visible()
+    [(flags,)] = exported("trials", "flags")
+    assert "page_reloaded" in flags and "page_hidden" not in flags
+
+
+OFF_SPEED = """
+const Node = AudioWorkletNode;
+window.AudioWorkletNode = class extends Node {
+  constructor(...given) {
+    super(...given);
+    let first;
+    this.port.addEventListener("message", ({ data }) => (data.clock += %s * (data.clock - (first ??= data.clock))));
+  }
+};
+"""
+
+
+@pytest.mark.parametrize("share", [0.05, -0.05])
+def test_samples_that_do_not_keep_time_get_no_score(singer, hall, exported, share):
+    site, page = hall(FROM_MEMORY, paced=True), singer(voice("C4:4 E4:16"))
+    page.add_init_script(OFF_SPEED % share)
+    begin_singing(page, site)
+    expect(page.get_by_text("at the wrong speed")).to_be_visible()
+    assert exported("trials", "status", "correctness") == [("spoiled", "")]
+
+
+def test_a_long_loss_of_the_connection_leaves_one_take(singer, hall, exported, monkeypatch):
+    monkeypatch.setattr("sungrecall.server.host.transfer.PATIENCE", 0.5)
+    site = hall(f"time_limit = 1.5\n{FROM_MEMORY}{ASK}", paced=True)
+    network = Network(site.port)
+    page = singer(voice("C4 E4"), f"--host-resolver-rules=MAP localhost:{site.port} 127.0.0.1:{network.port}")
+    page.goto(f"http://localhost:{site.port}/?id=p")
+    press(page, "Start")
+    see(page, "Melody 1 of 1")
+    press(page, "Start")
+    see(page, "Sing now")
+    with site.host.folder.writing() as db:
+        db.execute("UPDATE visits SET last_seen = last_seen - 70")
+    network.cut(2)
+    press(page, "Continue")
+    see(page, "Tea?")
+    assert exported("trials", "status") == [("done",)]
+
+
+def test_a_reload_keeps_the_place_in_the_queue_and_prolific_is_named_to_who_declines(page, hall):
+    site = hall('[[blocks]]\ntype = "consent"\ntitle = "t"\ntext = "t"\n', seats=1)
+    first = site.arrive("first")
+    page.goto(f"http://127.0.0.1:{site.port}/?PROLIFIC_PID=5f3&STUDY_ID=1&SESSION_ID=2")
+    press(page, "Start")
+    expect(page.get_by_text("You are number 1 in the queue")).to_be_visible()
+    assert Visitor(site.port).sign_in("third")["waiting"]["place"] == 2
+    page.reload()
+    expect(page.get_by_text("You are number 1 in the queue")).to_be_visible()
+    first.answer(True)
+    press(page, "I do not agree")
+    expect(page.get_by_text("return your submission")).to_be_visible()
+
+
+def test_listening_alone_is_declared_as_playback_so_that_no_silent_switch_mutes_it(singer, hall):
+    site, page = hall('[[blocks]]\ntype = "discrimination"', paced=True), singer(voice("C4"))
+    page.add_init_script("navigator.audioSession = { type: 'auto' }")
+    page.goto(f"http://127.0.0.1:{site.port}/?id=p")
+    press(page, "Start")
+    see(page, "Higher or lower?")
+    press(page, "Start")
+    see(page, "Was the second tone")
+    assert page.evaluate("navigator.audioSession.type") == "playback"
+
+
+def test_the_teacher_who_watches_stays_signed_in_and_the_tiles_keep_up(page, hall):
+    site = hall(ASK)
+    page.clock.install()
+    sign_in(page, site.port)
+    see(page, "Now: 0 of 30 seats")
+    page.clock.fast_forward(200_000)
+    site.arrive("p").answer("Yes")
+    page.clock.fast_forward(200_000)
+    expect(page.locator(".tile", has_text="Finished")).to_have_text("1Finished")
+    page.get_by_role("link", name="Answers").click()
+    expect(page.get_by_role("row", name="Tea? Yes")).to_be_visible()
+    page.clock.fast_forward(301_000)
+    page.get_by_label("Passcode").fill(PASSCODE)
+    press(page, "Sign in")
+    press(page, "Sign out")
+    see(page, "Passcode")

@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from websockets.exceptions import ConnectionClosed
 
@@ -13,7 +14,7 @@ from sungrecall.server.host import upkeep
 from sungrecall.server.host.limits import Capacity
 from sungrecall.study.file.plan import read_plan
 from tests.folders import RELEASED
-from tests.sungrecall.server.harness import voice
+from tests.sungrecall.server.harness import RATE, voice
 from tests.sungrecall.server.host.harness import Visitor, chunks, hosting
 
 CONSENT = '[[blocks]]\ntype = "consent"\ntitle = "t"\ntext = "t"\n'
@@ -179,3 +180,44 @@ def test_a_released_folder_keeps_its_return_codes_recordings_and_chains(tmp_path
     ]
     assert exported("chains", "entered") == [("true",)]
     assert exported("scales", "sum") == [("4",)]
+
+
+def test_the_place_of_someone_who_consented_and_left_is_filled_again(hall, exported):
+    site = hall(f'conditions = ["a", "b"]\n{CONSENT}{ASK}')
+    for number in range(8):
+        person = site.arrive(f"p{number}")
+        person.answer(True)
+        if number not in (1, 3):
+            person.answer("done")
+        age(site, 61)
+    assert Counter(exported("answers", "condition")) == {("a",): 3, ("b",): 3}
+
+
+def test_the_queue_outlives_the_server_and_someone_who_returns_joins_its_end(hall):
+    site = hall(ASK, seats=1)
+    away = site.arrive("away")
+    age(site, 61)
+    seated, tickets = site.arrive("seated"), {name: secrets.token_hex() for name in ("second", "third")}
+
+    def place(name):
+        return Visitor(site.port).sign_in(name, ticket=tickets[name]).get("waiting", {}).get("place")
+
+    assert [place("second"), place("third")] == [1, 2]
+    away.call("PUT", "seat")
+    assert away.step()["waiting"]["place"] == 3
+    age(site, 100)  # while the server is down
+    site = hall(ASK, seats=1, port=site.port)
+    assert [away.step()["waiting"]["place"], place("third"), place("second")] == [3, 2, 1]
+    seated.answer("done")
+    assert [place("third"), place("second")] == [2, None]
+
+
+@pytest.mark.parametrize("hiss", [0, 1e-4])
+def test_a_microphone_that_is_muted_in_mid_take_costs_no_trial(hall, exported, hiss):
+    person = hall(SING.replace("C4 E4", "C4 D4 E4 F4 G4")).arrive("p")
+    sung = voice("C4 D4 E4 F4 G4")
+    muted = np.random.default_rng(0).normal(0, hiss, 2 * RATE)
+    assert not person.perform(np.concatenate([sung[: round(1.1 * RATE)], muted]))["done"]
+    assert person.step()["problem"] == "muted"
+    assert person.perform(np.concatenate([sung[: round(2.7 * RATE)], muted]))["done"]  # it had all been sung
+    assert exported("trials", "status", "correctness") == [("spoiled", ""), ("done", "1.0")]

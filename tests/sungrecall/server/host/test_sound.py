@@ -168,19 +168,22 @@ def through_loop(person, delay, gain=1.0, **browser):
         return wire.until("outcome")
 
 
-def test_a_sing_along_has_the_round_trip_of_this_opening_of_the_microphone_or_else_the_flag(hall, exported):
+def test_a_sing_along_has_the_round_trip_of_this_opening_of_the_microphone_or_asks_for_it_again(hall, exported):
     along = f'[[blocks]]\ntype = "sing_along"\nattempts = 2\nmelodies = ["{TUNE}"]'
     person = hall(f'[[blocks]]\ntype = "round_trip"\n{along}').arrive("p")
     assert not through_loop(person, 0.2, gain=0, opened="first")["done"]
     assert person.step()["problem"] == "no_round_trip"
     assert through_loop(person, 0.2, opened="first")["done"]
     on_time = voice(TUNE, after=count_in(None, sungrecall.melody(TUNE)).lead_in + 0.2)
-    for opened in ("first", "after a reload"):
-        person.perform(on_time, opened=opened)
+    person.perform(on_time, opened="first")
     assert float(exported("sessions", "round_trip")[0][0]) == pytest.approx(0.2, abs=0.002)
-    measured, unknown = exported("trials")
-    assert (measured["onset_f"], "timing_unverified" in measured["flags"]) == ("1.0", False)
-    assert "timing_unverified" in unknown["flags"]
+    assert not person.perform(on_time, opened="other devices")["done"]
+    assert (person.step()["type"], person.step()["problem"]) == ("round_trip", "devices_changed")
+    assert through_loop(person, 0.2, opened="other devices")["done"]
+    person.perform(on_time, opened="other devices")
+    assert [(take["onset_f"], "timing_unverified" in take["flags"]) for take in exported("trials")] == [
+        ("1.0", False)
+    ] * 2
 
 
 def test_the_headphone_check_fails_with_loudspeakers_and_says_nothing_if_the_browser_cancels_echo(hall, exported):
@@ -211,13 +214,11 @@ def test_the_checks_and_a_pair_of_tones(hall, exported):
 def test_when_every_seat_is_singing_another_waits_before_anything_is_played(hall):
     site = hall(RECALL, seats=1)
     first = site.arrive("first")
-    with site.host.folder.writing() as db:
-        db.execute("UPDATE visits SET last_seen = last_seen - 100")  # so that their seat is given away
-    second = Visitor(site.port)
-    second.sign_in("second")
-    with second.wire(second.opening()) as wire:
+    with first.wire(first.opening()) as wire:
         wire.until("begin")
-        assert first.perform(voice(TUNE)) == {"event": "outcome", "done": False, "wait": "busy"}
+        with site.host.folder.writing() as db:
+            db.execute("UPDATE visits SET last_seen = last_seen - 100")  # so that their seat is given away
+        assert site.arrive("second").perform(voice(TUNE)) == {"event": "outcome", "done": False, "wait": "busy"}
     assert len(site.experimenter().takes()) == 1
 
 

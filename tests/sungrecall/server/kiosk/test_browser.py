@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from sungrecall.report.summary import shown_overall
 from sungrecall.study.texts import DEFAULT_TEXTS
 from tests.sungrecall.server.harness import Experimenter, voice
 from tests.sungrecall.server.kiosk.driving import arrive, drag, key, press, see, sign_in
@@ -76,7 +75,7 @@ def test_the_example_study_from_consent_to_export(page, sing, command):
         ["P7", "recall", "2", "1", "corrected", "6", "0", "0", "true"],
     ]
     assert [float(row["transpose"]) for row in rows] == [-8, -12, -14]
-    assert shown_overall(float(rows[2]["overall"])) == after
+    assert round(float(rows[2]["overall"]), 2) == after
     assert after > before
 
 

@@ -68,10 +68,11 @@ def test_each_edit_applies_once_to_the_note_meant_or_is_refused_as_stale(page, l
     expect(page.get_by_role("alert")).to_have_count(0)
     history = page.locator(".history td:nth-child(2)").all_inner_texts()
     assert [" ".join(line.split()[:5]) for line in (history[0], history[-2])] == [
-        "Merged notes 2 and 3",
+        "Merged note 2 with the",
         "Moved note 1 from C4",
     ]
-    assert history[1].startswith("Split note 2 at") and history[2].startswith("Deleted note 4, E4")
+    # Notes go by their target notes, and the second had been raised to the third's pitch.
+    assert history[1].startswith("Split note 3 at") and history[2].startswith("Deleted note 4, E4")
 
     in_another_window = {"change": "delete", "notes": newest()["notes"][1:], "based_on": newest()["version"]}
     experimenter.call("POST", "takes/1/corrections", in_another_window)
@@ -208,13 +209,15 @@ def test_finished_means_that_no_visit_is_still_expected(lab, settings, finished)
     kiosk = lab(f'[[blocks]]\ntype = "instructions"\ntitle = "Hello"\ntext = "Hello."\n{settings}')
     experimenter = kiosk.experimenter()
     for expected in finished:
-        kiosk.arrive("p").answer(True)
+        (person := kiosk.arrive("p")).answer(True)
+        person.leave()
         assert experimenter.call("GET", "participants")["participants"][0]["finished"] == expected
 
 
 def test_the_page_is_given_the_digits_that_the_report_shows():
     scores = {"correctness": 0.999, "overall": 0.968, "accuracy": 0.625, "opti3": 0.965, "fitted_onset_f": 0.125}
-    assert list(shown(scores).values()) == [0.99, 0.96, 0.62, 0.96, 0.12]
+    scores["provenance"] = {"settings": {"pass_threshold": 0.5}}
+    assert list(shown(scores).values()) == [0.99, 0.97, 0.62, 0.96, 0.12]
     assert shown_verdicts({"notes": [{"certainty": 0.965}]})["notes"] == [{"certainty": 0.96}]
 
 

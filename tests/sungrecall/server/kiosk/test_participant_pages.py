@@ -55,28 +55,32 @@ def test_a_double_press_stays_on_its_screen_and_the_last_question_can_be_answere
     page.keyboard.type("Bath\n")
     see(page, "Your job?")
     assert answers(kiosk) == ["Once", "Bath"]
-    press(page, "Skip")
-    see(page, "Thank you!")
-    press(page, "Back")
-    see(page, "Your job?")
     page.keyboard.type("Vet\n")
     see(page, "Thank you!")
     assert answers(kiosk) == ["Once", "Bath", "Vet"]
 
 
-def test_only_the_last_question_can_be_answered_again(lab):
+def test_only_the_last_question_can_be_answered_again_and_only_by_who_answered_it(lab):
     kiosk = lab(CONSENT + QUESTIONS)
     person = kiosk.arrive("p")
     person.answer(True)
-    assert person.step()["previous"] is None
+    assert not person.step()["may_go_back"]
     first = person.step()["key"]
     person.answer("Yes")
     person.answer("Bath")
-    last = person.step()["previous"]
-    assert "Bath" not in json.dumps(last)
-    for step, value in ((first, "No"), ("consent/consent", False), (last["key"], "")):
-        person.request("POST", "step", {"key": step, "value": value, "again": True})
-    assert answers(kiosk) == [True, "Yes", "Bath"]
+    for _ in range(2):
+        person.call("POST", "step/back")
+    assert person.step()["given"] == "Bath"
+    for step, value in ((first, "No"), ("consent/consent", False), (person.step()["key"], "")):
+        person.request("POST", "step", {"key": step, "value": value})
+
+    someone = kiosk.arrive("p")
+    someone.call("POST", "step/back")
+    assert "Bath" not in json.dumps(someone.step())
+    someone.answer("Vet")
+    someone.call("POST", "step/back")
+    assert someone.step()["type"] == "goodbye"
+    assert answers(kiosk) == [True, "Yes", "Bath", "Vet"]
 
 
 def test_each_screen_says_whose_turn_it_is_and_has_a_way_out(page, lab):

@@ -38,9 +38,7 @@ def test_the_experimenter_sees_the_studys_results_and_one_persons_progress(page,
 
     page.get_by_label("Measure").fill("opti")
     press(page, "Analyse")
-    expect(
-        page.get_by_text("trials.csv has no column 'opti'. Did you mean --measure opti3?", exact=True)
-    ).to_be_visible()
+    expect(page.get_by_text("trials.csv has no column 'opti'. Did you mean opti3?", exact=True)).to_be_visible()
 
     page.get_by_role("link", name="Participants").click()
     page.get_by_role("row", name="p0").get_by_role("link", name="Over time").click()

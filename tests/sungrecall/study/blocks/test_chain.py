@@ -113,7 +113,9 @@ def test_an_edited_seed_begins_a_new_round(lab, tmp_path):
 def test_nobody_enters_one_round_twice_and_no_forgiven_octave_is_passed_on(lab, tmp_path):
     kiosk = lab(f'{CHAIN}melodies = ["C4 E4 D4 G4 F4"]\ngenerations = 9')
     for label, sung in (("ann", "D4"), ("ann", "D4"), ("bob", "D3"), ("cy", "D4")):
-        assert kiosk.perform(kiosk.arrive(label), voice(f"C4 E4 {sung} G4 F4"))["feedback"]["correctness"] == 100
+        person = kiosk.arrive(label)
+        assert kiosk.perform(person, voice(f"C4 E4 {sung} G4 F4"))["feedback"]["correctness"] == 100
+        person.leave()
     assert links(kiosk, tmp_path, "participant", "entered") == [
         ("ann", "true"),
         ("ann", "false"),

@@ -66,4 +66,4 @@ def test_the_same_holds_for_those_that_the_first_release_kept(tmp_path):
     with serving(RELEASED / "folder_v1/study.toml", data, Singer(tmp_path / "voice.wav")) as (kiosk, port):
         assert b"ghost" not in kiosk.folder.database.read_bytes()
         Participant(port).arrive("new").answer(True)
-        assert Experimenter(port).call("GET", "participants")["conditions"] == {"a": 2, "b": 1}
+        assert Experimenter(port).call("GET", "participants")["conditions"] == {"a": 1, "b": 2}  # the first b left

@@ -48,7 +48,8 @@ def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("version", "checked"), [(1, ["false"] * 3), (2, ["true", "false"]), (3, ["false"] * 2), (4, ["true", "false"])]
+    ("version", "checked"),
+    [(1, ["false"] * 3), (2, ["true", "false"]), (3, ["false"] * 2), (4, ["true", "false"]), (5, ["true", "false"])],
 )
 def test_an_export_reads_each_version_and_leaves_it_as_it_is(version, checked, tmp_path):
     stored = copy_of(version, tmp_path)

@@ -134,7 +134,7 @@ def test_an_export_of_a_mixed_folder_has_one_judging_and_changes_nothing(mixed, 
 
 def test_the_experimenters_pages_refuse_to_pool_and_offer_to_rescore(mixed):
     for route in ("export", "analysis"):
-        assert "sungrecall rescore" in mixed.request("POST", route).json()["detail"]
+        assert "Press Rescore" in mixed.request("POST", route).json()["detail"]
     assert mixed.request("POST", "analysis?participant=1").is_success
     assert mixed.call("GET", "participants")["outdated"] == 4
     reply = {"after": 0, "left": 4}

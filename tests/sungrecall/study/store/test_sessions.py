@@ -30,8 +30,10 @@ def test_conditions_rotate_and_the_place_of_someone_who_declines_is_filled(lab):
 
 def test_a_later_session_keeps_the_id_and_the_range(lab):
     kiosk = lab(f'sessions = 2\n[[blocks]]\ntype = "range"\nsessions = [1]\n{RECALL}sessions = [2]')
-    assert kiosk.perform(kiosk.arrive("Ann 1"), np.concatenate([voice("A2:2"), voice("A3:2", after=0.8)]))["done"]
-    assert Participant(kiosk.port).call("POST", "sessions", {"id": "ann 1"}) == {"known": True}
+    ann = kiosk.arrive("Ann 1")
+    assert kiosk.perform(ann, np.concatenate([voice("A2:2"), voice("A3:2", after=0.8)]))["done"]
+    ann.leave()
+    assert list(Participant(kiosk.port).call("POST", "sessions", {"id": "ann 1"})) == ["last_here"]
     outcome = kiosk.perform(kiosk.arrive(" ann  １"), voice(TUNE, -12))
     assert [note[2] for note in outcome["feedback"]["target"]] in ([47, 51, 54], [48, 52, 55])  # centred on Eb3
     [take] = kiosk.experimenter().takes()
@@ -45,7 +47,8 @@ def test_declining_at_a_later_session_keeps_the_earlier_one(lab):
     for agrees in (True, False):
         person = kiosk.arrive("p")
         kiosk.perform(person, voice(TUNE))
-        person.answer(agrees)
+        if not person.answer(agrees):
+            person.leave()
     assert [take["session"] for take in kiosk.experimenter().takes()] == [1]
     assert sorted(path.name for path in kiosk.folder.path.glob("audio/*/*")) == ["000001.json", "000001.wav"]
 

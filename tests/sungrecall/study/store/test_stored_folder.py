@@ -67,10 +67,10 @@ def test_its_pages_show_the_scores_and_verdicts_that_it_stored(data, tmp_path):
     with serving(STORED / "study.toml", data, Singer(tmp_path / "voice.wav")) as (_, port):
         experimenter = Experimenter(port)
         assert [take["shown"] for take in experimenter.takes()] == [
-            {"correctness": None, "overall": overall} for overall in (0.99, 0.06, None)
+            {"correctness": None, "overall": overall} for overall in (0.99, 0.07, None)
         ]
         take = experimenter.call("GET", "takes/2")
-        assert take["shown"]["overall"] == 0.06
+        assert take["shown"]["overall"] == 0.07
         assert take["summary"][0].startswith("The scores above are an earlier release's")
         assert experimenter.call("GET", "takes/3")["result"]["flags"] == ["no_signal"]
         for number in (2, 3):

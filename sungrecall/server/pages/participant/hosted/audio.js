@@ -2,9 +2,15 @@
 
 import { closeNotice, showNotice } from "../screen.js";
 import { text } from "../texts.js";
+import { SpeedCheck } from "./speed.js";
 
 const RAW = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
-const PROBLEMS = { NotAllowedError: "microphone_refused", SecurityError: "microphone_refused", NotFoundError: "microphone_missing" };
+const PROBLEMS = {
+  NotAllowedError: "microphone_refused",
+  SecurityError: "microphone_refused",
+  NotFoundError: "microphone_missing",
+  OverconstrainedError: "microphone_missing", // WebKit's word for it
+};
 export const FULL_SCALE = 2 ** 15;
 const START_SECONDS = 0.25; // time for an order to reach the audio thread
 const ASKING_MS = 700;
@@ -12,12 +18,12 @@ const RESUMING_MS = 3000;
 const LOST_SECONDS = 0.05; // of audio that the browser owns up to having dropped
 
 let context = null;
-let microphone = null; // { track, source, recorder, opened }
+let microphone = null; // { track, source, recorder, opened, defaults }
 
 /** Its message names the text that says what to do. */
 export class NoMicrophone extends Error {}
 
-export const randomName = () => crypto.randomUUID();
+export const randomName = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(16).padStart(8, "0")).join("");
 
 // Safari starts its audio only inside a press.
 addEventListener("click", () => context?.resume(), { capture: true });
@@ -40,8 +46,25 @@ async function running() {
   if (context.state !== "running") throw new NoMicrophone("no_device");
 }
 
+/** An iPhone's silent switch mutes a page that has not said what its sound is for. */
+function declareSound(type) {
+  if (navigator.audioSession) navigator.audioSession.type = type;
+}
+
+/** Browsers list the system's choice of each kind first. */
+async function defaultDevices() {
+  const devices = await navigator.mediaDevices.enumerateDevices();
+  const chosen = ["audioinput", "audiooutput"].map((kind) => devices.find((device) => device.kind === kind));
+  return JSON.stringify(chosen.map((device) => [device?.deviceId, device?.groupId, device?.label]));
+}
+
+async function isMicrophoneAsOpened() {
+  return microphone?.track.readyState === "live" && !microphone.track.muted && microphone.defaults === (await defaultDevices());
+}
+
 async function openMicrophone() {
   closeAudio();
+  declareSound("play-and-record");
   const stream = await askForMicrophone();
   const [track] = stream.getAudioTracks();
   try {
@@ -50,7 +73,7 @@ async function openMicrophone() {
     const recorder = new AudioWorkletNode(context, "recorder", { channelCount: 1, channelCountMode: "explicit" });
     const source = context.createMediaStreamSource(stream);
     source.connect(recorder).connect(context.destination); // it gives silence, but only a connected node is run
-    microphone = { track, source, recorder, opened: randomName() };
+    microphone = { track, source, recorder, opened: randomName(), defaults: await defaultDevices() };
   } catch (error) {
     track.stop();
     throw error instanceof NoMicrophone ? error : new NoMicrophone("microphone_busy");
@@ -65,7 +88,8 @@ export function closeAudio() {
 
 /** Resolves to what the browser really granted. */
 export async function openAudio(listens) {
-  if (listens && (microphone?.track.readyState !== "live" || microphone.track.muted)) await openMicrophone();
+  if (listens && !(await isMicrophoneAsOpened())) await openMicrophone();
+  if (!microphone) declareSound("playback");
   await running();
   const granted = microphone?.track.getSettings() ?? {};
   const isOn = (name) => (name in granted ? Boolean(granted[name]) : null);
@@ -126,6 +150,7 @@ function record(from, on, signal) {
   const { track, recorder } = microphone;
   const name = randomName();
   const dropped = () => (track.stats ? (track.stats.totalFramesDuration - track.stats.deliveredFramesDuration) / 1000 : 0);
+  const speed = new SpeedCheck(context.sampleRate);
   let droppedBefore = dropped();
   for (const type of ["ended", "mute"]) track.addEventListener(type, () => on.signal("lost"), { signal });
   const last = new Promise((resolve) => {
@@ -134,6 +159,7 @@ function record(from, on, signal) {
       if (data.samples.length) on.samples(data.samples);
       if (data.is_late) on.late();
       if (data.is_last) resolve();
+      else if (data.samples.length && speed.isWrong(data.samples.length, data.clock)) on.signal("wrong_speed");
       if (dropped() > droppedBefore + LOST_SECONDS) {
         droppedBefore = dropped();
         on.signal("dropout");

@@ -8,6 +8,7 @@ class Recorder extends AudioWorkletProcessor {
   #run = null; // { name, from, started }
   #chunk = new Int16Array(CHUNK);
   #filled = 0;
+  #clock = Infinity; // when this chunk would have been full, going by the promptest of its samples
 
   constructor() {
     super();
@@ -18,8 +19,9 @@ class Recorder extends AudioWorkletProcessor {
   }
 
   #post(more) {
-    this.port.postMessage({ name: this.#run.name, samples: this.#chunk.slice(0, this.#filled), ...more });
+    this.port.postMessage({ name: this.#run.name, samples: this.#chunk.slice(0, this.#filled), clock: this.#clock, ...more });
     this.#filled = 0;
+    this.#clock = Infinity;
   }
 
   #add(sample) {
@@ -29,6 +31,7 @@ class Recorder extends AudioWorkletProcessor {
 
   process([[samples = new Float32Array(QUANTUM)]]) {
     if (!this.#run) return true;
+    this.#clock = Math.min(this.#clock, Date.now() + (1000 * (CHUNK - this.#filled)) / sampleRate);
     if (this.#run.started) for (const sample of samples) this.#add(sample);
     else if (currentFrame + samples.length > this.#run.from) {
       if (this.#run.from < currentFrame) this.#post({ is_late: true });

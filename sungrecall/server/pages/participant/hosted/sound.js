@@ -7,6 +7,7 @@ import { FULL_SCALE, NoMicrophone, openAudio, playAndRecord, prepared } from "./
 import { AudioTransfer } from "./transfer.js";
 
 const OWN_CUE_SECONDS = 1; // after the stimulus, for when the server's cue to sing does not come
+const LEAVING_MS = 300;
 const LAST_SAMPLES_MS = 1000; // they come at once, unless the audio has stopped
 
 function levelOf(samples) {
@@ -14,7 +15,7 @@ function levelOf(samples) {
   return { event: "level", db: 10 * Math.log10(power + 1e-12) };
 }
 
-export function inBrowser(signal, key, onEvent, { listens = true } = {}) {
+export function onOwnDevices(signal, key, onEvent, { listens = true } = {}) {
   const pressed = new EventTarget();
   const over = new AbortController();
   let isPaused = false;
@@ -48,6 +49,14 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
       if (!over.aborted && !isStale) onEvent(event);
     };
 
+    /** A page that is being reloaded is hidden too, and shows which it was only a moment later. */
+    function leaveOrHide() {
+      return new Promise((settle) => {
+        addEventListener("pagehide", () => settle("left"), { signal: over });
+        setTimeout(settle, LEAVING_MS, "hidden");
+      });
+    }
+
     /** Only a take that was finished needs its last samples. After any other ending, the audio may have stopped. */
     async function end(why) {
       if (isEnding) return;
@@ -57,7 +66,7 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
       if (listens) tell({ event: "phase", phase: "done" });
       if (why === "finished") await Promise.race([stopped, new Promise((wake) => setTimeout(wake, LAST_SAMPLES_MS))]);
       audio = null;
-      transfer.send(why);
+      transfer.send(why === "hidden" ? await leaveOrHide() : why);
     }
 
     async function begin({ rate, cues, sings_from, longest, take }, sound) {
@@ -74,6 +83,7 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
         signal: (name) => (name === "dropout" ? transfer.send(name) : end(name)),
         played: () => listens || end("played"),
       });
+      if (!listens) audio.at(0, () => tell({ event: "phase", phase: "listen" }));
       for (const cue of cues) audio.at(cue.time, () => tell({ event: "cue", ...cue }));
       if (take && !hasOwnSignal) audio.at(sings_from + OWN_CUE_SECONDS, () => tell({ event: "phase", phase: "sing" }));
       audio.at(longest, () => end("finished"));
@@ -98,6 +108,7 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
     });
     signal.addEventListener("abort", () => reject(signal.reason), { signal: over });
     document.addEventListener("visibilitychange", () => end("hidden"), { signal: over });
+    addEventListener("pagehide", () => end("left"), { signal: over });
     turn.addEventListener("pause", () => end("abandon"), { signal: over });
     pressed.addEventListener("finished", () => end("finished"), { signal: over });
   });

@@ -19,6 +19,7 @@ export class AudioTransfer {
   #sound = null;
   #timer;
   #isClosed = false;
+  #hasOpened = false;
 
   /** `on` has `begin`, `event`, `connection` and `outcome`. */
   constructor(key, browser, on) {
@@ -46,7 +47,10 @@ export class AudioTransfer {
   #connect() {
     const socket = (this.#socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/sound`));
     socket.binaryType = "arraybuffer";
-    socket.onopen = () => socket.send(JSON.stringify({ ...this.#opening, backlog: this.#log.length }));
+    socket.onopen = () => {
+      this.#hasOpened = true;
+      socket.send(JSON.stringify({ ...this.#opening, backlog: this.#log.length }));
+    };
     socket.onclose = ({ code }) => this.#lost(code);
     socket.onmessage = ({ data }) => {
       if (data instanceof ArrayBuffer) this.#sound = data;
@@ -81,7 +85,7 @@ export class AudioTransfer {
   }
 
   #lost(code) {
-    if (!this.#opening.begun || code === REFUSED) return this.#end({});
+    if (!this.#opening.begun || code === REFUSED) return this.#end({ is_unreachable: !this.#hasOpened });
     this.#drop();
     this.#on.connection(false);
     this.#timer = setTimeout(() => this.#connect(), RETRY_MS);

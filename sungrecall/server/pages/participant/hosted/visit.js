@@ -2,16 +2,20 @@
 
 import { html } from "../../common/dom.js";
 import { icon } from "../icons.js";
-import { noteActivity, waitAtMost } from "../idle.js";
+import { waitAtMost } from "../idle.js";
+import { adviceToReturn } from "../prolific.js";
+import { waitInQueue } from "../queue.js";
 import { ask, closeNotice, codeBadge, heading, show, showProgress } from "../screen.js";
 import { call, request, useSound } from "../server.js";
+import { spokenText } from "../spoken.js";
 import { askForHelp, needsHelp } from "../steps.js";
+import { inBrowser, inTab } from "../storage.js";
 import { text } from "../texts.js";
 import { token } from "../token.js";
 import { hideTurn, showTurn } from "../turn.js";
 import { askTyped } from "../typing.js";
 import { closeAudio, randomName } from "./audio.js";
-import { inBrowser } from "./sound.js";
+import { onOwnDevices } from "./sound.js";
 
 const REPORT_MS = 20_000;
 const REDIRECT_MS = 2000;
@@ -25,16 +29,22 @@ const forever = () => new Promise(() => {});
 /** It never resolves in a browser that can't take part. */
 export async function prepare() {
   document.body.classList.add("hosted");
-  const problem = !isSecureContext ? "insecure" : !(window.AudioWorkletNode && navigator.mediaDevices && navigator.locks) && "old_browser";
+  const problem = !isSecureContext ? "insecure" : !(window.AudioWorkletNode && navigator.mediaDevices) && "old_browser";
   if (problem) {
-    show("stopped", icon("alert"), heading(text(problem)), html("p", { class: "lead" }, text(`${problem}_text`)));
+    show("stopped", icon("alert"), heading(text(problem)), html("p", { class: "lead" }, text(`${problem}_text`)), problem === "old_browser" && adviceToReturn());
     await forever();
   }
-  useSound(inBrowser);
+  useSound(onOwnDevices);
   setInterval(() => token.get() && !isAway && request("PUT", "seat").catch(() => {}), REPORT_MS);
 }
 
-export const leave = closeAudio;
+export function leave() {
+  closeAudio();
+  inTab.set("arrival", null);
+}
+
+/** Whether the page was reloaded while it waited for a seat. */
+export const isQueuing = () => inTab.get("arrival") !== null;
 
 function idInLink(kiosk) {
   if (kiosk.participant_ids === "issued") return null;
@@ -65,16 +75,17 @@ export async function comesBack() {
   return isBack;
 }
 
+/** The ticket holds their place in any queue. */
 async function arrive(signal, who) {
-  const ticket = randomName();
+  const arrival = { ticket: randomName(), ...who };
+  inTab.set("arrival", arrival);
   for (;;) {
-    const reply = await call(signal, "POST", "sessions", { ...who, ticket });
-    if (!reply.waiting) return reply;
-    noteActivity();
-    const lead = html("p", { class: "lead", role: "status" }, text("queue_text", reply.waiting));
-    if (document.body.dataset.screen === "queue") document.querySelector(".lead").replaceWith(lead);
-    else show("queue", icon("wait"), heading(text("queue")), lead);
-    await new Promise((resolve) => setTimeout(resolve, 1000 * reply.waiting.ask_in));
+    const reply = await call(signal, "POST", "sessions", arrival);
+    if (!reply.waiting) {
+      inTab.set("arrival", null);
+      return reply;
+    }
+    await waitInQueue(reply.waiting);
   }
 }
 
@@ -82,17 +93,19 @@ async function arrive(signal, who) {
 export async function signIn(signal, kiosk, isNew) {
   const linked = idInLink(kiosk);
   const isIssued = kiosk.participant_ids === "issued" && isNew;
-  let id = linked ?? "";
+  const queuing = inTab.get("arrival");
+  let id = queuing?.id ?? linked ?? "";
   let reply = {};
-  if (linked || isIssued) reply = await arrive(signal, linked ? { id, code: localStorage.getItem(`code ${folded(id)}`) ?? "" } : {});
+  if (queuing) reply = await arrive(signal, queuing);
+  else if (linked || isIssued) reply = await arrive(signal, linked ? { id, code: inBrowser.get(`code ${folded(id)}`) ?? "" } : {});
   while (!reply.token) {
     if (needsHelp(reply)) return askForHelp(reply).then(() => false);
     const error = reply.refusal && text(reply.refusal);
     if (TURNED_AWAY.includes(reply.refusal)) {
-      return ask("stopped", { picture: "alert", title: text("not_now"), body: error, action: text("back") }).then(() => false);
+      return ask("stopped", { picture: "alert", title: text("not_now"), body: error, extra: adviceToReturn(), action: text("back") }).then(() => false);
     }
     const needsCode = reply.refusal?.startsWith("code_");
-    const question = needsCode ? { title: text("code_prompt", { id }) } : { title: text("id_prompt"), value: id };
+    const question = needsCode ? { title: text("code_prompt", { id }) } : { title: text("id_prompt"), value: id, spoken: !id && spokenText("id_prompt") };
     const typed = await askTyped("id", { ...question, error, longest: 64, other: text("back") });
     if (typed === null) return false;
     if (!needsCode) id = typed;
@@ -100,8 +113,8 @@ export async function signIn(signal, kiosk, isNew) {
   }
   token.set(reply.token);
   request("PUT", "seat").catch(() => {});
-  if (linked) localStorage.setItem(`code ${folded(id)}`, reply.code);
-  if (isIssued) {
+  if (linked) inBrowser.set(`code ${folded(id)}`, reply.code);
+  if (kiosk.participant_ids === "issued" && !id) {
     showTurn({ participant: reply.id });
     const extra = codeBadge("return_code", reply.code);
     await ask("issued", { title: text("id_issued", reply), body: text("id_issued_text"), extra, action: text("continue") });
@@ -122,7 +135,7 @@ async function lastScreen({ completion_code, redirect, will_return, return_code 
     completion_code && codeBadge("completion_code", completion_code),
     will_return && [codeBadge("return_code", return_code), html("p", {}, text("return_code_text"))],
   ];
-  const dismissed = ask("goodbye", { picture: "done", title: text("goodbye"), body: text("goodbye_text"), extra: codes, action: text(redirect ? "continue" : "finish") });
+  const dismissed = ask("goodbye", { picture: "done", title: text("goodbye"), body: text("goodbye_text"), extra: codes, action: text(redirect ? "continue" : "finish"), spoken: spokenText("goodbye") });
   const leavesByItself = redirect && !codes.some(Boolean);
   await (leavesByItself ? Promise.race([dismissed, new Promise((resolve) => setTimeout(resolve, REDIRECT_MS))]) : dismissed);
   if (redirect) {
@@ -131,5 +144,4 @@ async function lastScreen({ completion_code, redirect, will_return, return_code 
     location.assign(redirect);
     await forever();
   }
-  return { over: true };
 }
