@@ -166,7 +166,7 @@ def run(count: int, feedback: str, spread: float, is_late: bool, sung: dict[str,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", metavar="PEOPLE:FEEDBACK[:together|:late]", help="such as 20:live")
-    usual = ["1:live", "20:live", "20:live:together", "20:live:late", "30:live", "40:live", "60:after"]
+    usual = ["1:live", "20:live", "20:live:together", "20:live:late", "40:live", "60:live"]
     sung = recalls()
     for each in parser.parse_args().runs or usual:
         count, feedback, *how = each.split(":")
