@@ -13,6 +13,7 @@ import socket
 import ssl
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +26,9 @@ import sungrecall
 from realtime.synth.singer import sing
 from sungrecall.cli.main import app
 from tests.scoring.melodies import PITCHES, SECONDS, line, with_wrong
+from tests.sessions import SCRIPT, write_session
 from tests.sungrecall.formats.recordings.encoding import CASES
-from tests.sungrecall.server.harness import Participant
+from tests.sungrecall.server.harness import PASSCODE, Experimenter, Participant
 from tests.sungrecall.server.host.harness import Visitor, port_in, quiet, start_command
 
 TESTS = Path(__file__).parent
@@ -57,6 +59,22 @@ def recording(notes):
     samples = sing(np.array(notes, dtype=float))
     soundfile.write("take.wav", samples + np.random.default_rng(0).normal(0, 1e-4, len(samples)), 16000)
     return "take.wav"
+
+
+@contextmanager
+def serving(*arguments):
+    """The address that the command prints. Its port is the first group."""
+    command = [*COMMAND, *arguments, "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            said = ""
+            while not (address := re.search(r"http://127\.0\.0\.1:(\d+)/\S*", said)):
+                more = server.stderr.readline()
+                assert more, said
+                said += more
+            yield address
+        finally:
+            server.kill()
 
 
 def test_every_command_has_a_smoke_test_and_help():
@@ -102,6 +120,23 @@ def test_batch():
     assert pyarrow.parquet.read_table("out/trials.parquet")["correct_notes"].to_pylist() == [5]
 
 
+def test_split():
+    write_session(Path(), script=SCRIPT[:2])
+    run("split", "p01.wav", "--targets", "targets", "--out", "out")
+    assert [row["melody"] for row in rows("out/manifest.csv")] == ["down"]
+
+
+def test_import():
+    Path("study.csv").write_text(f"target,recall\n{SCALE},{SUNG_SCALE}\n", encoding="utf-8")
+    assert "Takes added: 1;" in run("import", "study.csv", "--data", "data").stderr
+
+
+def test_review():
+    shutil.copytree(TESTS / "released/folder_v1/data", "data")
+    with serving("review", "data", "--passcode", PASSCODE) as address:
+        assert len(Experimenter(int(address[1])).takes("sort=correctness")) == 3
+
+
 def test_rescore():
     shutil.copytree(TESTS / "released/folder_v1/data", "data")
     assert "Takes rescored: 3." in run("rescore", "data").stderr
@@ -109,30 +144,21 @@ def test_rescore():
 
 def test_kiosk():
     Path("study.toml").write_text('title = "Smoke"\n[[blocks]]\ntype = "recall"\nmelodies = ["lick"]')
-    command = [*COMMAND, "kiosk", "study.toml", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as kiosk:
-        try:
-            said = ""
-            while not (address := re.search(r"http://127\.0\.0\.1:(\d+)/", said)):
-                more = kiosk.stderr.readline()
-                assert more, said
-                said += more
-            person = Participant(int(address[1]))
-            page = person.http.get("/").raise_for_status().text
-            script = person.http.get(re.search(r'<script defer src="(.*?)"', page)[1]).raise_for_status()
-            assert "javascript" in script.headers["content-type"] and "main.js" in script.text
-            request = {"token": person.arrive("ann").token, "key": person.step()["key"]}
-            # With a socket of our own, no version of the client looks for a proxy.
-            with (
-                socket.create_connection(("127.0.0.1", int(address[1]))) as direct,
-                connect(f"ws://{person.address}/api/microphone", sock=direct, origin=address[0][:-1]) as microphone,
-            ):
-                microphone.send(json.dumps(request))
-                while json.loads(microphone.recv(120))["event"] != "outcome":
-                    pass
-            assert person.step()["problem"] == "no_device"
-        finally:
-            kiosk.kill()
+    with serving("kiosk", "study.toml") as address:
+        person = Participant(int(address[1]))
+        page = person.http.get("/").raise_for_status().text
+        script = person.http.get(re.search(r'<script defer src="(.*?)"', page)[1]).raise_for_status()
+        assert "javascript" in script.headers["content-type"] and "main.js" in script.text
+        request = {"token": person.arrive("ann").token, "key": person.step()["key"]}
+        # With a socket of our own, no version of the client looks for a proxy.
+        with (
+            socket.create_connection(("127.0.0.1", int(address[1]))) as direct,
+            connect(f"ws://{person.address}/api/microphone", sock=direct, origin=address[0][:-1]) as microphone,
+        ):
+            microphone.send(json.dumps(request))
+            while json.loads(microphone.recv(120))["event"] != "outcome":
+                pass
+        assert person.step()["problem"] == "no_device"
 
 
 def test_certificate():

@@ -31,6 +31,8 @@ class SingingFilter:
     def __init__(self, detector: SingingDetector | None) -> None:
         self.notes: list[SungNote] = []
         self.left_out: list[LeftOut] = []
+        self.pitched: list[SungNote] = []
+        """Every note that has ended, sung or not."""
         self._detector = detector
         self._waiting: deque[SungNote] = deque()
         self._stretch: list[tuple[SungNote, Floats]] = []  # the notes being left out, each with its chances
@@ -44,6 +46,7 @@ class SingingFilter:
         """
         notes_before, stretches_before = len(self.notes), len(self.left_out)
         self._waiting += ended
+        self.pitched += ended
         while self._waiting:
             note = self._waiting[0]
             chances = self._chances_of_first(self._detector, quiet_until) if self._detector else _SUNG

@@ -21,7 +21,7 @@ from realtime.hearing.frames import FRAME_SECONDS, HOP, Overlap, Table, frame_ti
 from realtime.hearing.pitch import track_pitch
 from realtime.hearing.regrid import regrid
 from realtime.hearing.segmenter import Segmenter, draw_curves
-from realtime.hearing.singing import SingingDetector
+from realtime.hearing.singing import SOUNDS, SingingDetector
 from realtime.hearing.singing_filter import SingingFilter
 from realtime.hearing.spectra import WINDOW, analyse, frames_in
 from realtime.hearing.trackers import DEFAULT_TRACKER, TrackerChoice, load_tracker
@@ -30,7 +30,7 @@ from realtime.hearing.transcription import Heard, LeftOut, SungNote, Transcripti
 from realtime.hearing.voice_input import VoiceInput
 from realtime.hearing.weights import weights_id
 from realtime.sound import Samples
-from scoring.notes import Contour, Floats, midi_to_hz
+from scoring.notes import Contour, Floats, Notes, midi_to_hz
 
 DOUBTFUL_BELOW = 0.78
 """A take is flagged when its notes' mean confidence is under this. docs/transcription.md counts how often that is."""
@@ -121,6 +121,14 @@ class Transcriber:
             provenance=made | heard.provenance,
             left_out=tuple(self._stretches_on_takes_clock(self._filter.left_out)),
         )
+
+    def pitched_sounds(self) -> tuple[Notes, Floats]:
+        """After `flush`: every note, sung or not, and its chance of being each of `singing.SOUNDS`."""
+        assert self._detector
+        pitched = self._filter.pitched
+        notes = [(note.onset, note.offset, note.pitch) for note in self._on_takes_clock(pitched)]
+        chances = [self._detector.chances(note.onset, note.offset) for note in pitched]
+        return np.array(notes).reshape(-1, 3), np.array(chances).reshape(-1, len(SOUNDS))
 
     @staticmethod
     def _hear(voices: Mapping["Transcriber", Samples]) -> None:

@@ -31,15 +31,12 @@ _BETTER = 1.4
 _PATCH = 4  # frames and bins: 128 ms by 62 Hz
 _FULL_VOTE = 0.3
 # Real singers in unison with a sound reached 7, and machine-steady ones 9. Its echo in a hall gave about 10.
-_SURE = 9.0
+SURE = 9.0
 
 
 class Finder:
     def __init__(self, sound: Sound) -> None:
-        spectra = _spectra(soxr.resample(sound.samples, sound.rate, RATE))
-        size = np.abs(spectra)
-        faint = _FAINT_IN_FRAME * size.max(axis=1, keepdims=True) + _FAINT_IN_SOUND * size.max() + 1e-20
-        self._sound = _samples(spectra / (size + faint))
+        self._sound = whitened(sound)
         self._energy = np.append(0, np.cumsum(np.square(self._sound, dtype=float)))
         self._searched = lru_cache(maxsize=1)(self._part_to_search)  # it is mostly the same from one search to the next
 
@@ -62,10 +59,7 @@ class Finder:
             its_paths = correlation[max(direct - _LATEST_REFLECTION, 0) : max(direct + _SLIP, 0)]
             if correlation[peak] < _BETTER * its_paths.max(initial=0):
                 return None
-        if (
-            _agreement(phases[channel], _spectra(excerpt(self._sound, first + peak, first + peak + len(narrow))))
-            < _SURE
-        ):
+        if _agreement(phases[channel], _spectra(excerpt(self._sound, first + peak, first + peak + len(narrow)))) < SURE:
             return None
         # In a large room, the first sound to arrive is not the strongest.
         earlier = np.flatnonzero(correlation[peak : peak + _LATEST_REFLECTION] >= _DIRECT_SHARE * correlation[peak])
@@ -83,6 +77,26 @@ class Finder:
         size = fft.next_fast_len(len(part), real=True)
         energy = self._energy.take(places + length, mode="clip") - self._energy.take(places, mode="clip")
         return size, fft.rfft(part, size), np.sqrt(energy + _LEAST_ENERGY)
+
+
+def whitened(sound: Sound) -> Samples:
+    """At `RATE`, with all that is not faint equally strong, so that no room's or loudspeaker's colour matters."""
+    spectra = _spectra(soxr.resample(sound.samples, sound.rate, RATE))
+    size = np.abs(spectra)
+    faint = _FAINT_IN_FRAME * size.max(axis=1, keepdims=True) + _FAINT_IN_SOUND * size.max() + 1e-20
+    return _samples(spectra / (size + faint))
+
+
+def phases_only(narrow: Samples) -> Samples:
+    """Of what a microphone heard, at `RATE`."""
+    spectra = _spectra(narrow)
+    return _samples(spectra / (np.abs(spectra) + 1e-12))[: len(narrow)]
+
+
+def agreement(heard: Samples, played: Samples) -> float:
+    """Of two stretches at `RATE`, in standard deviations of chance."""
+    spectra = _spectra(heard)
+    return _agreement(spectra / (np.abs(spectra) + 1e-12), _spectra(played))
 
 
 def _agreement(heard: Spectra, played: Spectra) -> float:

@@ -28,14 +28,14 @@ def answers_beside(trials: Path, questions: Collection[str]) -> dict[str, dict[s
 def _about_people(trials: Path) -> Iterator[tuple[str, str, str]]:
     """A summed score counts as an answer to its scale's name, and a threshold to its block's."""
     for table, name, value in OF_PEOPLE:
-        for cells in _rows(trials, table, ["participant", name, value]):
+        for cells in rows_beside(trials, table, ["participant", name, value]):
             yield cells[name], cells["participant"], cells[value]
 
 
 def adaptive_tests_beside(trials: Path | None, people: Collection[str]) -> list[dict[str, Any]]:
     """Those of these people that gave an ability."""
     numbers = ["ability", "ability_se"]
-    rows = _rows(trials, "adaptive_tests.csv", ["participant", "session", "block", *numbers]) if trials else []
+    rows = rows_beside(trials, "adaptive_tests.csv", ["participant", "session", "block", *numbers]) if trials else []
     return [
         {name: parse_number(cell) if name in numbers else unguard(cell) for name, cell in cells.items()}
         for cells in rows
@@ -43,6 +43,6 @@ def adaptive_tests_beside(trials: Path | None, people: Collection[str]) -> list[
     ]
 
 
-def _rows(trials: Path, name: str, required: list[str]) -> list[dict[str, str]]:
+def rows_beside(trials: Path, name: str, required: list[str]) -> list[dict[str, str]]:
     is_exported = trials.with_name(EXPORT_MARKER).is_file() and trials.with_name(name).is_file()
     return [cells for _, cells in read_records(trials.with_name(name), required)] if is_exported else []

@@ -12,6 +12,7 @@ from sungrecall.analysis.model.estimates import Estimates
 from sungrecall.analysis.model.sample import CONDITION, MELODY, PARTICIPANT, Factor
 from sungrecall.analysis.model.study_model import LEVEL, Interval, StudyModel
 from sungrecall.analysis.notes import OUTCOMES
+from sungrecall.analysis.raters import RaterAgreement
 from sungrecall.analysis.study import Findings
 from sungrecall.formats.inline import as_inline
 from sungrecall.version import __version__
@@ -109,8 +110,15 @@ def model_summary(findings: Findings) -> Row:
         "trials_needed": {f"{wanted:g}": trials for wanted, trials in findings.trials_needed.items()},
         "groups": group_rows(sample),
         "comparisons": [row for row in comparison_rows(findings) if row["against"] is not None],
+        "raters": _agreement(findings.agreement) if findings.agreement else None,
         "cautions": findings.cautions,
     }
+
+
+def _agreement(found: RaterAgreement) -> Row:
+    kinds = {"among_raters": found.among_raters, "with_score": found.with_score}
+    figures = {whose: {name: icc._asdict() for name, icc in each.items()} for whose, each in kinds.items()}
+    return {"raters": len(found.raters), "takes": len(found.scores), **figures}
 
 
 def _rows(key: str, side: Factor, name: str, estimates: Estimates | None, scores: Floats) -> list[Row]:

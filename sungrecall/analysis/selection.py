@@ -66,6 +66,7 @@ def select(table: Table, choices: Choices) -> Selection:
 
     leave_out(
         ("for practice", lambda trial: trial.kind == PRACTICE and not is_chosen(trial)),
+        *map(_excluded_for, dict.fromkeys(trial.exclusion for trial in kept if trial.exclusion)),
         ("marked as spoiled", lambda trial: trial.spoiled),
         ("that could not be scored", lambda trial: trial.failed),
         ("with a technical fault", lambda trial: bool(technical_faults(trial.flags))),
@@ -192,6 +193,10 @@ def _check_order(order: tuple[str, ...], trials: list[Observation]) -> None:
         raise InputError("--order names none of the table's sessions or attempts.")
     if left := sorted(label for each in meant for label in each if label.casefold() not in stated):
         raise InputError(f"--order leaves out {first_few(left, BLOCKS_NAMED)}. List them all.")
+
+
+def _excluded_for(reason: str) -> Rule:
+    return f"excluded on review ({reason})", lambda trial: trial.exclusion == reason
 
 
 def _of_kind(kind: str) -> Rule:

@@ -16,6 +16,7 @@ from sungrecall.analysis.model.study_model import StudyModel, fit_study
 from sungrecall.analysis.new_melodies import NewMelody, read_new_melodies
 from sungrecall.analysis.notes import NoteSummary, summarise_notes
 from sungrecall.analysis.progress import Series, progress
+from sungrecall.analysis.raters import RaterAgreement, rater_agreement
 from sungrecall.analysis.selection import Selection, as_sample, select, without_stuck_levels
 from sungrecall.analysis.table import Observation, Table
 from sungrecall.trial.versions import differences
@@ -36,6 +37,7 @@ class Findings:
     notes: NoteSummary
     new_melodies: list[NewMelody]
     adaptive_tests: list[dict[str, Any]]
+    agreement: RaterAgreement | None
     cautions: list[str]
 
     @property
@@ -69,7 +71,11 @@ def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -
         model = fit_study(narrowed)
         selection, sample, found = modelled, narrowed, [*about_sample, *cautions.about_model(model)]
     except CannotModel as error:
-        if choices.features or predict or not _shows_progress(selection.kept):
+        if (
+            choices.features
+            or predict
+            or not (_shows_progress(selection.kept) or _is_from_a_data_folder(selection.kept))
+        ):
             raise
         why_no_model = str(error)
     return Findings(
@@ -84,6 +90,7 @@ def analyse_table(table: Table, choices: Choices, predict: Path | None = None) -
         notes=summarise_notes(table.path, selection.kept),
         new_melodies=_new_melodies(predict, model) if predict and model else [],
         adaptive_tests=adaptive_tests_beside(table.path, {trial.participant for trial in table.trials}),
+        agreement=rater_agreement(table),
         cautions=[*table.cautions, *selection.cautions, *cautions.about_trials(selection.kept), *found],
     )
 
@@ -94,6 +101,11 @@ def _shows_progress(trials: list[Observation]) -> bool:
     has_repeats = len({(trial.participant, trial.item) for trial in trials}) < len(trials)
     are_named = all(trial.attempt or trial.visit for trial in trials)
     return all(trial.started for trial in trials) or (is_lessons and has_repeats and are_named)
+
+
+def _is_from_a_data_folder(trials: list[Observation]) -> bool:
+    """Its page has the means, the exclusions and the raters to show, from the first session that is imported."""
+    return all(trial.take and trial.scoring for trial in trials)
 
 
 def _check_one_scale(table: str, trials: list[Observation]) -> None:

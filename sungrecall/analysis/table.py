@@ -19,6 +19,7 @@ from sungrecall.formats.limits import MB, check_file, check_limit
 from sungrecall.formats.quoting import excerpt
 from sungrecall.formats.tabular.records import find_header, plain_name, read_records
 from sungrecall.messages import first_few
+from sungrecall.tables.trials import is_a_reason
 from sungrecall.trial.fields import FIELDS, MELODY_FIELDS
 from sungrecall.trial.versions import Scorer
 
@@ -58,7 +59,9 @@ class Observation:
     """A text is empty, and anything else None, where the table doesn't say."""
 
     row: str
-    """Joins it to the other tables of its folder."""
+    """Joins it to the notes in its folder."""
+    take: str
+    """And this to the ratings."""
     participant: str
     item: str
     score: float | None
@@ -73,6 +76,8 @@ class Observation:
     kind: str
     failed: bool
     spoiled: bool
+    exclusion: str
+    """Why someone who checked it left it out."""
     flags: tuple[str, ...]
     adaptive: bool
     corrected: bool
@@ -202,6 +207,7 @@ def _trial(cells: Mapping[str, str], columns: Columns, reader: CellReader) -> Ob
     kind = other("block_type").lower() or ("practice" if other("block").lower().startswith("practice") else "")
     return Observation(
         row=ours("row"),
+        take=ours("take"),
         participant=reader.participant(cells.get(columns.participant or "", ""), columns.participant or ""),
         item=label(columns.item),
         score=number(columns.measure),
@@ -216,6 +222,7 @@ def _trial(cells: Mapping[str, str], columns: Columns, reader: CellReader) -> Ob
         # A column of another program's that is called `error` may well hold a measure.
         failed="provenance" in columns.others and bool(other("error")),
         spoiled=other("status").lower() == "spoiled",
+        exclusion=" ".join(reason.split()) if is_a_reason(reason := ours("exclusion_reason")) else "",
         flags=tuple(filter(None, other("flags").split(";"))),
         adaptive=other("order") == "adaptive",
         corrected=other("transcription") == "corrected",

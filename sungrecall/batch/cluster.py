@@ -55,5 +55,7 @@ def run_on_cluster(tasks: Iterable[Task], address: str) -> Generator[Outcome, No
 def _work_afar(task: Task, folder: Path, program: str) -> Outcome:
     if program != program_digest("reporting"):
         raise InputError("A worker has another build of sungrecall, which could score differently. Install this one.")
+    if task.job.recall is None:
+        return work(task)
     outcome = work(replace(task, job=replace(task.job, recall=folder / task.job.recall)))
     return replace(outcome, error=outcome.error.replace(str(folder / task.job.recall), str(task.job.recall)))

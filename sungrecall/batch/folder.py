@@ -36,20 +36,22 @@ def read_folder(folder: Path, target: str | None, out: Path) -> Manifest:
 
 def _read_folder(folder: Path, target: str, out: Path) -> Manifest:
     matched = os.path.isdir(target)  # noqa: PTH112 (a typed melody may be too long for Path to ask about)
-    targets = [path for path in _files(Path(target), out) if path.suffix.lower() in TARGET_SUFFIXES] if matched else []
+    targets = (
+        [path for path in files_under(Path(target), out) if path.suffix.lower() in TARGET_SUFFIXES] if matched else []
+    )
     if matched and not targets:
         raise InputError(f"{target} holds no note, MIDI, MusicXML, ABC or kern files.")
     by_name: dict[Words, list[Path]] = defaultdict(list)
     for path in targets:
-        by_name[_words(path.stem)].append(path)
+        by_name[words_in(path.stem)].append(path)
 
     not_takes = {os.path.realpath(path) for path in [Path(target), *targets]}
-    files = [path for path in _files(folder, out) if os.path.realpath(path) not in not_takes]
+    files = [path for path in files_under(folder, out) if os.path.realpath(path) not in not_takes]
     takes = _takes(files)
     rows = []
     for path in takes:
         recall = path.relative_to(folder)
-        found = _namesakes(recall, by_name) if matched else []
+        found = namesakes(recall, by_name) if matched else []
         cells = {"target_file": target, "recall_file": recall.as_posix()}
         if not matched:
             rows.append(ManifestRow(cells))
@@ -69,7 +71,7 @@ def _read_folder(folder: Path, target: str, out: Path) -> Manifest:
     return Manifest(folder, FILES, rows, None if matched else target or None, remarks=_left_out(files, takes))
 
 
-def _files(folder: Path, out: Path) -> list[Path]:
+def files_under(folder: Path, out: Path) -> list[Path]:
     """In name order, without hidden files or what an earlier run wrote. A folder that was not entered counts too."""
     written = {out.resolve() / name for name in OUTPUT_NAMES}
     found: list[Path] = []
@@ -131,10 +133,10 @@ def _why_no_take(path: Path) -> str:
     return "it is no recording that can be read"
 
 
-def _namesakes(recall: Path, by_name: dict[Words, list[Path]]) -> list[Path]:
+def namesakes(recall: Path, by_name: dict[Words, list[Path]]) -> list[Path]:
     """The targets whose names stand as whole words in the file's name or, failing that, in a folder's above it."""
     for name in (recall.stem, *reversed(recall.parent.parts)):
-        words = _words(name)
+        words = words_in(name)
         spans = [(a, b) for b in range(len(words) + 1) for a in range(b) if words[a:b] in by_name]
         widest = [(a, b) for a, b in spans if not any(c <= a and b <= d and d - c > b - a for c, d in spans)]
         if widest:
@@ -142,5 +144,5 @@ def _namesakes(recall: Path, by_name: dict[Words, list[Path]]) -> list[Path]:
     return []
 
 
-def _words(name: str) -> Words:
+def words_in(name: str) -> Words:
     return tuple(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold()))

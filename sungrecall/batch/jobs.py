@@ -23,13 +23,16 @@ from sungrecall.trial.profiles import BUILT_IN
 from sungrecall.trial.settings import RECORDED, TRANSCRIBED
 from sungrecall.trial.trial import WHO_AND_WHEN, Trial
 
+NO_ANSWER = "no_answer"
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Job:
     name: str
     """Unique in the study, and safe as a file name."""
     target_name: str
-    recall: Path
+    recall: Path | None
+    """None for a trial that got no answer."""
     recall_sha256: str
     trial: Trial
     heard_key: str
@@ -45,9 +48,9 @@ def plan(manifest: Manifest, options: Given) -> Iterator[Job | str]:
     read_once = cache(read_any_target)
     trials: dict[str, Trial] = {}  # most rows share theirs with many others
 
-    def trial_for(row: ManifestRow, target: str | None, recall: Path) -> Trial:
+    def trial_for(row: ManifestRow, target: str | None, recall: Path | None) -> Trial:
         settings = _settings(manifest, row, options)
-        same = _key(target, settings, saved_with(recall), is_recording(recall))
+        same = _key(target, settings, saved_with(recall), recall and is_recording(recall))
         if same not in trials:
             is_in_study = target and not manifest.target and names_file(target, manifest.folder)
             source = manifest.locate(target) if target and is_in_study else target
@@ -57,18 +60,20 @@ def plan(manifest: Manifest, options: Given) -> Iterator[Job | str]:
 
     def job_for(number: int, row: ManifestRow) -> Job:
         target, recall = manifest.target or row.get("target_file"), row.get("recall_file")
-        if row.problem or not target or not recall:
+        if row.problem or not target or not (recall or row.has_no_answer):
             raise InputError(row.problem or f"The row names no {'recall' if target else 'target'}.")
-        path = row.unpacked or manifest.locate(recall)
-        check_file(path, MAX_AUDIO_BYTES)
-        trial, digest = trial_for(row, None if row.has_saved_target else target, path), file_sha256(path)
+        path = row.unpacked or manifest.locate(recall) if recall else None
+        if path:
+            check_file(path, MAX_AUDIO_BYTES)
+        trial = trial_for(row, None if row.has_saved_target else target, path)
+        digest, named = (file_sha256(path), path) if path else (NO_ANSWER, Path(NO_ANSWER))
         how_heard = {name: getattr(trial, name) for name in TRANSCRIBED}
         if trial.recordings:
             how_heard["taken_out"] = sorted(trial.recordings), trial.stimulus_sha256, trial.backing_sha256, trial.mode
-        heard_key = f"{digest} {_key(program_digest('hearing'), path.suffix, how_heard, trial.tracker_choice)}"
+        heard_key = f"{digest} {_key(program_digest('hearing'), named.suffix, how_heard, trial.tracker_choice)}"
         result_key = _key(program_digest("scoring"), heard_key, trial.model_dump(exclude=set(WHO_AND_WHEN)))
         target_name = manifest.locate(target).name if names_file(target) else target
-        name = f"{number:05d}-{re.sub(r'[^A-Za-z0-9_-]+', '_', path.stem)[:80]}"
+        name = f"{number:05d}-{re.sub(r'[^A-Za-z0-9_-]+', '_', named.stem)[:80]}"
         own_name = trial.melody if row.has_saved_target else None
         return Job(name, own_name or target_name, path, digest, trial, heard_key, result_key)
 

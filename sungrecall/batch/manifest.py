@@ -50,6 +50,11 @@ class ManifestRow:
         text = unguard(self.cells.get(name, ""))
         return None if text.lower() in ("", "na", "n/a", "nan", "null") or text in SPREADSHEET_ERRORS else text
 
+    @property
+    def has_no_answer(self) -> bool:
+        """As `split` writes such a trial. Where there are no cuts, a blank recall may be a lost recording."""
+        return all(self.cells.get(name) == "" for name in ("recall_file", "start", "end"))
+
     def settings(self) -> dict[str, Any]:
         """A `stimulus` or `backing` that is not a recording is the user's own label for one."""
         cells = {name: text for name in self.cells if name in SETTING_COLUMNS and (text := self.get(name))}
@@ -106,6 +111,8 @@ def read_manifest(path: Path, target: str | None = None) -> Manifest:
     trials = [row for row in rows if not is_log or row.get("recall_file") or (not target and row.get("target_file"))]
     skipped = len(rows) - len(trials)
     remarks = [f"Left out {skipped:,} of the rows, which name no target and no recall."] if skipped else []
+    if silent := sum(row.has_no_answer for row in trials):
+        remarks.append(f"{silent:,} of the rows have a target and no answer, which scores as silence.")
     return _manifest(path, trials, target, remarks)
 
 

@@ -23,8 +23,8 @@ def plan_titles(jobs: Mapping[int, Job], manifest: Manifest) -> dict[int, str]:
 
 
 def _title(job: Job, manifest: Manifest, row: int) -> str:
-    is_inside = job.recall.is_relative_to(manifest.folder)
-    recall = job.recall.relative_to(manifest.folder) if is_inside else job.recall
+    recall = job.recall or Path("no answer")
+    recall = recall.relative_to(manifest.folder) if recall.is_relative_to(manifest.folder) else recall
     title = take_title(
         Path(*recall.parts[-2:]) if recall.is_absolute() else recall, job.target_name, job.trial.start, job.trial.end
     )

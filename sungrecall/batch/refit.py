@@ -76,7 +76,7 @@ def read_takes(
     takes = []
     for number, (job, (passed, mark)) in enumerate(zip(jobs, labels, strict=True), 1):
         if not isinstance(job, str) and passed is not None:
-            result = score_trial(job.trial, job.recall)
+            result = score_trial(job.trial, job.recall or [])
             if result.sung_notes and not technical_faults(result.flags):
                 takes.append(GradedTake(result, passed, mark))
         progress("Scoring", number, len(jobs))

@@ -65,7 +65,8 @@ def run_batch(
     if not scheduler:  # missing weights or libraries: one error, and not one for each row
         load_tracker(declare(None, options.settings, RECORDED).tracker_choice)
     scorable = [job for job in planned if isinstance(job, Job)]
-    with Output(out, "batch", _looks_ours, inputs=[*manifest.inputs, *(job.recall for job in scorable)]) as output:
+    inputs = [*manifest.inputs, *(job.recall for job in scorable if job.recall)]
+    with Output(out, "batch", _looks_ours, inputs=inputs) as output:
         _refuse_an_export(output)
         output.check(_summary_names(manifest, options))
         output.check(map(report_name, scorable if options.reports else ()))

@@ -37,8 +37,8 @@ def work(task: Task) -> Outcome:
     try:
         heard = task.heard
         if heard is None:
-            heard = hear(job.trial, job.recall)
-            if heard.provenance["audio_sha256"] != job.recall_sha256:
+            heard = hear(job.trial, job.recall or [])
+            if job.recall and heard.provenance["audio_sha256"] != job.recall_sha256:
                 raise InputError(f"{job.recall} changed while it was being scored. Run the command again.")
             fresh = heard
         result = judge(job.trial, heard)

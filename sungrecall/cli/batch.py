@@ -14,23 +14,24 @@ from sungrecall.trial.settings import RECORDED
 EXTRAS = "More to write"
 ERRORS_SHOWN = 10
 MANY_OPENINGS = 1 / 3
+SourceArgument = Annotated[
+    Path, typer.Argument(help="A manifest with the columns target and recall, jsPsych's data, or a folder.")
+]
+TargetOption = Annotated[
+    str | None,
+    typer.Option("--target", "--targets", help="One target for every take, or a folder of targets matched by name."),
+]
+ParticipantOption = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The manifest's column that says who sang.")
+]
 
 
 def batch(
-    source: Annotated[
-        Path, typer.Argument(help="A manifest with the columns target and recall, jsPsych's data, or a folder.")
-    ],
+    source: SourceArgument,
     *,
     out: Annotated[Path, typer.Option(help="The folder for the tables. Run again with the same one to resume.")],
-    target: Annotated[
-        str | None,
-        typer.Option(
-            "--target", "--targets", help="One target for every take, or a folder of targets matched by name."
-        ),
-    ] = None,
-    participant: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The manifest's column that says who sang.")
-    ] = None,
+    target: TargetOption = None,
+    participant: ParticipantOption = None,
     jobs: JobsOption = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is there.")

@@ -21,7 +21,7 @@ SEATS_A_WORKER = 5
 @dataclass(frozen=True)
 class NetworkOptions:
     address: Annotated[
-        str | None, typer.Option(help="What participants open, as in https://sing.example.org.", rich_help_panel=BEYOND)
+        str | None, typer.Option(help="What others open, as in https://sing.example.org.", rich_help_panel=BEYOND)
     ] = None
     listen: Annotated[
         str, typer.Option(help="The IP address to listen on; 0.0.0.0 for all.", rich_help_panel=BEYOND)

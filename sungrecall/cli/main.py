@@ -18,12 +18,15 @@ from sungrecall.cli.demo import demo
 from sungrecall.cli.devices import devices
 from sungrecall.cli.export import export
 from sungrecall.cli.host import host
+from sungrecall.cli.import_takes import import_takes
 from sungrecall.cli.kiosk import kiosk
 from sungrecall.cli.live import live
 from sungrecall.cli.options import with_option_groups
 from sungrecall.cli.refit import refit
 from sungrecall.cli.rescore import rescore
+from sungrecall.cli.review import review
 from sungrecall.cli.score import score
+from sungrecall.cli.split import split
 from sungrecall.cli.transcribe import transcribe
 from sungrecall.cli.vocal_range import vocal_range
 from sungrecall.messages import explain_failure, tell, without_controls
@@ -31,9 +34,10 @@ from sungrecall.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-SINGING, STUDIES = (demo, live, score, transcribe, batch), (kiosk, host, export, rescore, analyse)
+SINGING, STUDIES = (demo, live, score, transcribe, batch, split), (kiosk, host, review, export, rescore, analyse)
 for command in (*SINGING, *STUDIES, devices, check, calibrate, certificate, refit):
     app.command()(with_option_groups(command))
+app.command("import")(with_option_groups(import_takes))
 app.command("range")(with_option_groups(vocal_range))
 
 

@@ -50,7 +50,8 @@ def note_file(
             frames = ((time, pitch) for a, b, pitch in _one_at_a_time(rows) for time in np.arange(a, b, TONY_FRAME))
             return _lines(f"{time:.6f},{midi_to_hz(pitch):.3f}" for time, pitch in frames)
         case "textgrid":
-            return _lines(_textgrid(_one_at_a_time(rows), duration or 0))
+            labelled = [(a, b, pitch_label(pitch)) for a, b, pitch in _one_at_a_time(rows)]
+            return textgrid_file(labelled, "notes", duration or 0)
         case "midi":
             return _midi(_one_at_a_time(rows))
         case _:
@@ -73,21 +74,21 @@ def _one_at_a_time(rows: list[list[float]]) -> list[list[float]]:
     ]
 
 
-def _textgrid(rows: list[list[float]], duration: float) -> list[str]:
+def textgrid_file(labelled: Iterable[tuple[float, float, str]], name: str, duration: float) -> bytes:
     """One interval tier. Praat wants it to cover the whole time, so silences are intervals too."""
     intervals, now = [], 0.0
-    for onset, offset, pitch in rows:
-        intervals += [(now, onset, ""), (onset, offset, pitch_label(pitch))]
+    for onset, offset, label in labelled:
+        intervals += [(now, onset, ""), (onset, offset, label.replace('"', '""'))]
         now = offset
     end = max(now, duration) or 1.0
     intervals = [(a, b, text) for a, b, text in [*intervals, (now, end, "")] if round(b, 6) > round(a, 6)]
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0", f"xmax = {end:.6f}"]
     lines += ["tiers? <exists>", "size = 1", "item []:", "    item [1]:"]
-    tier = ['class = "IntervalTier"', 'name = "notes"', "xmin = 0", f"xmax = {end:.6f}"]
+    tier = ['class = "IntervalTier"', f'name = "{name}"', "xmin = 0", f"xmax = {end:.6f}"]
     tier.append(f"intervals: size = {len(intervals)}")
     for number, (a, b, text) in enumerate(intervals, 1):
         tier += [f"intervals [{number}]:", f"    xmin = {a:.6f}", f"    xmax = {b:.6f}", f'    text = "{text}"']
-    return lines + [f"        {line}" for line in tier]
+    return _lines(lines + [f"        {line}" for line in tier])
 
 
 def _midi(rows: list[list[float]]) -> bytes:

@@ -1,4 +1,4 @@
-"""The web app that a kiosk and a host both serve."""
+"""The web app that a kiosk, a host, a review and the studio all serve."""
 
 import logging
 import mimetypes
@@ -18,6 +18,7 @@ from scoring.errors import InputError
 from sungrecall.messages import for_a_page
 from sungrecall.server.experimenter.routes import experimenter_routes
 from sungrecall.server.guards import EXPERIMENTER_PREFIX, LARGEST_REQUEST
+from sungrecall.server.rater import rater_routes
 from sungrecall.server.spoken import spoken_routes
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.texts import Refusal
@@ -36,9 +37,17 @@ def add_participant(app: FastAPI, running: RunningStudy, routes: APIRouter) -> N
         return FileResponse(PAGES / "participant.html")
 
 
-def add_experimenter(app: FastAPI, running: RunningStudy, *more: APIRouter) -> None:
-    """`more` routes are put behind the same passcode."""
-    app.include_router(experimenter_routes(running, *more))
+def add_raters(app: FastAPI, running: RunningStudy) -> None:
+    app.include_router(rater_routes(running))
+
+    @app.get("/rate")
+    def rater_page() -> Response:
+        return FileResponse(PAGES / "rater.html")
+
+
+def add_experimenter(app: FastAPI, running: RunningStudy, *more: APIRouter, public_origin: str | None = None) -> None:
+    """`more` routes are put behind the same passcode. `public_origin` is where others come in, if not here."""
+    app.include_router(experimenter_routes(running, public_origin, *more))
 
     @app.get("/experimenter")
     def experimenter_page() -> Response:

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
+from typing import Literal
 
 from realtime.audio.sources import Source
 from sungrecall.live.run import NewTake
@@ -12,10 +13,11 @@ from sungrecall.study.file.plan import StudyPlan
 from sungrecall.study.steps import session_steps
 from sungrecall.study.store.consent import forget_empty_visits
 from sungrecall.study.store.folder import Database, DataFolder
-from sungrecall.study.store.plans import store_plan, stored_plans
+from sungrecall.study.store.plans import ServedPlans, store_collection, store_plan, stored_plans
 from sungrecall.study.store.rescoring import Rescorer
 from sungrecall.study.store.sessions import Session, finish_session
 from sungrecall.study.store.sign_ins import seated
+from sungrecall.trial.profiles import load_profile
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,10 @@ class RunningStudy:
     current: int
     """The version that new sessions get."""
     source: Source | None
-    """A host has none of its own."""
+    """Only a kiosk has one."""
     microphone: threading.Lock = field(default_factory=threading.Lock)
     new_take: NewTake = LiveTake
+    face: Literal["kiosk", "host", "review", "studio"] = "kiosk"
 
     @property
     def study(self) -> Study:
@@ -57,4 +60,12 @@ def open_kiosk(folder: DataFolder, plan: StudyPlan, source: Source) -> RunningSt
     with folder.writing() as db:
         forget_empty_visits(db, stored_plans(db), seated(db))
         current = store_plan(db, folder, plan)
-        return RunningStudy(folder, stored_plans(db), current, source)
+        return RunningStudy(folder, ServedPlans(folder, db), current, source)
+
+
+def open_for_review(folder: DataFolder) -> RunningStudy:
+    """Under the version that was last run, with no study file."""
+    with folder.writing() as db:
+        [latest] = db.execute("SELECT coalesce((SELECT max(study) FROM sessions), max(id)) FROM studies").fetchone()
+        current = latest or store_collection(db, folder, load_profile())
+        return RunningStudy(folder, ServedPlans(folder, db), current, None, face="review")

@@ -20,7 +20,7 @@ GROUP = "Participant"
 PARTICIPANT_FIELDS = [
     Field("participant", "text", "As in trials.csv.", GROUP),
     Field("trials", "count", "The participant's rows in trials.csv.", GROUP),
-    Field("trials_used", "count", "Those summed up here: scored, with no technical fault, not practice.", GROUP),
+    Field("trials_used", "count", "Those summed up here: scored, with no fault, not practice, not excluded.", GROUP),
     Field("trials_passed", "count", "Trials used that passed.", GROUP),
     *(Field(f"mean_{name}", FIELDS[name].unit, f"Mean of {name} over the trials used.", GROUP) for name in AVERAGED),
     *(
@@ -44,9 +44,9 @@ class Participant:
         if condition and condition not in self.conditions:
             self.conditions.append(condition)
 
-    def add(self, result: dict[str, Any] | None, target: Notes | None, *, is_practice: bool) -> None:
+    def add(self, result: dict[str, Any] | None, target: Notes | None, *, counts: bool) -> None:
         self.trials += 1
-        if is_practice:
+        if not counts:
             return
         if result is None or target is None or result["overall"] is None or technical_faults(result["flags"]):
             return

@@ -63,9 +63,9 @@ class TrialRow:
     error: str = ""
 
     @property
-    def is_practice(self) -> bool:
-        """It goes by a column, so that an export and a batch of its manifest leave the same takes out of the means."""
-        return self.columns.get("block_type") == "practice"
+    def counts(self) -> bool:
+        """It goes by columns, so that an export and a batch of its manifest leave the same takes out of the means."""
+        return self.columns.get("block_type") != "practice" and not is_a_reason(self.columns.get("exclusion_reason"))
 
 
 @dataclass
@@ -126,7 +126,7 @@ def write_tables(
             if singer and (name := trial.columns.get(singer)) not in (None, ""):
                 participant = participants.setdefault(str(name), Participant(str(name)))
                 participant.join(group and trial.columns.get(group))
-                participant.add(trial.result, trial.target, is_practice=trial.is_practice)
+                participant.add(trial.result, trial.target, counts=trial.counts)
 
     if singer:
         who, *summary = PARTICIPANT_FIELDS
@@ -137,6 +137,11 @@ def write_tables(
     with output.open("dictionary.csv") as file:
         write_csv(file, DICTIONARY_HEADER, [*_dictionary(layouts), *more_entries])
     return tally
+
+
+def is_a_reason(cell: str | None) -> bool:
+    """R writes NA in a column that was empty."""
+    return cell not in (None, "", "NA")
 
 
 def participant_column(columns: Iterable[str]) -> str | None:

@@ -8,10 +8,12 @@ import numpy as np
 
 from scoring.measures.matching import NoteScores
 from scoring.notes import MS_PER_SECOND
+from sungrecall.analysis.agreement import Icc
 from sungrecall.analysis.model.censoring import CEILING, FLOOR
 from sungrecall.analysis.model.design import PAIR
 from sungrecall.analysis.model.sample import CONDITION, IN_TIME, MELODY, PARTICIPANT
 from sungrecall.analysis.model.study_model import StudyModel
+from sungrecall.analysis.raters import RaterAgreement
 from sungrecall.analysis.selection import SHARES
 from sungrecall.analysis.study import Findings
 from sungrecall.analysis.table import RULES, RULES_OF_MATCHING, Scoring
@@ -34,6 +36,8 @@ REFERENCES = {
     "small-area estimators. Journal of the American Statistical Association, 85(409), 163–171.",
     "Satterthwaite, 1946": "Satterthwaite, F. E. (1946). An approximate distribution of estimates of variance "
     "components. Biometrics Bulletin, 2(6), 110–114.",
+    "Shrout & Fleiss, 1979": "Shrout, P. E., & Fleiss, J. L. (1979). Intraclass correlations: Uses in assessing rater "
+    "reliability. Psychological Bulletin, 86(2), 420–428.",
     "Silas et al., 2023": "Silas, S., Müllensiefen, D., & Kopiez, R. (2023). Singing Ability Assessment: Development "
     "and validation of a singing test based on item response theory and a general open-source software environment for "
     "singing data. Behavior Research Methods. https://doi.org/10.3758/s13428-023-02188-0",
@@ -63,6 +67,8 @@ def methods(findings: Findings) -> str:
             "Bias and precision of notes and intervals were pooled over each singer's takes, after the distinctions "
             "of Pfordresher et al. (2010)."
         )
+    if findings.agreement:
+        sentences += _raters(findings.agreement, findings.measure)
     return " ".join(sentences)
 
 
@@ -92,7 +98,7 @@ def _scoring(findings: Findings) -> Iterator[str]:
             bool(trial.scoring and trial.scoring.partial) for trial in trials
         ),
         "notes or a pitch track were given in the place of a recording": sum(
-            bool(trial.scoring and not trial.scoring.tracker) for trial in trials
+            bool(trial.scoring and not trial.scoring.tracker and "no_singing" not in trial.flags) for trial in trials
         ),
         "the experimenter corrected the notes": sum(trial.corrected for trial in trials),
     }
@@ -146,10 +152,9 @@ def _trials(findings: Findings) -> Iterator[str]:
         f" on {len(sample.melodies):,} melod{'ies' if len(sample.melodies) > 1 else 'y'}" if sample.melodies else ""
     )
     if findings.judging:
-        yield (
-            "By rule, practice and takes with a technical fault, such as clipping or a dropout, were excluded. No take "
-            "was excluded for its score."
-        )
+        yield ("By rule, practice and takes with a technical fault, such as clipping or a dropout, were excluded.")
+        if not any(trial.exclusion for trial in findings.table.trials):
+            yield "No take was excluded for its score."
     if left_out:
         reasons = listed([f"{count:,} {reason}" for reason, count in left_out.items()])
         yield f"Of {len(findings.table.trials):,} trials, we left out {reasons}."
@@ -157,6 +162,25 @@ def _trials(findings: Findings) -> Iterator[str]:
         f"{'That left' if left_out else 'We used all'} {len(sample.scores):,} trials by {people}{melodies}"
         f"{_blocks(findings)}."
     )
+
+
+def _raters(found: RaterAgreement, measure: str) -> Iterator[str]:
+    def stated(figures: dict[str, Icc]) -> str:
+        return listed(
+            [f"{name} = {icc.estimate:.2f}, 95% CI [{icc.low:.2f}, {icc.high:.2f}]" for name, icc in figures.items()]
+        )
+
+    raters, (lowest, highest) = len(found.raters), found.scale
+    yield (
+        f"{raters} rater{'s' * (raters > 1)}, blind to the participant, the condition and the score, rated a random "
+        f"sample of {len(found.scores):,} takes from {lowest:g} to {highest:g}, in an order of their own. Agreement "
+        "was measured by intraclass correlations (Shrout & Fleiss, 1979)."
+    )
+    if found.among_raters:
+        yield f"Among the raters, {stated(found.among_raters)}."
+    if found.with_score:
+        how = "laid linearly on their scale" if found.is_rescaled else "given the spread of their ratings"
+        yield f"Between their mean and {measure}, {how}, {stated(found.with_score)}."
 
 
 def _blocks(findings: Findings) -> str:

@@ -18,6 +18,7 @@ from sungrecall.analysis.model.sample import CONDITION, IN_TIME
 from sungrecall.analysis.page.intervals import MOST_NAMED, Point, curves, in_rows, ranked
 from sungrecall.analysis.page.methods import methods, references
 from sungrecall.analysis.page.progress import ScoredTake, progress_figures
+from sungrecall.analysis.page.raters import raters_figure
 from sungrecall.analysis.page.residuals import residual_figure
 from sungrecall.analysis.page.wrong_notes import notes_shown, wrong_note_figures
 from sungrecall.analysis.progress import Series
@@ -71,6 +72,8 @@ def study_page(findings: Findings, title: str, groups: list[results.Row]) -> tup
         figures.add("notes", wrong_note_figures({short[item]: findings.notes.melodies[item] for item in contours}))
     for comparison in findings.comparisons:
         figures.add(f"{comparison.factor}s", [_comparison_figure(findings, comparison)])
+    if findings.agreement:
+        figures.add("raters", [raters_figure(findings.agreement, _quantity(findings))])
     pupils = _pupils(findings)
     for number, takes in enumerate(list(pupils.values())[:MOST_PUPILS], 1):
         figures.add(f"progress-{number}", progress_figures(takes, _quantity(findings)))

@@ -89,6 +89,12 @@ def read_praat(path: Path, track: int | str | None = None) -> Notes | Contour:
             raise InputError(f"{path} is a Praat {other}. Of Praat's objects, only a TextGrid or PitchTier is read.")
 
 
+def read_tiers(path: Path) -> list[Tier]:
+    """Of a TextGrid that was saved as text."""
+    check_file(path, MAX_TABLE_BYTES)
+    return _read_tiers(_decode(path.read_bytes()), path)
+
+
 def _decode(content: bytes) -> str:
     """Praat writes UTF-16, with a byte order mark, as soon as a label is not ASCII."""
     return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), errors="replace").read()

@@ -10,8 +10,9 @@ from sungrecall.study.running import RunningStudy
 from sungrecall.study.steps import session_blocks
 from sungrecall.study.store.consent import awaits_consent, is_empty_visit
 from sungrecall.study.store.folder import Database
+from sungrecall.study.store.imports import origin_of
 from sungrecall.study.store.rescoring import outdated_takes
-from sungrecall.study.store.review import FLAGGED, NEEDS_A_LOOK, ON_WORK_LIST, is_checked
+from sungrecall.study.store.review import NEEDS_A_LOOK, ON_WORK_LIST, is_checked, remarks_on
 from sungrecall.study.store.sessions import SESSIONS, Session, all_sessions
 from sungrecall.study.store.takes import headline, stored_result
 from sungrecall.trial.flags import FLAGS, explain
@@ -39,12 +40,12 @@ def participant_list(running: RunningStudy, db: Database) -> dict[str, Any]:
     conditions = Counter(person["condition"] for person in admitted)
     return {
         "title": running.study.title,
-        "hosted": running.source is None,
+        "hosted": running.face == "host",
         "folder": str(running.folder.path.resolve()),
         "free_bytes": shutil.disk_usage(running.folder.path).free,
         "warning": running.folder.room_problem(),
         "outdated": len(outdated_takes(db)),
-        "conditions": {name: conditions[name] for name in running.study.conditions},
+        "conditions": {name: conditions[name] for name in [*running.study.conditions, *conditions] if name},
         "participants": admitted,
         "without_consent": waiting,
     }
@@ -76,18 +77,10 @@ def answer_list(running: RunningStudy, db: Database, participant: int) -> dict[s
     return {"label": own[0].label, "answers": answers}
 
 
-def take_numbers(db: Database, participant: int | None, flagged: bool, with_checked: bool) -> list[int]:
-    """The newest first. The `flagged` ones are those still to be checked, unless it is `with_checked`."""
-    query = f"""SELECT takes.id FROM takes JOIN sessions ON sessions.id = session
-        WHERE participant = ifnull(?, participant) AND (NOT ? OR {FLAGGED if with_checked else NEEDS_A_LOOK})
-        ORDER BY takes.id DESC"""
-    return [number for (number,) in db.execute(query, [participant, flagged])]
-
-
 def take_rows(db: Database, numbers: list[int]) -> list[dict[str, Any]]:
     """Those that are still there."""
-    query = """SELECT takes.id, label, number AS session, block, trial, attempt, melody, takes.started, status, version,
-        overall, flags FROM takes JOIN sessions ON sessions.id = session
+    query = """SELECT takes.id, label, condition, number AS session, block, trial, attempt, melody, takes.started,
+        status, version, overall, flags FROM takes JOIN sessions ON sessions.id = session
         JOIN participants ON participants.id = participant WHERE takes.id = ?"""
     return [_listed_take(db, dict(row)) for number in numbers for row in db.execute(query, [number]).fetchall()]
 
@@ -95,15 +88,20 @@ def take_rows(db: Database, numbers: list[int]) -> list[dict[str, Any]]:
 def _listed_take(db: Database, take: dict[str, Any]) -> dict[str, Any]:
     stored = take if take["version"] is None else stored_result(db, take["id"], take["version"])
     scores = headline(stored) | {"shown": shown_headlines(stored), "flags": described(take["flags"].split())}
-    return take | scores | review_state(db, take["id"])
+    review = review_state(db, take["id"])
+    return (
+        take | scores | review | {name: review["own"][name] for name in review["own"].keys() & {"condition", "session"}}
+    )
 
 
 def review_state(db: Database, take: int) -> dict[str, Any]:
-    """Whether it has been checked, and the flags that put it on the work list but that a correction took away."""
+    """What was said of it, and the flags that put it on the work list but that a correction took away."""
     version, flags = db.execute("SELECT version, flags FROM takes WHERE id = ?", [take]).fetchone()
     as_heard = stored_result(db, take, 0)["flags"] if version else []
     lost = [flag for flag in as_heard if flag in ON_WORK_LIST and flag not in flags.split()]
-    return {"checked": is_checked(db, take), "former_flags": described(lost)}
+    origin = origin_of(db, take)
+    said = {"checked": is_checked(db, take), **remarks_on(db, take)._asdict(), "own": origin.columns if origin else {}}
+    return said | {"former_flags": described(lost)}
 
 
 def shown(scores: dict[str, Any]) -> dict[str, float | None]:

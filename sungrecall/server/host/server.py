@@ -12,11 +12,12 @@ from fastapi.responses import RedirectResponse, Response
 
 from realtime.hearing.trackers import DEFAULT_TRACKER
 from sungrecall.live.listener import warm_up
-from sungrecall.server.app import add_experimenter, add_participant, bare_app, server_config
+from sungrecall.server.app import add_experimenter, add_participant, add_raters, bare_app, server_config
 from sungrecall.server.guards import OwnPagesOnly, loopback_origins
 from sungrecall.server.host.guards import LimitEachAddress, timed_protocol
 from sungrecall.server.host.limits import LARGEST_BODY, LARGEST_MESSAGE
 from sungrecall.server.host.network import Network
+from sungrecall.server.host.rate_limit import RateLimit
 from sungrecall.server.host.routes import participant_routes, presence_routes
 from sungrecall.server.host.state import Host
 from sungrecall.server.host.transfer import BRIEF
@@ -30,9 +31,23 @@ def participant_server(host: Host, network: Network, port: int, *, with_experime
     add_participant(app, host, participant_routes(host))
     if with_experimenter:
         add_experimenter(app, host, presence_routes(host))
+    add_raters(app, host)
+    return server_on(network, app, port, host.rate_limits.requests_an_address, microphone=True)
+
+
+def server_on(
+    network: Network,
+    app: FastAPI,
+    port: int,
+    rate_limit: RateLimit,
+    *,
+    microphone: bool,
+    largest_body: int = LARGEST_BODY,
+) -> uvicorn.Server:
+    """With all that guards an app that strangers may reach."""
     origins = {network.origin} if network.origin else loopback_origins(port)
-    app.add_middleware(OwnPagesOnly, origins=origins, largest_body=LARGEST_BODY, microphone=True)
-    app.add_middleware(LimitEachAddress, rate_limit=host.rate_limits.requests_an_address, proxy=network.proxy)
+    app.add_middleware(OwnPagesOnly, origins=origins, largest_body=largest_body, microphone=microphone)
+    app.add_middleware(LimitEachAddress, rate_limit=rate_limit, proxy=network.proxy)
     secure = {"ssl_certfile": network.certificate, "ssl_keyfile": network.key} if network.certificate else {}
     return uvicorn.Server(server_config(app, ws_max_size=LARGEST_MESSAGE, http=timed_protocol(network.proxy), **secure))
 
@@ -40,7 +55,7 @@ def participant_server(host: Host, network: Network, port: int, *, with_experime
 def experimenter_server(host: Host, public_origin: str, port: int) -> uvicorn.Server:
     """It has a port of its own, because behind a proxy every stranger comes from loopback too."""
     app: FastAPI = bare_app(host)
-    add_experimenter(app, host, presence_routes(host))
+    add_experimenter(app, host, presence_routes(host), public_origin=public_origin)
     app.add_middleware(OwnPagesOnly, origins=loopback_origins(port))
 
     @app.get("/")

@@ -11,7 +11,7 @@ from sungrecall.server.host.waiting import WaitingRoom
 from sungrecall.study.file.plan import StudyPlan
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store.folder import DataFolder
-from sungrecall.study.store.plans import store_plan, stored_plans
+from sungrecall.study.store.plans import ServedPlans, store_plan
 from sungrecall.study.store.visits import keep_seats_over_restart
 
 
@@ -66,10 +66,11 @@ def open_host(folder: DataFolder, plan: StudyPlan, capacity: Capacity, new_take:
         keep_seats_over_restart(db)
         return Host(
             folder,
-            stored_plans(db),
+            ServedPlans(folder, db),
             current,
             None,
             new_take=new_take,
+            face="host",
             capacity=capacity,
             disk_use=DiskUse(folder),
             waiting=WaitingRoom(db),

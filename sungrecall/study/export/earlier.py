@@ -13,7 +13,7 @@ from sungrecall.study.store.sessions import all_sessions
 from sungrecall.tables.files import EXPORT_MARKER
 
 MARKER_CONTENT = rb'^\{"format_version": 1, "version": "[^"]+", "exported": "[^"]+"\}\s*$'
-TAKE_FILE = re.compile(r"audio/(\d{6,})\.(wav|json)")
+TAKE_FILE = re.compile(r"audio/(\d{6,})\.(wav|json|csv|notes\.json)")
 OTHER_FILE = re.compile(r"targets/\d{4,}\.csv|(study|profile)-\d+\.toml|manifest\.csv")
 
 

@@ -49,6 +49,14 @@ TABLES: dict[str, Columns] = {
         "notes": ("text", "Its notes as JSON: onset and offset in seconds, and MIDI pitch."),
         "correctness": ("float", "The correctness of this version; empty if none was stored."),
     },
+    "ratings": {
+        "take": ("int", "As in trials.csv."),
+        "rater": ("text", "Who rated it, knowing nothing of the singer or the score."),
+        "rating": ("int", "Empty if they could not rate it."),
+        "lowest": ("int", "The scale's lowest point, which is the worst singing."),
+        "highest": ("int", "Its highest."),
+        "rated": ("text", "When, in UTC."),
+    },
     "earlier_scores": {
         "take": ("int", "As in trials.csv."),
         "version": ("int", "As in corrections.csv. 0 is what the engine heard."),
@@ -71,7 +79,7 @@ def write_session_tables(db: Database, sessions: list[Session], plans: dict[int,
     with ExitStack() as files:
         tables = {name: files.enter_context(open_table(output, name, _kinds(name))) for name in TABLES}
         for session in sessions:
-            for table, row in _rows(db, session, plans[session.study]):
+            for table, row in session_rows(db, session, plans[session.study]):
                 tables[table]([session.label, session.condition, session.number, *row])
 
 
@@ -79,7 +87,7 @@ def _kinds(table: str) -> dict[str, str]:
     return dict.fromkeys(WHO, "text") | {name: kind for name, (kind, _) in TABLES[table].items()}
 
 
-def _rows(db: Database, session: Session, plan: StudyPlan) -> Iterator[tuple[str, list[Any]]]:
+def session_rows(db: Database, session: Session, plan: StudyPlan) -> Iterator[tuple[str, list[Any]]]:
     cells: dict[str, Any] = {"study_file": f"study-{session.study}.toml", "seed": session.seed}
     cells |= {"started": session.started, "finished": session.finished}
     for block, state in session_blocks(db, plan, session):
@@ -97,6 +105,11 @@ def _rows(db: Database, session: Session, plan: StudyPlan) -> Iterator[tuple[str
         for each in changes(db, take):
             made = [take, each["version"], each["change"], each["at"]]
             yield "corrections", [*made, each["overall"], json.dumps(each["notes"]), each["correctness"]]
+
+    query = """SELECT take, name, rating, json_extract(scale, '$.lowest'), json_extract(scale, '$.highest'), at
+        FROM takes JOIN ratings ON take = takes.id JOIN raters ON raters.id = rater, rating_scale
+        WHERE session = ? ORDER BY take, rater"""
+    yield from (("ratings", list(row)) for row in db.execute(query, [session.id]))
 
     query = """SELECT take, earlier_results.version, replaced, result FROM takes JOIN earlier_results ON take = id
         WHERE session = ? ORDER BY take, earlier_results.rowid"""

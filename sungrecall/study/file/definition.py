@@ -94,7 +94,7 @@ class Study(BlockSettings):
 
     def expects_session(self, condition: str | None, session: int) -> bool:
         """Without `sessions` anyone may come again, but only as many visits are expected as some block names."""
-        expected = self.sessions or max(number for block in self.blocks for number in block.sessions or [1])
+        expected = self.sessions or max((each for block in self.blocks for each in block.sessions or [1]), default=1)
         return session <= expected and self.offers_session(condition, session)
 
     def settings_for(self, condition: str | None = None, block: Block | None = None) -> BlockSettings:
@@ -111,3 +111,9 @@ class Study(BlockSettings):
     def settings_in_each_condition(self, block: Block) -> list[BlockSettings]:
         """For each condition that is given this block."""
         return [self.settings_for(condition, block) for condition in block.conditions or [*self.conditions] or [""]]
+
+
+class Collection(Study):
+    """What stands for the study of takes that no study file ran: those that were imported, and lessons."""
+
+    blocks: list[Annotated[AnyBlock, Field(discriminator="type")]] = Field(default=[])

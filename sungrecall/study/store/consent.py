@@ -46,7 +46,7 @@ def forget_empty_visits(db: Database, plans: Plans, present: Collection[int]) ->
 
 def _awaiting_consent(db: Database, plans: Plans) -> Iterator[Session]:
     """The database picks the few that may be, as a host has thousands."""
-    for number, plan in plans.items():
+    for number, plan in list(plans.items()):
         asking = [
             name for name, block in zip(plan.study.block_names, plan.study.blocks, strict=True) if block.asks_consent
         ]

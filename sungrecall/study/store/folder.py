@@ -100,14 +100,14 @@ def open_folder(path: Path) -> DataFolder:
     """An existing folder, to read. A kiosk may be running in it."""
     folder = DataFolder(path)
     if not folder.database.is_file():
-        raise InputError(f"{path} is not a kiosk's data folder: it has no {folder.database.name}.")
+        raise InputError(f"{path} is not a data folder: it has no {folder.database.name}.")
     try:
         with folder.reading() as db:
             application, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
     except sqlite3.DatabaseError as error:
         raise InputError(f"{folder.database} can't be read: {error}.") from None
     if application != APPLICATION_ID:
-        raise InputError(f"{folder.database} was not made by a sungrecall kiosk.")
+        raise InputError(f"{folder.database} was not made by sungrecall.")
     if version > SCHEMA_VERSION:
         raise InputError(f"{path} was made by a newer sungrecall (schema {version}). Upgrade to open it.")
     return folder
@@ -122,7 +122,7 @@ def claim_folder(path: Path) -> Iterator[DataFolder]:
             held.enter_context(FileLock(path / "kiosk.lock", timeout=0))
         except Timeout:
             raise InputError(
-                f"Another kiosk or host is using {path}. Stop it, or choose another folder with --data."
+                f"Another kiosk, host, review or studio is using {path}. Stop it, or choose another folder with --data."
             ) from None
         folder = DataFolder(path)
         if not folder.database.exists():

@@ -59,6 +59,47 @@ MIGRATIONS: dict[int, list[str]] = {
         )""",
         "CREATE TABLE queue (place INTEGER PRIMARY KEY, ticket_sha256 TEXT NOT NULL UNIQUE)",
         "CREATE TABLE withdrawals (sha256 TEXT NOT NULL)",
+        """CREATE TABLE imports (
+            take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+            identity TEXT NOT NULL UNIQUE,
+            manifest TEXT NOT NULL,
+            recording TEXT,
+            cut_start REAL,
+            cut_end REAL,
+            columns TEXT NOT NULL
+        )""",
+        """CREATE TABLE notations (
+            take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+            notation TEXT NOT NULL
+        )""",
+        """CREATE TABLE remarks (
+            take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+            comment TEXT NOT NULL DEFAULT '',
+            exclusion TEXT NOT NULL DEFAULT ''
+        )""",
+        """CREATE INDEX correctness_of_takes ON transcriptions (
+            take, version, json_extract(result, '$.correctness')
+        )""",
+        """CREATE TABLE rating_scale (
+            only INTEGER PRIMARY KEY CHECK (only = 1),
+            scale TEXT NOT NULL
+        )""",
+        """CREATE TABLE rating_sample (
+            take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+            code TEXT NOT NULL UNIQUE
+        )""",
+        """CREATE TABLE raters (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT NOT NULL UNIQUE,
+            token_sha256 TEXT NOT NULL UNIQUE
+        )""",
+        """CREATE TABLE ratings (
+            rater INTEGER NOT NULL REFERENCES raters ON DELETE CASCADE,
+            take INTEGER NOT NULL REFERENCES rating_sample ON DELETE CASCADE,
+            rating INTEGER,
+            at TEXT NOT NULL,
+            PRIMARY KEY (rater, take)
+        )""",
     ],
 }
 """The statements that lead to each version from the one before."""

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import tomllib
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+import tomli_w
 from pydantic import TypeAdapter
 
 from realtime.disk import write_whole
@@ -13,12 +15,14 @@ from scoring.errors import InputError
 from scoring.profile import Profile
 from sungrecall.analysis.model.adaptive import ItemParameters
 from sungrecall.formats.notation.written import Notation
+from sungrecall.study.file.definition import Collection, Study
 from sungrecall.study.file.plan import StudyPlan, parse_study
 from sungrecall.study.file.recordings import StudyRecording
 from sungrecall.study.melodies.melody import StudyMelody, Version
 from sungrecall.study.store.folder import Database, DataFolder
 from sungrecall.trial.profiles import with_todays_calibration
 
+LONGEST_TITLE = 200
 NOTATION = TypeAdapter(Notation)
 """Its tuples are stored as lists, so a field may only be added to one at the end, with a default."""
 
@@ -28,8 +32,10 @@ def store_plan(db: Database, folder: DataFolder, plan: StudyPlan) -> int:
     for (title,) in db.execute("SELECT title FROM studies WHERE id IN (SELECT study FROM sessions)"):
         if title != plan.study.title:
             raise InputError(f"This data folder belongs to the study titled {title!r}. Choose another with --data.")
-    for (condition,) in db.execute("SELECT DISTINCT condition FROM participants"):
-        if condition not in (plan.study.conditions or [None]):
+    query = """SELECT DISTINCT condition, text FROM participants JOIN sessions ON participant = participants.id
+        JOIN studies ON studies.id = study"""
+    for condition, text in db.execute(query) if plan.study.blocks else ():
+        if condition not in (plan.study.conditions or [None]) and _stored_study(text).blocks:
             group = f"in the condition {condition!r}, which the study now lacks" if condition else "with no condition"
             raise InputError(f"conditions: this data folder has participants {group}. Choose another with --data.")
     # Notation bears on nothing that is heard or scored, so a change to it alone makes no new version.
@@ -48,17 +54,44 @@ def store_plan(db: Database, folder: DataFolder, plan: StudyPlan) -> int:
     return number
 
 
+def store_collection(db: Database, folder: DataFolder, profile: Profile) -> int:
+    """A version with no blocks, under the title of any study that the folder has."""
+    latest = db.execute(
+        "SELECT title FROM studies ORDER BY id IN (SELECT study FROM sessions) DESC, id DESC"
+    ).fetchone()
+    title = latest["title"] if latest else folder.path.resolve().name[:LONGEST_TITLE] or "Takes"
+    return store_plan(db, folder, StudyPlan(tomli_w.dumps({"title": title}), Collection(title=title), {}, profile))
+
+
 def stored_plans(db: Database) -> dict[int, StudyPlan]:
     return {
         row["id"]: StudyPlan(
             row["text"],
-            parse_study(row["text"]),
+            _stored_study(row["text"]),
             {block: list(map(_restored, pool)) for block, pool in json.loads(row["melodies"]).items()},
             with_todays_calibration(Profile.model_validate_json(row["profile"])),
             _recordings(db, row["id"]),
         )
         for row in db.execute("SELECT * FROM studies").fetchall()
     }
+
+
+class ServedPlans(dict[int, StudyPlan]):
+    """For a server, beside which an import may add a version."""
+
+    def __init__(self, folder: DataFolder, db: Database) -> None:
+        super().__init__(stored_plans(db))
+        self._folder = folder
+
+    def __missing__(self, number: int) -> StudyPlan:
+        with self._folder.reading() as db:
+            self[number] = stored_plans(db)[number]
+        return self[number]
+
+
+def _stored_study(text: str) -> Study:
+    said = tomllib.loads(text)
+    return parse_study(text) if "blocks" in said else Collection(**said)
 
 
 def _recordings(db: Database, study: int) -> dict[str, StudyRecording]:

@@ -1,4 +1,6 @@
-"""The experimenter's work list: which takes need a look, and which have been checked."""
+"""The experimenter's work list: which takes need a look, which have been checked, and what was said of them."""
+
+from typing import NamedTuple
 
 from sungrecall.study.store.folder import Database, now
 from sungrecall.trial.flags import WORTH_A_LISTEN
@@ -15,8 +17,31 @@ def _worth_hearing(flags: str) -> str:
 # but only a check takes the take off the list.
 _FLAGGED_AS_HEARD = f"""EXISTS (SELECT 1 FROM transcriptions AS first WHERE take = takes.id AND first.version = 0
     AND ({_worth_hearing("json_extract(result, '$.flags')")}))"""
-FLAGGED = f"(status = 'spoiled' OR {_worth_hearing('flags')} OR (ifnull(takes.version, 0) > 0 AND {_FLAGGED_AS_HEARD}))"
-NEEDS_A_LOOK = f"({FLAGGED} AND takes.id NOT IN (SELECT take FROM checks))"
+_DOUBTFUL_CUT = "takes.id IN (SELECT take FROM imports WHERE json_extract(columns, '$.doubt') != '')"
+FLAGGED = f"""(status = 'spoiled' OR {_worth_hearing("flags")} OR {_DOUBTFUL_CUT}
+    OR (ifnull(takes.version, 0) > 0 AND {_FLAGGED_AS_HEARD}))"""
+EXCLUDED = "takes.id IN (SELECT take FROM remarks WHERE exclusion != '')"
+NEEDS_A_LOOK = f"({FLAGGED} AND takes.id NOT IN (SELECT take FROM checks) AND NOT {EXCLUDED})"
+
+
+class Remarks(NamedTuple):
+    comment: str = ""
+    exclusion: str = ""
+    """The reason why the take does not count."""
+
+
+def remarks_on(db: Database, take: int) -> Remarks:
+    return Remarks(*db.execute("SELECT comment, exclusion FROM remarks WHERE take = ?", [take]).fetchone() or ())
+
+
+def set_remarks(db: Database, take: int, **changes: str) -> None:
+    db.execute("REPLACE INTO remarks VALUES (?, ?, ?)", [take, *remarks_on(db, take)._replace(**changes)])
+
+
+def reasons_so_far(db: Database) -> list[str]:
+    """For exclusions, the commonest first, so that one reason gets one wording."""
+    query = "SELECT exclusion FROM remarks WHERE exclusion != '' GROUP BY exclusion ORDER BY count(*) DESC LIMIT 30"
+    return [reason for (reason,) in db.execute(query)]
 
 
 def set_checked(db: Database, take: int, checked: bool) -> None:

@@ -153,6 +153,58 @@ CREATE TABLE checks (
     at TEXT NOT NULL
 );
 
+-- Each take that `import` brought. See imports.py.
+CREATE TABLE imports (
+    take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+    identity TEXT NOT NULL UNIQUE,  -- a hash of who sang, what was asked and what was recorded
+    manifest TEXT NOT NULL,         -- a hash of where its manifest lay
+    recording TEXT,                 -- the hash of the file that its audio came from; NULL if it has no audio
+    cut_start REAL,                 -- seconds in that file; NULL unless it was cut from it
+    cut_end REAL,
+    columns TEXT NOT NULL           -- JSON: the manifest's own columns
+);
+
+-- How a take's melody was written, if no study holds that.
+CREATE TABLE notations (
+    take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+    notation TEXT NOT NULL  -- JSON
+);
+
+-- What the experimenter has said of a take. An exclusion is its reason, and empty for a take that counts.
+CREATE TABLE remarks (
+    take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+    comment TEXT NOT NULL DEFAULT '',
+    exclusion TEXT NOT NULL DEFAULT ''
+);
+
+-- So that a list is sorted without reading every result.
+CREATE INDEX correctness_of_takes ON transcriptions (take, version, json_extract(result, '$.correctness'));
+
+-- Human raters: their scale, the takes that they all rate, who they are, and what they said. See ratings.py.
+CREATE TABLE rating_scale (
+    only INTEGER PRIMARY KEY CHECK (only = 1),
+    scale TEXT NOT NULL  -- JSON
+);
+
+CREATE TABLE rating_sample (
+    take INTEGER PRIMARY KEY REFERENCES takes ON DELETE CASCADE,
+    code TEXT NOT NULL UNIQUE  -- random: all that a rater's page knows it by
+);
+
+CREATE TABLE raters (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    token_sha256 TEXT NOT NULL UNIQUE
+);
+
+CREATE TABLE ratings (
+    rater INTEGER NOT NULL REFERENCES raters ON DELETE CASCADE,
+    take INTEGER NOT NULL REFERENCES rating_sample ON DELETE CASCADE,
+    rating INTEGER,  -- NULL if they could not rate it
+    at TEXT NOT NULL,
+    PRIMARY KEY (rater, take)
+);
+
 CREATE TABLE passcode (
     only INTEGER PRIMARY KEY CHECK (only = 1),
     salt BLOB NOT NULL,

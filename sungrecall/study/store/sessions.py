@@ -91,6 +91,25 @@ def open_session(db: Database, label: str, study: Study, study_id: int, present:
     return get_session(db, added.fetchone()[0])
 
 
+def participant_called(db: Database, label: str) -> int:
+    """They are added if they are new."""
+    if known := db.execute("SELECT id FROM participants WHERE folded = ?", [label.casefold()]).fetchone():
+        return int(known["id"])
+    added = db.execute("INSERT INTO participants (label, folded) VALUES (?, ?) RETURNING id", [label, label.casefold()])
+    return int(added.fetchone()[0])
+
+
+def add_session(db: Database, participant: int, study: int, number: int | None = None) -> Session:
+    """Of a collection. It has no steps, and so is finished from the start. By default it is their next."""
+    [last] = db.execute("SELECT ifnull(max(number), 0) FROM sessions WHERE participant = ?", [participant]).fetchone()
+    added = db.execute(
+        """INSERT INTO sessions (participant, number, study, seed, started, finished)
+        VALUES (?, ?, ?, ?, ?, ?) RETURNING id""",
+        [participant, number or last + 1, study, secrets.randbelow(2**31), now(), now()],
+    )
+    return get_session(db, added.fetchone()[0])
+
+
 def _emptiest_condition(db: Database, study: Study, present: Collection[int]) -> str | None:
     """A plain rotation, except that only those who have finished a session or are here now hold a place."""
     counts = db.execute(
@@ -197,7 +216,7 @@ def delete_participant(folder: DataFolder, participant: int) -> None:
     with folder.writing(unseen=True) as db:
         if folder.audio_folder(participant).exists():
             shutil.rmtree(folder.audio_folder(participant))
-        for first in db.execute(f"{SESSIONS} WHERE participant = ? AND number = 1", [participant]).fetchall():
+        for first in db.execute(f"{SESSIONS} WHERE participant = ? ORDER BY number LIMIT 1", [participant]).fetchall():
             db.execute("INSERT INTO withdrawals VALUES (?)", [withdrawal_mark(first["label"], first["seed"])])
         db.execute("DELETE FROM participants WHERE id = ?", [participant])
 

@@ -9,10 +9,12 @@ import numpy as np
 from realtime.hearing.transcription import Transcription
 from scoring.notes import Notes
 from sungrecall.formats import transcriptions
+from sungrecall.formats.notation.written import Notation
 from sungrecall.study.blocks.base.block import FirstAttempt, TrialPosition
 from sungrecall.study.blocks.base.sung import trial_item
 from sungrecall.study.file.plan import StudyPlan
 from sungrecall.study.store.folder import Database, now
+from sungrecall.study.store.plans import NOTATION
 from sungrecall.study.store.sessions import add_fault
 from sungrecall.trial.flags import technical_faults
 from sungrecall.trial.result import Result
@@ -40,13 +42,15 @@ class StoredTake:
     version: int | None
     overall: float | None
     flags: str
+    notation: Notation | None
+    """Its own, if no study holds it."""
 
     def declared(self, plan: StudyPlan, later: Saved | None = None) -> Trial:
         """Its trial, under its version of the study. `later` is what was saved once the recording had begun."""
         kept_apart = {
             "target": self.target,
             "profile": plan.profile,
-            "notation": plan.notation(self.block, self.melody),
+            "notation": self.notation or plan.notation(self.block, self.melody),
         }
         return checked_trial((later or self.conditions) | kept_apart)
 
@@ -59,6 +63,11 @@ def begin_take(db: Database, session: int, block: str, place: TrialPosition, tri
         [session, block, place.number, place.attempt, place.melody.name, target, _conditions(trial), now()],
     )
     return int(added.fetchone()[0])
+
+
+def keep_notation(db: Database, take: int, notation: Notation | None) -> None:
+    if notation:
+        db.execute("INSERT INTO notations VALUES (?, ?)", [take, NOTATION.dump_json(notation).decode()])
 
 
 def _conditions(trial: Trial) -> str:
@@ -83,11 +92,14 @@ def end_take(db: Database, take: int, result: Result | None, success: bool = Fal
 
 
 def get_take(db: Database, take: int) -> StoredTake | None:
-    row = db.execute("SELECT * FROM takes WHERE id = ?", [take]).fetchone()
+    row = db.execute(
+        "SELECT takes.*, notation FROM takes LEFT JOIN notations ON take = id WHERE id = ?", [take]
+    ).fetchone()
     if row is None:
         return None
     values = dict(row)
     values.update(target=np.array(json.loads(row["target"])), conditions=upgraded(json.loads(row["conditions"])))
+    values["notation"] = row["notation"] and NOTATION.validate_json(row["notation"])
     return StoredTake(**values)
 
 

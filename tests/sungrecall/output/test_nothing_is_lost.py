@@ -11,6 +11,7 @@ import typer.main
 from sungrecall.cli.main import app
 from sungrecall.formats.writers import NOTE_FORMATS
 from tests.folders import STORED_DATA, contents, fill, run
+from tests.sessions import SCRIPT, write_session
 from tests.studies import record, sung, write_down
 from tests.sungrecall.analysis.trials import crossed, save
 
@@ -19,6 +20,7 @@ WRITERS = {
     "transcribe": ["take.wav", "--out", "{out}", "--pitch-track", *FORMATS],
     "score": ["five-note", "take.wav", "--report", "{out}/take.html"],
     "batch": ["manifest.csv", "--out", "{out}", "--reports", "--pitch-tracks", "--parquet", "--jobs", "1"],
+    "split": ["p01.wav", "--targets", "targets", "--out", "{out}"],
     "export": ["data", "--out", "{out}"],
     "analyse": ["scores.csv", "--out", "{out}"],
     "refit": ["graded.csv", "--out", "{out}/jury.toml"],
@@ -26,9 +28,9 @@ WRITERS = {
     "certificate": ["192.168.1.20", "--out", "{out}"],
 }
 ROOM = {"transcribe": 2000, "score": 20_000, "batch": 65_000, "export": 10_000, "refit": 300, "live": 60_000}
-ROOM |= {"analyse": 5000, "certificate": 400}
+ROOM |= {"analyse": 5000, "certificate": 400, "split": 60_000}
 """Bytes that a file may have: enough for some of the command's work, and not for all."""
-WRITE_ONLY_THEIR_OWN = {"kiosk", "host", "demo", "calibrate", "rescore"}
+WRITE_ONLY_THEIR_OWN = {"kiosk", "host", "demo", "calibrate", "rescore", "import", "review"}
 WRITE_NOTHING = {"devices", "check", "range"}
 
 
@@ -36,6 +38,7 @@ WRITE_NOTHING = {"devices", "check", "range"}
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     record(folder / "take.wav")
+    write_session(folder, script=SCRIPT[:2])
     write_down(folder / "right.csv")
     np.savetxt(folder / "wrong.csv", sung() + np.outer([0, 2, 0, -3, 0], [0, 0, 1]), delimiter=",")
     (folder / "manifest.csv").write_text("participant,target,recall\np1,five-note,take.wav\n")
@@ -78,6 +81,8 @@ def test_nothing_is_lost_or_half_written(name, inputs, tmp_path):
     changed = {file: content + b"\n# checked" for file, content in first.files.items()}
     fill(tmp_path / "clean", changed)
     shutil.rmtree(tmp_path / "clean/.sungrecall", ignore_errors=True)  # so that batch makes its reports again
+    if name == "split":  # it would read changed labels back as corrections, if it knew that it had written them
+        (tmp_path / "clean/.sungrecall-written").unlink()
     full = into(tmp_path / "clean", room=ROOM[name])
     assert (full.status, full.files) == (2, changed)
     assert f"Error: {tmp_path / 'clean'}/" in full.messages

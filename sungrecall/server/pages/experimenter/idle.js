@@ -1,6 +1,6 @@
 // Signs out an experimenter who has walked away, and keeps one who is still at work signed in.
 
-import { request, signedIn, signOut } from "./server.js";
+import { face, request, signedIn, signOut } from "./server.js";
 
 const IDLE_SECONDS = 300;
 const REPORT_SECONDS = 60; // the server lets a token lapse too, and reading asks nothing of it
@@ -11,8 +11,7 @@ let reported = Date.now();
 /** A kiosk's screen is for the next participant. A host's is the experimenter's own. */
 async function leave() {
   signOut();
-  const reply = await fetch("/api/kiosk").catch(() => null);
-  if (reply?.ok && !(await reply.json()).hosted) location.replace("/");
+  if ((await face) === "kiosk") location.replace("/");
 }
 
 export function noteActivity() {

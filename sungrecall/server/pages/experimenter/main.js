@@ -8,12 +8,13 @@ import { noteActivity } from "./idle.js";
 import { participantsView } from "./participants.js";
 import { attempt, button } from "./parts.js";
 import { arrive } from "./places.js";
-import { signedIn, signIn, signOut } from "./server.js";
+import { ratersView } from "./raters.js";
+import { face, signedIn, signIn, signOut } from "./server.js";
 import { takeView } from "./take.js";
 import { takesView } from "./takes.js";
 
-const VIEWS = { participants: participantsView, takes: takesView, take: takeView, answers: answersView, analysis: analysisView, export: exportView };
-const TABS = { participants: "Participants", takes: "Takes", "takes?flagged=true": "Flagged", analysis: "Results", export: "Export" };
+const VIEWS = { participants: participantsView, takes: takesView, take: takeView, answers: answersView, raters: ratersView, analysis: analysisView, export: exportView };
+const TABS = { participants: "Participants", takes: "Takes", "takes?flagged=true": "Flagged", raters: "Raters", analysis: "Results", export: "Export" };
 
 const bar = document.getElementById("bar");
 const view = document.getElementById("view");
@@ -49,12 +50,13 @@ async function route() {
   bar.replaceChildren(
     html("b", {}, "sungrecall"),
     html("nav", {}, signedIn() && tabs),
-    html("div", { class: "row ways-out" }, html("a", { href: "/" }, "Back to the kiosk"), signedIn() && button("Sign out", signOut, { class: "plain" })),
+    html("div", { class: "row ways-out" }, (await face) !== "review" && html("a", { href: "/" }, "Back to the kiosk"), signedIn() && button("Sign out", signOut, { class: "plain" })),
   );
   const content = signedIn() ? await (VIEWS[name] ?? participantsView)(options, signal) : doorView();
   if (signal.aborted) return;
+  const focused = document.activeElement?.id; // such as the filter that was just typed in
   arrive(() => view.replaceChildren(...present([content])));
-  view.querySelector("#passcode")?.focus();
+  (view.querySelector("#passcode, .roll") ?? document.getElementById(focused))?.focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", () => attempt(route));

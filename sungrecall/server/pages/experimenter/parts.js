@@ -53,10 +53,10 @@ export const flagChips = (flags) =>
     .map(({ name, meaning, fault }) => html("span", { class: fault ? "chip fault" : "chip", title: meaning }, name));
 
 /** A heading that starts with # marks a column of numbers. */
-export function table(headings, rows, whenEmpty) {
-  if (!rows.length) return html("p", { class: "empty" }, whenEmpty);
+export function table(headings, rows, whenEmpty, heading = (name) => name) {
+  if (!rows.length && whenEmpty) return html("p", { class: "empty" }, whenEmpty);
   const cell = (tag, content, column) => html(tag, { class: headings[column][0] === "#" && "number" }, content);
-  const head = html("thead", {}, html("tr", {}, headings.map((name, column) => cell("th", name.replace("#", ""), column))));
+  const head = html("thead", {}, html("tr", {}, headings.map((name, column) => cell("th", heading(name.replace(/^#/, ""), column), column))));
   const body = html("tbody", {}, rows.map((row) => html("tr", {}, row.map((content, column) => cell("td", content, column)))));
   return html("div", { class: "wide" }, html("table", {}, head, body));
 }

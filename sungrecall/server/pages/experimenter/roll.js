@@ -6,6 +6,7 @@ import { move, sameNotes } from "./edits.js";
 const NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B"];
 const MARGIN = { left: 46, bottom: 24 };
 const FEWEST_PIXELS_A_SECOND = 110;
+const AFTER_NOTE = 0.02;
 const GRIP = 7;
 const CONTEXT = 60; // pixels that stay in view beside what the roll is following
 const LETTER = 7; // about how wide a letter of a label is
@@ -64,6 +65,8 @@ export class Roll {
     const last = this.#draft.notes.length - 1;
     if (last < 0 || this.#drag) return;
     this.selected = this.selected === null ? 0 : Math.min(Math.max(this.selected + step, 0), last);
+    const [, offset, pitch] = this.#draft.notes[this.selected];
+    this.cursor = { time: offset + AFTER_NOTE, pitch: Math.round(pitch) }; // where a key adds one
     this.#draw();
     this.revealSelected();
     this.#on.pick();

@@ -9,6 +9,9 @@ const WAITING = "Waiting for the study’s server…";
 
 let token = null;
 
+/** kiosk, host or review. */
+export const face = fetch("/api/experimenter/door").then(async (reply) => (await reply.json()).face).catch(() => null);
+
 export const signedIn = () => token !== null;
 
 export async function request(method, path, body) {
@@ -18,7 +21,7 @@ export async function request(method, path, body) {
     headers: { "Content-Type": "application/json", Authorization: `Bearer ${token}` },
     body: body && JSON.stringify(body),
     keepalive: method === "DELETE",
-    signal: /^(analysis|export)/.test(path) ? null : AbortSignal.timeout(GIVE_UP_MS),
+    signal: /^(analysis|export|rating)/.test(path) ? null : AbortSignal.timeout(GIVE_UP_MS),
   }).catch(() => null);
   clearTimeout(slow);
   unsay(WAITING);

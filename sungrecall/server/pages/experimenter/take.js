@@ -1,6 +1,7 @@
 // One take: its scores, and the tools that correct its notes. Each change is saved and scored at once.
 
 import { html, present } from "../common/dom.js";
+import { bindKeys, checkingButtons } from "./checking.js";
 import { Draft } from "./draft.js";
 import * as edits from "./edits.js";
 import { historyTable } from "./history.js";
@@ -12,6 +13,9 @@ import { call } from "./server.js";
 import { checkBox, statusChips } from "./takes.js";
 
 const SCORES = { correctness: "Correctness", overall: "Overall", accuracy: "Accuracy", opti3: "opti3", fitted_onset_f: "Fitted onset F" };
+const KEYS =
+  "Keys: Space plays, T the model, L loops a note. A accepts and goes on, N and P move, C comments, X excludes. " +
+  "← → pick a note, ↑ ↓ move it, U and D by an octave. S splits, M merges, I adds, Delete deletes.";
 const FINE_SECONDS = 0.01;
 const FINE_SEMITONES = 0.1;
 
@@ -24,6 +28,7 @@ function noteWords(draft, index) {
 
 export async function takeView({ id }, signal) {
   const take = await call("GET", `takes/${id}`);
+  if (signal.aborted) return;
   const draft = new Draft(take, { change: refresh, revert: () => (roll.selected = null) });
   const roll = new Roll(draft, { pick: refreshTools, add: () => attempt(add), drag: (by) => attempt(() => nudge(by)) });
 
@@ -82,12 +87,14 @@ export async function takeView({ id }, signal) {
     event.preventDefault();
   });
 
-  const [marks, scores, words, history] = ["row", "tiles", "card stack", "history"].map((name) => html("div", { class: name }));
+  const [marks, remarks, scores, words, history] = ["row", "remarks", "tiles", "card stack", "history"].map((name) => html("div", { class: name }));
   function refresh() {
     const { shown, summary, versions, earlier } = draft.take;
     roll.refresh();
     refreshTools();
     marks.replaceChildren(...present(statusChips(draft.take)));
+    const said = { "Doubtful cut": take.own.doubt, Excluded: draft.take.exclusion, Comment: draft.take.comment };
+    remarks.replaceChildren(...present(Object.entries(said).map(([what, text]) => text && html("p", {}, html("b", {}, `${what}: `), text))));
     scores.ariaBusy = draft.isSaving;
     scores.replaceChildren(
       ...Object.entries(SCORES).map(([name, label]) =>
@@ -112,6 +119,20 @@ export async function takeView({ id }, signal) {
   }
 
   const play = player(roll, draft, signal);
+  const box = checkBox(take);
+  const checking = checkingButtons(draft, box, refresh);
+  function pickedNote() {
+    if (roll.selected === null) roll.pickNext(1);
+    return draft.notes[roll.selected];
+  }
+  const sounds = {
+    Space: take.has_audio && play("Play recording", `takes/${id}/recording`),
+    L: take.has_audio && play("Loop note", `takes/${id}/recording`, pickedNote),
+    H: play("Play notes", `takes/${id}/notes`),
+    T: play("Play model", `takes/${id}/model`),
+  };
+  const adding = button("Add", add);
+  bindKeys({ ...sounds, ...checking, S: tools.split, M: tools.merge, U: tools.octaveUp, D: tools.octaveDown, I: adding }, signal);
   const place = `${take.label} · session ${take.session} · ${take.block}, trial ${take.trial}, attempt ${take.attempt} · ${take.melody}`;
   return [
     html("div", { class: "row spread top" },
@@ -119,19 +140,20 @@ export async function takeView({ id }, signal) {
       scores,
     ),
     html("div", { class: "row" },
-      play("Play recording", `takes/${id}/recording`),
-      play("Play notes", `takes/${id}/notes`),
+      Object.values(sounds),
       button("Report", showReport),
       picked,
     ),
     roll.element,
     html("div", { class: "row spread" },
-      html("div", { class: "row", role: "toolbar", "aria-label": "Corrections" }, Object.values(tools), button("Add", add, { title: "Add a note where you last clicked" })),
+      html("div", { class: "row", role: "toolbar", "aria-label": "Corrections" }, Object.values(tools), adding),
       html("div", { class: "row review" },
-        html("label", { class: "row" }, checkBox(take), "Checked"),
+        html("label", { class: "row" }, box, "Checked"),
         take.next_flagged && html("a", { href: `#take?id=${take.next_flagged}` }, "Next to check"),
       ),
     ),
+    html("div", { class: "row", role: "toolbar", "aria-label": "Checking" }, Object.values(checking), remarks),
+    html("p", { class: "soft keys" }, KEYS),
     html("div", { class: "columns" }, words, history),
   ];
 }

@@ -1,0 +1,1 @@
+"""Puts a manifest's takes into a data folder. Start at `run.py`."""
