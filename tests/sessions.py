@@ -25,7 +25,11 @@ SCRIPT = ("model down", "answer down", "model up", "model Träume", "model Träu
 def sound_of(part):
     role, name = part.split()
     notes = sungrecall.melody(TUNES[name])
-    sound = sungrecall.synthesise(notes, rate=RATE) if role == "model" else sing(notes - [0, 0, 3], seed=list(TUNES).index(name))
+    sound = (
+        sungrecall.synthesise(notes, rate=RATE)
+        if role == "model"
+        else sing(notes - [0, 0, 3], seed=list(TUNES).index(name))
+    )
     return 0.3 * sound / np.abs(sound).max()
 
 

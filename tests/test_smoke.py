@@ -28,7 +28,7 @@ from sungrecall.cli.main import app
 from tests.scoring.melodies import PITCHES, SECONDS, line, with_wrong
 from tests.sessions import SCRIPT, write_session
 from tests.sungrecall.formats.recordings.encoding import CASES
-from tests.sungrecall.server.harness import PASSCODE, Experimenter, Participant
+from tests.sungrecall.server.harness import PASSCODE, Client, Experimenter, Participant
 from tests.sungrecall.server.host.harness import Visitor, port_in, quiet, start_command
 
 TESTS = Path(__file__).parent
@@ -135,6 +135,15 @@ def test_review():
     shutil.copytree(TESTS / "released/folder_v1/data", "data")
     with serving("review", "data", "--passcode", PASSCODE) as address:
         assert len(Experimenter(int(address[1])).takes("sort=correctness")) == 3
+
+
+def test_studio():
+    with serving("studio") as address:
+        teacher = Client(int(address[1]), address[0].partition("=")[2])
+        assert teacher.call("POST", "studio/task?width=800&custom=numbers", {"melody": "five-note"})["names"] == list(
+            "12345"
+        )
+        assert teacher.call("GET", "studio/words?language=fr")["texts"]["begin"] == "Chanter"
 
 
 def test_rescore():

@@ -43,12 +43,12 @@ def kiosk(
     """Run a study unattended, in a full-screen browser page."""
     from sungrecall.study.file.outline import outline
     from sungrecall.study.file.plan import find_study, read_plan
-    from sungrecall.study.texts import texts_table
+    from sungrecall.study.texts import texts_table, translation
 
     path = find_study(study)
     plan = read_plan(path)
     if texts:
-        typer.echo(texts_table(plan.study.texts).encode())
+        typer.echo(texts_table(translation(plan.study.language) | plan.study.texts).encode())
         if plan.study.texts:
             tell(f"This includes the texts of {path}. Put it in the place of that study's [texts] table.")
         return

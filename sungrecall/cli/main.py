@@ -27,6 +27,7 @@ from sungrecall.cli.rescore import rescore
 from sungrecall.cli.review import review
 from sungrecall.cli.score import score
 from sungrecall.cli.split import split
+from sungrecall.cli.studio import studio
 from sungrecall.cli.transcribe import transcribe
 from sungrecall.cli.vocal_range import vocal_range
 from sungrecall.messages import explain_failure, tell, without_controls
@@ -34,7 +35,10 @@ from sungrecall.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-SINGING, STUDIES = (demo, live, score, transcribe, batch, split), (kiosk, host, review, export, rescore, analyse)
+SINGING, STUDIES = (
+    (demo, studio, live, score, transcribe, batch, split),
+    (kiosk, host, review, export, rescore, analyse),
+)
 for command in (*SINGING, *STUDIES, devices, check, calibrate, certificate, refit):
     app.command()(with_option_groups(command))
 app.command("import")(with_option_groups(import_takes))

@@ -57,6 +57,22 @@ def engrave(target: str | Path | ArrayLike, recall: ArrayLike) -> str:
     return pages[0].replace("<svg ", '<svg style="background: white" ', 1)
 
 
+def engrave_alone(score: SheetMusic, shown: range, captions: Sequence[str], width: int) -> list[str]:
+    """Some notes of a target, to be sung from. There is a caption for each note of the whole, and a drawing a line."""
+    heads = [
+        Head(
+            f"target-{index}",
+            note.pitch,
+            note.spelling,
+            "hit" if index in shown else NOT_SCORED,
+            note.syllable,
+            (caption,) * bool(caption),
+        )
+        for index, (note, caption) in enumerate(zip(score.notes, captions, strict=True))
+    ]
+    return render_lines(write_mei(_set(score, shown, heads, [], [], [], tempo=1), [""], _notes_a_line(width)), width)
+
+
 def set_result(result: Result) -> list[SetBar]:
     """The recall is written in the key and tempo in which it was judged, with its faults marked."""
     score, drawn, diagnosis = (

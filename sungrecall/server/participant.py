@@ -20,7 +20,11 @@ def kiosk_view(running: RunningStudy) -> Json:
     plan = running.plans[running.current]
     shown = plan.study.model_dump(include={"title", "language", "direction", "idle_seconds", "participant_ids"})
     pages = sorted({each.page for each in BLOCK_TYPES})
-    return shown | {"texts": with_defaults(plan.study.texts), "pages": pages, "spoken_texts": _spoken_texts(plan)}
+    return shown | {
+        "texts": with_defaults(plan.study.texts, plan.study.language),
+        "pages": pages,
+        "spoken_texts": _spoken_texts(plan),
+    }
 
 
 def visit_view(running: RunningStudy, session: Session) -> Json:
@@ -39,7 +43,7 @@ def visit_view(running: RunningStudy, session: Session) -> Json:
         with running.folder.writing() as db:
             set_screen(db, session.id, Screen())
     issued_id = session.label if running.study.participant_ids == "issued" else None
-    texts = with_defaults(plan.study.settings_for(session.condition).texts)
+    texts = with_defaults(plan.study.settings_for(session.condition).texts, plan.study.language)
     return visit | {"texts": texts, "type": "goodbye", "id": issued_id}
 
 
@@ -62,7 +66,7 @@ def _step_view(plan: StudyPlan, step: Step, steps: list[Step]) -> Json:
     parts_done, place = blocks.index(step.state.name), own.index(step.key)
     spoken = step.block.spoken_for(step)
     return {
-        "texts": with_defaults(step.state.settings.texts),
+        "texts": with_defaults(step.state.settings.texts, plan.study.language),
         "type": step.block.type,
         "page": step.block.page,
         "key": step.key,

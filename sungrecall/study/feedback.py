@@ -18,9 +18,9 @@ ENCOURAGEMENTS = ((0.85, "well_done"), (0.5, "good_try"), (0, "thanks_for_trying
 """From each correctness on. Our choice."""
 
 
-def feedback_view(result: Result, own_texts: Mapping[str, str]) -> dict[str, Any]:
+def feedback_view(result: Result, own_texts: Mapping[str, str], language: str = "en") -> dict[str, Any]:
     """`own_texts` are those that the study replaces. What is drawn is on the target's clock and in its key."""
-    words, verdicts = Wording(own_texts), result.diagnosis.verdicts
+    words, verdicts = Wording(own_texts, language), result.diagnosis.verdicts
     is_long_note = result.trial.mode == "long_note"
     cents = result.long_note_error if is_long_note else None
     in_tune = cents is not None and all(note.verdict != "wrong_pitch" for note in verdicts)

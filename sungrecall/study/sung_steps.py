@@ -80,15 +80,29 @@ def resume_take(running: RunningStudy, session: Session, stored: StoredTake) -> 
 
 def sing(running: RunningStudy, session: Session, take: BegunTake, source: Source, control: StepControl) -> Json:
     """Play, record and judge. The outcome is returned once all is on the disk."""
-    folder, settings = running.folder, take.step.state.settings
-    audio = folder.audio(session.participant, take.id)
-    audio.parent.mkdir(parents=True, exist_ok=True)
+    settings, language = take.step.state.settings, running.plans[session.study].study.language
     control.live = settings.feedback == "live"
+    result = record_take(running, session, take.id, take.trial, source, control)
+    with running.folder.writing() as db:
+        done = _end_take(db, take, result)
+        stay_signed_in(db, session)
+        running.finish_if_done(db, session)
+    is_shown = done and settings.feedback != "none"
+    return {"done": done, "feedback": feedback_view(result, settings.texts, language) if is_shown else None}
+
+
+def record_take(
+    running: RunningStudy, session: Session, number: int, trial: Trial, source: Source, control: StepControl
+) -> Result:
+    """For a take that has its row. Its recording is on the disk on return, and the row is the caller's to end."""
+    folder = running.folder
+    audio = folder.audio(session.participant, number)
+    audio.parent.mkdir(parents=True, exist_ok=True)
     with folder.reading() as db:
         measured = latest_round_trip(db, session)
     try:
         result = run_take(
-            take.trial,
+            trial,
             source,
             save=audio,
             on_event=control.show,
@@ -98,18 +112,12 @@ def sing(running: RunningStudy, session: Session, take: BegunTake, source: Sourc
             new_take=running.new_take,
         )
     except DeviceError:
-        folder.delete_audio(session.participant, take.id)
+        folder.delete_audio(session.participant, number)
         with folder.writing() as db:
-            db.execute("DELETE FROM takes WHERE id = ?", [take.id])
+            db.execute("DELETE FROM takes WHERE id = ?", [number])
         raise
-
     sync_folders(audio.parent, audio.parent.parent, folder.path)
-    with folder.writing() as db:
-        done = _end_take(db, take, result)
-        stay_signed_in(db, session)
-        running.finish_if_done(db, session)
-    is_shown = done and settings.feedback != "none"
-    return {"done": done, "feedback": feedback_view(result, settings.texts) if is_shown else None}
+    return result
 
 
 def _with_sounds(running: RunningStudy, session: Session, step: Step, trial: Trial) -> Trial:

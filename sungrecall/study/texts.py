@@ -4,17 +4,23 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from typing import Annotated
 
 import tomli_w
+from babel import Locale, localedata
 from pydantic import AfterValidator
 
 from sungrecall.messages import did_you_mean
 
 TEXTS_FILE = (files(__package__) / "texts.toml").read_text(encoding="utf-8")
 DEFAULT_TEXTS: dict[str, str] = tomllib.loads(TEXTS_FILE)
-BLANK = re.compile(r"\{(\w+)\}")
+BLANK = re.compile(r"\{(\w+)((?:\|[^{}|]*)*)\}")
+"""{count} is a value, and {count|note|notes} the form of a word that suits it."""
+PLURAL_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+LANGUAGES = {"en": "English", "de": "Deutsch", "es": "Español", "fr": "Français", "zh": "简体中文", "ja": "日本語"}
+TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
 
 IN_CENTS = {"score_sharp", "score_flat", "score_cents"}
 IN_PLAIN_WORDS = {"score_high", "score_low", "score_little_high", "score_little_low"}
@@ -35,10 +41,38 @@ STAND_INS = {
 SETTING = re.compile(r"^(\w+) = .*\n", re.MULTILINE)
 
 
-def with_defaults(own: Mapping[str, str]) -> dict[str, str]:
+@cache
+def translation(language: str) -> dict[str, str]:
+    """Every text, for a tag such as de-AT, if we ship its language. They are model-translated."""
+    code, *more = language.lower().split("-")
+    if code == "en" or code not in LANGUAGES or (code == "zh" and "hans" not in more and TRADITIONAL_CHINESE & {*more}):
+        return {}
+    return tomllib.loads((files(__package__) / "translations" / f"{code}.toml").read_text(encoding="utf-8"))
+
+
+def filled(text: str, language: str, blanks: Mapping[str, object]) -> str:
+    """
+    >>> [filled("{n} {n|note|notes}", language, {"n": 0}) for language in ("en", "fr")]
+    ['0 notes', '0 note']
+    """
+
+    def value(blank: re.Match[str]) -> str:
+        given, forms = blanks[blank[1]], blank[2].split("|")[1:]
+        return forms[min(_plural_place(float(str(given)), language), len(forms) - 1)] if forms else str(given)
+
+    return BLANK.sub(value, text)
+
+
+def _plural_place(count: float, language: str) -> int:
+    code = language.lower().partition("-")[0]
+    rule = Locale(code if localedata.exists(code) else "en").plural_form
+    return [each for each in PLURAL_CATEGORIES if each in {*rule.tags, "other"}].index(rule(int(count)))
+
+
+def with_defaults(own: Mapping[str, str], language: str = "en") -> dict[str, str]:
     """Every text for the page, in a study that replaces those in `own`."""
     stand_ins = {name: own[alike] for name, alike in STAND_INS.items() if alike in own}
-    return {**DEFAULT_TEXTS, **stand_ins, **own}
+    return {**DEFAULT_TEXTS, **stand_ins, **translation(language), **own}
 
 
 def texts_table(own: Mapping[str, str]) -> str:
@@ -56,6 +90,7 @@ class Wording:
     """What is said in a study that replaces the texts in `own`."""
 
     own: Mapping[str, str]
+    language: str = "en"
 
     @property
     def left_unsaid(self) -> list[str]:
@@ -72,11 +107,12 @@ class Wording:
         return bool(IN_CENTS & self.own.keys()) and not IN_PLAIN_WORDS & self.own.keys()
 
     def say(self, name: str, **blanks: object) -> str:
-        text = "" if name in self.left_unsaid else self.own.get(name, DEFAULT_TEXTS[name])
-        return BLANK.sub(lambda blank: str(blanks[blank[1]]), text)
+        text = "" if name in self.left_unsaid else with_defaults(self.own, self.language)[name]
+        return filled(text, self.language, blanks)
 
     def _rewords(self, name: str) -> bool:
-        return self.own.get(name, DEFAULT_TEXTS[name]) != DEFAULT_TEXTS[name]
+        """Where we ship the study's language, nothing that it lacks is in English."""
+        return not translation(self.language) and self.own.get(name, DEFAULT_TEXTS[name]) != DEFAULT_TEXTS[name]
 
 
 class Refusal(Exception):
@@ -87,8 +123,8 @@ def _check(texts: dict[str, str]) -> dict[str, str]:
     for name, text in texts.items():
         if name not in DEFAULT_TEXTS:
             raise ValueError(f"there is no text called `{name}`.{did_you_mean(name, DEFAULT_TEXTS)}")
-        offered = BLANK.findall(DEFAULT_TEXTS[name])
-        for blank in BLANK.findall(text):
+        offered = dict.fromkeys(blank for blank, _ in BLANK.findall(DEFAULT_TEXTS[name]))
+        for blank, _ in BLANK.findall(text):
             if blank not in offered:
                 choice = ", ".join(f"{{{word}}}" for word in offered) or "no blanks"
                 raise ValueError(f"`{name}` can't fill in {{{blank}}}; it has {choice}")

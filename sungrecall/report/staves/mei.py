@@ -32,7 +32,10 @@ LETTERS_A_NOTE = 3.5
 
 
 def write_mei(bars: Sequence[SetBar], labels: Sequence[str], widest: float, prefix: str = "") -> str:
-    """A bar that is wider than `widest` notes is cut into pieces, between which a line may break."""
+    """A bar that is wider than `widest` notes is cut into pieces, between which a line may break.
+
+    With one label there is only the upper staff.
+    """
     heads = [column.above.head for bar in bars for column in bar.columns if column.above and column.above.head]
     has_lyrics = any(head.syllable and head.syllable.text for head in heads)
     staves = _Staff(1, prefix, first_caption=1 + has_lyrics), _Staff(2, prefix, first_caption=1)
@@ -49,10 +52,10 @@ def write_mei(bars: Sequence[SetBar], labels: Sequence[str], widest: float, pref
             layers = [staff.layer(piece) for staff in staves] if piece else [_bars_rest(bar.resting), BLANK_BAR]
             content = "".join(
                 f'<staff n="{n}"><layer n="1">{"" if place else clef}{layer}</layer></staff>'
-                for n, layer in enumerate(layers, 1)
+                for n, layer in enumerate(layers[: len(labels)], 1)
             )
             body.append(f'<measure metcon="false" right="{line}">{content}{number}</measure>')
-    first = bars[0].signs
+    first, joined_by = bars[0].signs, "bracket" if len(labels) > 1 else "none"
     definitions = "".join(
         f'<staffDef n="{n}" lines="5"><label>{label}</label><labelAbbr>{label}</labelAbbr>'
         f"{_clef(first.clef)}{_key(first)}{_meter(first)}</staffDef>"
@@ -60,7 +63,7 @@ def write_mei(bars: Sequence[SetBar], labels: Sequence[str], widest: float, pref
     )
     return (
         '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><music><body><mdiv><score><scoreDef>'
-        f'<staffGrp symbol="bracket" bar.thru="false">{definitions}</staffGrp></scoreDef>'
+        f'<staffGrp symbol="{joined_by}" bar.thru="false">{definitions}</staffGrp></scoreDef>'
         f"<section>{''.join(body)}</section></score></mdiv></body></music></mei>"
     )
 

@@ -54,21 +54,21 @@ async def _join(socket: WebSocket, host: Host, session: Session, opening: Transf
     earlier = host.transfers.get(session.id)
     is_theirs = opening.begun and earlier and earlier.name == opening.transfer
     if earlier and is_theirs and (earlier.ended is None or earlier.outcome is not None):
-        return await _follow(socket, earlier, lambda: None)
+        return await follow(socket, earlier, lambda: None)
     if opening.begun and not opening.take:  # a check is simply done again
-        return await _conclude(socket, {})
+        return await conclude(socket, {})
     if not opening.begun and len(host.running_transfers() - {session.id}) >= host.capacity.seats:
-        return await _conclude(socket, {"done": False, "wait": "busy"})
+        return await conclude(socket, {"done": False, "wait": "busy"})
     if earlier:
         earlier.abandon()
     resent = opening.take if opening.begun else None
     transfer = host.transfers[session.id] = AudioTransfer(
         opening.transfer, opening.browser.rate, take=resent, backlog=opening.backlog
     )
-    await _follow(socket, transfer, lambda: sound_steps.start(host, session, opening.key, transfer, opening.browser))
+    await follow(socket, transfer, lambda: sound_steps.start(host, session, opening.key, transfer, opening.browser))
 
 
-async def _follow(socket: WebSocket, transfer: AudioTransfer, once_attached: Callable[[], None]) -> None:
+async def follow(socket: WebSocket, transfer: AudioTransfer, once_attached: Callable[[], None]) -> None:
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
 
     def wake() -> None:
@@ -118,6 +118,6 @@ async def _send(socket: WebSocket, transfer: AudioTransfer) -> None:
         )
 
 
-async def _conclude(socket: WebSocket, outcome: dict[str, object]) -> None:
+async def conclude(socket: WebSocket, outcome: dict[str, object]) -> None:
     await socket.send_json([{"event": "outcome", **outcome}])
     await socket.close()

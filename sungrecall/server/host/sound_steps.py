@@ -89,4 +89,7 @@ def _stored_outcome(host: Host, session: Session, take: StoredTake) -> Json:
     if take.status != "done" or settings.feedback == "none":
         return {"done": take.status == "done"}
     with host.folder.reading() as db:
-        return {"done": True, "feedback": feedback_view(current_result(db, take, plan), settings.texts)}
+        return {
+            "done": True,
+            "feedback": feedback_view(current_result(db, take, plan), settings.texts, plan.study.language),
+        }

@@ -42,9 +42,12 @@ class PageGone(BaseException):
 
 
 class AudioTransfer:
-    def __init__(self, name: str, rate: int, *, take: int | None = None, backlog: int = 0) -> None:
+    def __init__(
+        self, name: str, rate: int, *, take: int | None = None, backlog: int = 0, chunk: float = CHUNK_SECONDS
+    ) -> None:
         """With a `take`, the page has heard its stimulus already, and has `backlog` messages to send again."""
         self.name, self.rate, self.take, self.is_resent = name, rate, take, take is not None
+        self._chunk = chunk
         self.control = StepControl(self.tell)
         self.received, self._backlog, self._last_heard = 0, backlog, time.monotonic()
         self.outcome: Json | None = None
@@ -107,7 +110,7 @@ class AudioTransfer:
             raise ProtocolViolation("half a sample")
         frames = 0 if isinstance(message, str) else len(message) // SAMPLE_BYTES
         self._frames += frames
-        self._odd_messages += frames < int(CHUNK_SECONDS * self.rate)
+        self._odd_messages += frames < int(self._chunk * self.rate)
         if self._odd_messages > MOST_ODD_MESSAGES:
             raise ProtocolViolation("too many messages")
         if self._frames > self.rate * (AHEAD + CLOCKS_DIFFER * min(time.monotonic() - self._began, self.longest)):

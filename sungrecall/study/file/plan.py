@@ -97,7 +97,7 @@ def _warnings(study: Study, melodies: dict[str, list[StudyMelody]], home: Path) 
             f"texts: `score` is replaced but not {first_few([f'`{name}`' for name in unsaid], NAMED_TEXTS)}, "
             'so the feedback leaves those out. Translate them from `kiosk --texts`, or set them to "".'
         )
-    if english := Wording(study.texts).left_in_english:
+    if english := Wording(study.texts, study.language).left_in_english:
         found.append(
             f"texts: `continue` is replaced but not {first_few([f'`{name}`' for name in english], NAMED_TEXTS)}, "
             "so those are shown in English. Translate them from `kiosk --texts`."
@@ -108,7 +108,9 @@ def _warnings(study: Study, melodies: dict[str, list[StudyMelody]], home: Path) 
 def _feedback_left_unsaid(study: Study) -> list[str]:
     blocks = (block for block in study.blocks if isinstance(block, MelodyBlock))
     shown = (each for block in blocks for each in study.settings_in_each_condition(block) if each.feedback != "none")
-    return list(dict.fromkeys(name for settings in shown for name in Wording(settings.texts).left_unsaid))
+    return list(
+        dict.fromkeys(name for settings in shown for name in Wording(settings.texts, study.language).left_unsaid)
+    )
 
 
 def _read_profile(study: Study, home: Path) -> Profile:

@@ -100,6 +100,16 @@ MIGRATIONS: dict[int, list[str]] = {
             at TEXT NOT NULL,
             PRIMARY KEY (rater, take)
         )""",
+        """CREATE TABLE ranges (
+            participant INTEGER PRIMARY KEY REFERENCES participants ON DELETE CASCADE,
+            low INTEGER NOT NULL,
+            high INTEGER NOT NULL
+        )""",
+        """CREATE TABLE repertoire (
+            name TEXT PRIMARY KEY,
+            notes TEXT NOT NULL,
+            notation TEXT
+        )""",
     ],
 }
 """The statements that lead to each version from the one before."""

@@ -205,6 +205,19 @@ CREATE TABLE ratings (
     PRIMARY KEY (rater, take)
 );
 
+-- The studio's: a pupil's range in MIDI pitch, and the melodies that the teacher has added.
+CREATE TABLE ranges (
+    participant INTEGER PRIMARY KEY REFERENCES participants ON DELETE CASCADE,
+    low INTEGER NOT NULL,
+    high INTEGER NOT NULL
+);
+
+CREATE TABLE repertoire (
+    name TEXT PRIMARY KEY,
+    notes TEXT NOT NULL,  -- JSON, as is any notation
+    notation TEXT
+);
+
 CREATE TABLE passcode (
     only INTEGER PRIMARY KEY CHECK (only = 1),
     salt BLOB NOT NULL,

@@ -30,7 +30,7 @@ WRITERS = {
 ROOM = {"transcribe": 2000, "score": 20_000, "batch": 65_000, "export": 10_000, "refit": 300, "live": 60_000}
 ROOM |= {"analyse": 5000, "certificate": 400, "split": 60_000}
 """Bytes that a file may have: enough for some of the command's work, and not for all."""
-WRITE_ONLY_THEIR_OWN = {"kiosk", "host", "demo", "calibrate", "rescore", "import", "review"}
+WRITE_ONLY_THEIR_OWN = {"kiosk", "host", "demo", "calibrate", "rescore", "import", "review", "studio"}
 WRITE_NOTHING = {"devices", "check", "range"}
 
 

@@ -1,14 +1,17 @@
 // One sound step in the browser: the page plays and records, and the server hears and judges.
 
-import { ask } from "../screen.js";
+import { audioSettings, FULL_SCALE, NoMicrophone, openAudio, playAndRecord, prepared } from "../../common/sound/audio.js";
+import { AudioTransfer } from "../../common/sound/transfer.js";
+import { ask, closeNotice, showNotice } from "../screen.js";
 import { text } from "../texts.js";
+import { token } from "../token.js";
 import { noteUnsent, turn } from "../turn.js";
-import { FULL_SCALE, NoMicrophone, openAudio, playAndRecord, prepared } from "./audio.js";
-import { AudioTransfer } from "./transfer.js";
 
 const OWN_CUE_SECONDS = 1; // after the stimulus, for when the server's cue to sing does not come
 const LEAVING_MS = 300;
 const LAST_SAMPLES_MS = 1000; // they come at once, unless the audio has stopped
+
+audioSettings.asking = (isAsking) => (isAsking ? showNotice(text("microphone_asking")) : closeNotice());
 
 function levelOf(samples) {
   const power = samples.reduce((sum, sample) => sum + (sample / FULL_SCALE) ** 2, 0) / samples.length;
@@ -90,7 +93,7 @@ function exchange({ key, browser, listens, onEvent, pressed, signal, over }) {
       if (document.hidden) end("hidden");
     }
 
-    const transfer = new AudioTransfer(key, browser, {
+    const transfer = new AudioTransfer({ token: token.get(), key, browser }, {
       begin,
       event(event) {
         const isCuedHere = event.phase === "listen" || (hasOwnSignal && ["count_in", "sing"].includes(event.phase));

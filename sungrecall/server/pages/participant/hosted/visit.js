@@ -14,7 +14,7 @@ import { text } from "../texts.js";
 import { token } from "../token.js";
 import { hideTurn, showTurn } from "../turn.js";
 import { askTyped } from "../typing.js";
-import { closeAudio, randomName } from "./audio.js";
+import { closeAudio, randomName } from "../../common/sound/audio.js";
 import { onOwnDevices } from "./sound.js";
 
 const REPORT_MS = 20_000;

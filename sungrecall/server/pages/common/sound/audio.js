@@ -1,7 +1,5 @@
 // The browser's speaker and microphone. They stay open for a whole visit, so that a measured round trip holds.
 
-import { closeNotice, showNotice } from "../screen.js";
-import { text } from "../texts.js";
 import { SpeedCheck } from "./speed.js";
 
 const RAW = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
@@ -17,6 +15,9 @@ const ASKING_MS = 700;
 const RESUMING_MS = 3000;
 const LOST_SECONDS = 0.05; // of audio that the browser owns up to having dropped
 
+/** A page may change these before it opens the audio. `asking` is told when the browser's question is up, and over. */
+export const audioSettings = { latencyHint: "playback", chunkSeconds: 0.1, asking: () => {} };
+
 let context = null;
 let microphone = null; // { track, source, recorder, opened, defaults }
 
@@ -29,19 +30,19 @@ export const randomName = () => [...crypto.getRandomValues(new Uint32Array(4))].
 addEventListener("click", () => context?.resume(), { capture: true });
 
 async function askForMicrophone() {
-  const asking = setTimeout(() => showNotice(text("microphone_asking")), ASKING_MS);
+  const asking = setTimeout(audioSettings.asking, ASKING_MS, true);
   try {
     return await navigator.mediaDevices.getUserMedia({ audio: RAW });
   } catch (error) {
     throw new NoMicrophone(PROBLEMS[error.name] ?? "microphone_busy");
   } finally {
     clearTimeout(asking);
-    closeNotice();
+    audioSettings.asking(false);
   }
 }
 
 async function running() {
-  context ??= new AudioContext({ latencyHint: "playback" });
+  context ??= new AudioContext({ latencyHint: audioSettings.latencyHint });
   await Promise.race([context.resume(), new Promise((resolve) => setTimeout(resolve, RESUMING_MS))]);
   if (context.state !== "running") throw new NoMicrophone("no_device");
 }
@@ -70,7 +71,8 @@ async function openMicrophone() {
   try {
     await running();
     await context.audioWorklet.addModule(new URL("recorder.js", import.meta.url));
-    const recorder = new AudioWorkletNode(context, "recorder", { channelCount: 1, channelCountMode: "explicit" });
+    const processorOptions = { chunk: Math.ceil(audioSettings.chunkSeconds * context.sampleRate) };
+    const recorder = new AudioWorkletNode(context, "recorder", { channelCount: 1, channelCountMode: "explicit", processorOptions });
     const source = context.createMediaStreamSource(stream);
     source.connect(recorder).connect(context.destination); // it gives silence, but only a connected node is run
     microphone = { track, source, recorder, opened: randomName(), defaults: await defaultDevices() };

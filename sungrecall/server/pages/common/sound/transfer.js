@@ -1,7 +1,6 @@
 // A connection that is made again until the step has an outcome. All that was sent is kept until then, because the
 // outcome is the server's word that the take is on its disk.
 
-import { token } from "../token.js";
 import { randomName } from "./audio.js";
 
 const REFUSED = 1008;
@@ -22,8 +21,8 @@ export class AudioTransfer {
   #hasOpened = false;
 
   /** `on` has `begin`, `event`, `connection` and `outcome`. */
-  constructor(key, browser, on) {
-    this.#opening = { token: token.get(), key, transfer: randomName(), browser, begun: false };
+  constructor(request, on) {
+    this.#opening = { ...request, transfer: randomName(), begun: false };
     this.#on = on;
     this.#connect();
   }
