@@ -28,6 +28,7 @@ _LATEST_REFLECTION = RATE // 5  # samples after the direct sound in which a stro
 _DIRECT_SHARE = 0.6  # of that reflection's strength
 _SLIP = RATE // 500
 _BETTER = 1.4
+_ELSEWHERE_BY_CHANCE = 0.4  # of the peak. In rooms, playings had up to 0.3 at other lags, and hums from 0.5
 _PATCH = 4  # frames and bins: 128 ms by 62 Hz
 _FULL_VOTE = 0.3
 # Real singers in unison with a sound reached 7, and machine-steady ones 9. Its echo in a hall gave about 10.
@@ -59,7 +60,10 @@ class Finder:
             its_paths = correlation[max(direct - _LATEST_REFLECTION, 0) : max(direct + _SLIP, 0)]
             if correlation[peak] < _BETTER * its_paths.max(initial=0):
                 return None
-        if _agreement(phases[channel], _spectra(excerpt(self._sound, first + peak, first + peak + len(narrow)))) < SURE:
+        played = excerpt(self._sound, first + peak, first + peak + len(narrow))
+        if _agreement(phases[channel], _spectra(played)) < SURE:
+            return None
+        if not has_one_lag(correlation, self._correlations([played], first, last)[0], peak):
             return None
         # In a large room, the first sound to arrive is not the strongest.
         earlier = np.flatnonzero(correlation[peak : peak + _LATEST_REFLECTION] >= _DIRECT_SHARE * correlation[peak])
@@ -85,6 +89,16 @@ def whitened(sound: Sound) -> Samples:
     size = np.abs(spectra)
     faint = _FAINT_IN_FRAME * size.max(axis=1, keepdims=True) + _FAINT_IN_SOUND * size.max() + 1e-20
     return _samples(spectra / (size + faint))
+
+
+def has_one_lag(found: NDArray[Any], own: NDArray[Any], peak: int) -> bool:
+    """Two recordings from one device may share its hum or its ticking, which agrees as well at other lags.
+
+    A playing agrees there only as far as the sound repeats itself, as its `own` correlation shows.
+    """
+    is_elsewhere = np.abs(np.arange(len(found)) - peak) > _LATEST_REFLECTION
+    found_elsewhere, own_elsewhere = (each[is_elsewhere].max(initial=0) / each[peak] for each in (found, own))
+    return bool(found_elsewhere < own_elsewhere + _ELSEWHERE_BY_CHANCE)
 
 
 def phases_only(narrow: Samples) -> Samples:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from scipy import fft, signal
 
-from realtime.playback.finder import RATE, SURE, agreement, excerpt, phases_only, whitened
+from realtime.playback.finder import RATE, SURE, agreement, excerpt, has_one_lag, phases_only, whitened
 from realtime.sound import Samples, Sound
 
 _SOUGHT = 6 * RATE  # of each sound's opening; over more, two devices' clocks would drift apart
@@ -14,6 +14,7 @@ _TRANSFORM = 2**17
 _STEP = _TRANSFORM - _SOUGHT
 _WORTH_A_LOOK = 7  # standard deviations of the correlation
 _MOST_LOOKS = 8  # in one step, for one sound
+_AROUND = 2 * RATE  # lags on each side of a playing
 _OVERLAP = 0.25  # the share of a playing that may seem to lie under a surer one
 
 
@@ -36,7 +37,8 @@ def find_playings(sounds: Sequence[Sound], narrow: Samples) -> list[Playing]:
             for place in _peaks(np.abs(fft.irfft(heard * opening)[:_STEP]), len(own) // 2):
                 start = first + place
                 sure = agreement(excerpt(narrow, start, start + len(own)), own)
-                found += [Playing(index, start / RATE, start / RATE + sounds[index].duration, sure)] * (sure >= SURE)
+                if sure >= SURE and _stands_out(narrow, own[:_SOUGHT], start):
+                    found.append(Playing(index, start / RATE, start / RATE + sounds[index].duration, sure))
     return _without_overlaps(found)
 
 
@@ -47,6 +49,12 @@ def _peaks(correlation: Samples, apart: int) -> Iterator[int]:
             return
         correlation[max(place - apart, 0) : place + apart] = 0
         yield place
+
+
+def _stands_out(narrow: Samples, played: Samples, start: int) -> bool:
+    heard = phases_only(excerpt(narrow, start - _AROUND, start + len(played) + _AROUND))
+    found, own = (np.abs(signal.correlate(each, played, "valid", "fft")) for each in (heard, np.pad(played, _AROUND)))
+    return has_one_lag(found, own, _AROUND)
 
 
 def _without_overlaps(found: list[Playing]) -> list[Playing]:

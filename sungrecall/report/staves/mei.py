@@ -55,7 +55,7 @@ def write_mei(bars: Sequence[SetBar], labels: Sequence[str], widest: float, pref
                 for n, layer in enumerate(layers[: len(labels)], 1)
             )
             body.append(f'<measure metcon="false" right="{line}">{content}{number}</measure>')
-    first, joined_by = bars[0].signs, "bracket" if len(labels) > 1 else "none"
+    first, joined_by = bars[0].signs, 'symbol="bracket"' if len(labels) > 1 else ""
     definitions = "".join(
         f'<staffDef n="{n}" lines="5"><label>{label}</label><labelAbbr>{label}</labelAbbr>'
         f"{_clef(first.clef)}{_key(first)}{_meter(first)}</staffDef>"
@@ -63,7 +63,7 @@ def write_mei(bars: Sequence[SetBar], labels: Sequence[str], widest: float, pref
     )
     return (
         '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><music><body><mdiv><score><scoreDef>'
-        f'<staffGrp symbol="{joined_by}" bar.thru="false">{definitions}</staffGrp></scoreDef>'
+        f'<staffGrp {joined_by} bar.thru="false">{definitions}</staffGrp></scoreDef>'
         f"<section>{''.join(body)}</section></score></mdiv></body></music></mei>"
     )
 

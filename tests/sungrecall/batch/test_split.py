@@ -66,6 +66,18 @@ def test_a_recorded_model_is_never_the_answer_and_singing_before_any_model_is_li
     assert rows("stimulus")[0] == ("../stimuli/up by the teacher.wav",) and "Not placed: 0:0" in said
 
 
+def test_a_hum_that_the_stimuli_share_with_the_session_does_not_make_an_answer_a_model(starts):
+    def with_hum(samples):
+        return samples + np.resize(np.random.default_rng(1).normal(0, 0.005, RATE // 50), len(samples))
+
+    Path("stimuli").mkdir()
+    for name in ("up", "down"):
+        soundfile.write(f"stimuli/{name}.wav", with_hum(sound_of(f"answer {name}")), RATE)
+    soundfile.write("p01.wav", with_hum(session_samples(("answer up", "answer unused"))[0]), RATE)
+    command(*SPLIT, "--stimuli", "stimuli")
+    assert [(melody, bool(start)) for melody, start in rows("melody", "start")] == [("up", True)]
+
+
 @pytest.mark.parametrize("corrected", ["out/p01.txt", "out/p01.TextGrid"])
 def test_a_correction_is_read_back_and_outlasts_later_runs(starts, corrected):
     command(*SPLIT)

@@ -35,7 +35,7 @@ function drawBar(pupils, onPupilsPage) {
   bar.replaceChildren(...present([
     html("b", {}, "sungrecall"),
     pupils.length > 0 && [
-      labelled(select("pupil", pupils.map(({ id, name }) => [id, name]), chosen.pupil, (id) => choosePupil(+id)), "pupil"),
+      labelled(select("who", pupils.map(({ id, name }) => [id, name]), chosen.pupil, (id) => choosePupil(+id)), "pupil"),
       button(text("add_pupil"), () => openDialog(text("add_pupil"), newPupil())),
     ],
     html("nav", {}, pupils.length > 0 && [tab("#", "lesson", !onPupilsPage), tab("#pupil", "progress_title", onPupilsPage)]),

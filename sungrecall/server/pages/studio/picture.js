@@ -10,6 +10,7 @@ const VERDICTS = {
   early: ["#9a4d00", "#f5c27e", "←"], late: ["#9a4d00", "#f5c27e", "→"],
 };
 const MARGIN = 24;
+const NAMES_ROW = 30; // pixels at the foot of the roll
 const FEWEST_PIXELS_A_SECOND = 70;
 const LEAP = 3; // semitones between two frames, over which the line breaks
 const BLACK_KEYS = [1, 3, 6, 8, 10];
@@ -122,7 +123,7 @@ export class Picture {
   }
 
   #drawRoll(pen, verdicts) {
-    const { place, row, middle, span, width } = this.#layout;
+    const { place, row, middle, span, width, height } = this.#layout;
     pen.fillStyle = STRIPE;
     for (let pitch = Math.floor(middle - span / 2); pitch <= middle + span / 2; pitch++) {
       if (BLACK_KEYS.includes(pitch % 12)) pen.fillRect(0, place(0, pitch + 0.5)[1], width, row);
@@ -137,7 +138,7 @@ export class Picture {
       pen.fill();
       pen.stroke();
       pen.fillStyle = INK;
-      pen.fillText(this.#view.names[index], (left + right) / 2, top + row + 12, right - left + 6);
+      pen.fillText(this.#view.names[index], (left + right) / 2, height - NAMES_ROW / 2, right - left + 6);
     }
   }
 

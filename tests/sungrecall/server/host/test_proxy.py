@@ -11,6 +11,7 @@ import pytest
 
 from tests.folders import PROJECT
 from tests.sungrecall.server.harness import voice
+from tests import sessions
 from tests.sungrecall.server.host.harness import port_in
 from tests.sungrecall.server.host.test_browsers import FROM_MEMORY, singer  # noqa: F401
 from tests.sungrecall.server.kiosk.driving import press, see
@@ -25,9 +26,7 @@ def nginx(tmp_path):
     running = []
 
     def start(port, host_port):
-        subprocess.run(
-            re.search(r"^openssl .*\n.*", MANUAL, re.M)[0], shell=True, cwd=tmp_path, check=True, capture_output=True
-        )
+        sessions.command("certificate", "localhost", "127.0.0.1", "--out", tmp_path)
         example = re.search(r"```nginx\n(.*?)```", MANUAL, re.S)[1]
         for theirs, ours in (("443", f"127.0.0.1:{port}"), ("8765", str(host_port)), ("/etc/ssl/sing", str(tmp_path))):
             example = re.sub(rf"(?<= |:){theirs}", ours, example)
