@@ -1,4 +1,4 @@
-"""Remake the docs' pictures of a report and a study, from made-up singers, and the tutorial's music. Needs Chromium."""
+"""Remake the docs' pictures of a report, a study and a session, from made-up singers, and the tutorial's music."""
 
 import shutil
 import tempfile
@@ -17,6 +17,7 @@ from realtime.synth.singer import Voice, sing
 from sungrecall.output import Output
 from sungrecall.report.page import report_html
 from sungrecall.tables.trials import TrialRow, write_tables
+from tests.sessions import command, write_session
 
 DOCS = Path(__file__).parents[1] / "docs"
 PICTURE = DOCS / "images" / "report.png"
@@ -33,7 +34,7 @@ w: Hap-py birth-day to you, hap-py birth-day to you.
 
 def engrave_tutorial() -> None:
     """Its first block of code writes the pictures."""
-    code = (DOCS / "tutorial.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
+    code = (DOCS / "reference/tutorial.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
     with chdir(DOCS / "images" / "tutorial"):
         exec(code, {})
 
@@ -84,14 +85,27 @@ def photograph_study() -> None:
             write_tables(made_up_study(), output, dict.fromkeys(("participant", "condition", "melody", "attempt"), ""))
             output.publish()
         sungrecall.analyse(folder).write(folder)
-        figures = (Path(folder, "figures", f"{name}.svg").read_text("utf-8") for name in ("abilities", "notes"))
+        figures = (
+            Path(folder, "figures", f"{name}.svg").read_text("utf-8") for name in ("abilities", "attempts", "melodies")
+        )
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1400, "height": 400})
-        page.set_content(f'<body style="display: flex; gap: 24px; align-items: center">{"".join(figures)}')
-        page.locator("body").screenshot(path=DOCS / "images" / "study.png")
+        page.set_content(f'<main style="display: inline-flex; gap: 24px; align-items: start">{"".join(figures)}')
+        page.locator("main").screenshot(path=DOCS / "images" / "study.png")
+
+
+def photograph_session() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright, chdir(folder):
+        write_session(Path(), "session.wav")
+        command("split", "session.wav", "--targets", "targets", "--out", "cuts")
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_viewport_size({"width": 1180, "height": 620})
+        page.goto(Path("cuts/session.html").absolute().as_uri())
+        page.screenshot(path=DOCS / "images" / "split.png")
 
 
 if __name__ == "__main__":
     engrave_tutorial()
     photograph_report()
     photograph_study()
+    photograph_session()

@@ -43,7 +43,8 @@ def score(
     MIDI pitch. `recall` is a recording, pitch track or note file, a matrix, or what `transcribe` returned. A recording
     may also be bytes, a file object or base64. A data frame is read by the names of its columns.
 
-    docs/settings.md lists the `settings`, such as `transpose=-5`, `must_match="key"` or `allow_partial=True`. They and
+    docs/reference/settings.md lists the `settings`, such as `transpose=-5`, `must_match="key"` or
+    `allow_partial=True`. They and
     the `profile` overrule what a take was saved with.
 
     >>> import sungrecall

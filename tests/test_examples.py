@@ -33,8 +33,22 @@ def test_every_public_function_has_an_example():
 
 
 def test_every_source_file_that_the_docs_name_is_there():
-    pages = [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]
+    pages = [PROJECT / "README.md", *(PROJECT / "docs").rglob("*.md")]
     paths = r"\b(?:scoring|realtime|sungrecall|training|benchmarks)/[\w/]*(?:\.(?:py|sql|toml|npz)|/)"
     named = {path for page in pages for path in re.findall(paths, page.read_text(encoding="utf-8"))}
     assert len(named) > 20
     assert {path for path in named if "NAME" not in path and not (PROJECT / path).exists()} == set()
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in [*PROJECT.glob("*.md"), *(PROJECT / "docs").rglob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []

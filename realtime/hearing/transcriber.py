@@ -4,7 +4,7 @@
                                                                  └─ SingingDetector ─┘
 
 The segmenter cuts any pitched sound into notes, and the filter keeps those that the detector takes for singing.
-docs/transcription.md has the method and its accuracy.
+docs/reference/transcription.md has the method and its accuracy.
 """
 
 import math
@@ -33,7 +33,8 @@ from realtime.sound import Samples
 from scoring.notes import Contour, Floats, Notes, midi_to_hz
 
 DOUBTFUL_BELOW = 0.78
-"""A take is flagged when its notes' mean confidence is under this. docs/transcription.md counts how often that is."""
+"""A take is flagged when its notes' mean confidence is under this. docs/reference/transcription.md counts how often
+that is."""
 
 # These limits are our own choices.
 _HEAVY_CLIPPING = 0.02  # a take is flagged when it was clipped for more than this share of the time with a pitch

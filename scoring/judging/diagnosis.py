@@ -1,4 +1,4 @@
-"""What happened to each note. docs/judging.md explains the steps, which are our own:
+"""What happened to each note. docs/reference/judging.md explains the steps, which are our own:
 
 1. The heard notes are aligned with the target.
 2. Those that are left over may be pieces of their neighbours, and target notes may lie within a slur. That gives tones.

@@ -4,7 +4,8 @@ A take passes if its pitch, its rhythm and its completeness all pass:
 
     P(pass) = the product over the parts of logistic(the part's intercept − the sum of weight × mistake)
 
-The model is our own, and every number here is our choice. docs/judging.md gives its measured agreement with a jury.
+The model is our own, and every number here is our choice. docs/reference/judging.md gives its measured agreement with
+a jury.
 """
 
 import math

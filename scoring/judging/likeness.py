@@ -1,7 +1,7 @@
 """How far a recall is this melody at all, from 0 for what anyone could sing without knowing it, to 1.
 
 The key is fitted to the singer, so some notes of any singing are right by chance, and more so in a short melody.
-Likeness takes that credit away. The limits were found by a search on the sets that docs/judging.md names.
+Likeness takes that credit away. The limits were found by a search on the sets that docs/reference/judging.md names.
 """
 
 import numpy as np

@@ -1,6 +1,7 @@
 """How likely each thing is that a singer or a transcriber does, as log odds unless a unit is given.
 
-They were found by a search on real singing with planted faults, and rounded. docs/judging.md names the recordings.
+They were found by a search on real singing with planted faults, and rounded. docs/reference/judging.md names the
+recordings.
 """
 
 from dataclasses import dataclass

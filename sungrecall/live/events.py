@@ -1,4 +1,4 @@
-"""What happens during a take, as it happens. docs/live.md lists the same events as `live --jsonl` prints them."""
+"""What happens during a take. docs/reference/live.md lists the same events as `live --jsonl` prints them."""
 
 import time
 from collections.abc import Callable

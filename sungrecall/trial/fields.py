@@ -1,4 +1,4 @@
-"""The name, unit and meaning of every value in a result. docs/fields.md adds sources and limits."""
+"""The name, unit and meaning of every value in a result. docs/reference/fields.md adds sources and limits."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -17,7 +17,7 @@ WORD = re.compile(r"[\w-]+")
 
 
 def documented_words(checkout):
-    pages = [checkout / "README.md", *(checkout / "docs").glob("*.md")]
+    pages = [checkout / "README.md", *(checkout / "docs").rglob("*.md")]
     return {word for page in pages if page.name != "contributing.md" for word in WORD.findall(page.read_text("utf-8"))}
 
 

@@ -1,4 +1,4 @@
-"""What other programs hand over, and the recipes in docs/recipes.md."""
+"""What other programs hand over, and the recipes in docs/reference/recipes.md."""
 
 import base64
 import csv
@@ -32,7 +32,7 @@ ON_THE_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{
 
 
 def recipe(heading, language):
-    section = (PROJECT / "docs/recipes.md").read_text(encoding="utf-8").split(f"\n## {heading}\n")[1]
+    section = (PROJECT / "docs/reference/recipes.md").read_text(encoding="utf-8").split(f"\n## {heading}\n")[1]
     return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
 
 

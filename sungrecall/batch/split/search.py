@@ -2,7 +2,7 @@
 
 Every run of phrases is a candidate for a model or an answer of every target. Its gain, in log odds, comes from the kind
 of sound that it is, its likeness to the target, its length and its pauses. One pass finds the best order of them.
-The numbers were found on made-up sessions, which docs/splitting.md describes.
+The numbers were found on made-up sessions, which docs/reference/splitting.md describes.
 """
 
 from collections.abc import Sequence

@@ -120,7 +120,7 @@ class _Staff:
 
     def _verses(self, head: Head) -> str:
         verses = [
-            f'<verse n="{line}" type="caption"><syl>{caption}</syl></verse>'
+            f'<verse n="{line}" type="caption"><syl>{_padded(caption) if self._is_target else caption}</syl></verse>'
             for line, caption in enumerate(head.captions, self._first_caption)
         ]
         if head.syllable and head.syllable.text:

@@ -1,4 +1,4 @@
-"""How much a stranger may send and use. docs/hosting.md lists the same numbers, which are our own choices."""
+"""How much a stranger may send and use. docs/reference/hosting.md lists the same numbers, which are our own choices."""
 
 from dataclasses import dataclass
 

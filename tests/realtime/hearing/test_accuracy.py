@@ -1,4 +1,4 @@
-"""Floors on real recordings, a little under the figures in docs/transcription.md.
+"""Floors on real recordings, a little under the figures in docs/reference/transcription.md.
 
 The held-out weights never heard these recordings. The shipped ones did, so for them a floor is no measure of accuracy:
 it only notices broken weights, and fewer recordings will do. Nothing was trained on vocadito.

@@ -1,4 +1,4 @@
-"""Floors on real singing, a little under the figures in docs/judging.md."""
+"""Floors on real singing, a little under the figures in docs/reference/judging.md."""
 
 import numpy as np
 import pytest

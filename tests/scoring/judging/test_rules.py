@@ -32,7 +32,7 @@ def as_audio(notes):
 
 
 def check_by_hand(result):
-    """The counts add up, and give `correctness` by the formula in docs/judging.md."""
+    """The counts add up, and give `correctness` by the formula in docs/reference/judging.md."""
     said = Counter(note["verdict"] for note in result.target_verdicts)
     counts = (result.correct_notes, result.mistimed_notes, result.wrong_notes, result.missed_notes)
     assert counts == (said["hit"], said["early"] + said["late"], said["wrong_pitch"], said["missed"])

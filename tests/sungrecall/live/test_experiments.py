@@ -19,7 +19,9 @@ from tests.folders import PROJECT
 from tests.speaker import overhearing, silences, stretches_in
 from tests.sungrecall.live.takes import MELODY, TARGET, voice, written
 
-SCRIPT, FED_BY_HAND = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/experiments.md").read_text("utf-8"), re.S)
+SCRIPT, FED_BY_HAND = re.findall(
+    r"```python\n(.*?)```", (PROJECT / "docs/reference/experiments.md").read_text("utf-8"), re.S
+)
 looped = pytest.mark.parametrize("microphone", [{"looped": True}], indirect=True)
 
 

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[3]
 
 def test_the_tutorial_s_code_gives_its_tables_and_sheet_music(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    text, names = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), {}
+    text, names = (ROOT / "docs/reference/tutorial.md").read_text(encoding="utf-8"), {}
     for code, following in re.findall(r"```python\n(.*?)```\n\n(.*?\n)\n", text, re.DOTALL):
         exec(code, names)
         assert capsys.readouterr().out == (following if "show(" in code else "")

@@ -12,7 +12,7 @@ from sungrecall.trial.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOT
 from sungrecall.trial.flags import FLAGS
 from tests.scoring.melodies import TIME, TUNE, held
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[3] / "docs/reference"
 PAGE = (DOCS / "fields.md").read_text(encoding="utf-8")
 
 

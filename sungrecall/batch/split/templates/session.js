@@ -63,9 +63,9 @@ function choose(cut, plays) {
   else audio.pause();
 }
 
-function play() {
-  audio.currentTime = chosen.start;
-  playsUntil = chosen.end;
+function play({ start, end } = chosen) {
+  audio.currentTime = start;
+  playsUntil = end;
   audio.play().catch(() => {}); // another cut was chosen first. A missing file has a message of its own
 }
 
@@ -143,6 +143,7 @@ part("near").onpointerdown = (press) => {
   };
   canvas.onlostpointercapture = () => {
     canvas.onpointermove = null;
+    if (!edge) play({ start: time, end: view[1] });
     refresh();
   };
 };

@@ -9,14 +9,14 @@ import time
 import httpx
 import pytest
 
+from tests import sessions
 from tests.folders import PROJECT
 from tests.sungrecall.server.harness import voice
-from tests import sessions
 from tests.sungrecall.server.host.harness import port_in
 from tests.sungrecall.server.host.test_browsers import FROM_MEMORY, singer  # noqa: F401
 from tests.sungrecall.server.kiosk.driving import press, see
 
-MANUAL = (PROJECT / "docs/hosting.md").read_text("utf-8")
+MANUAL = (PROJECT / "docs/online.md").read_text("utf-8")
 
 
 @pytest.fixture

@@ -244,7 +244,9 @@ def test_a_translation_that_lacks_the_way_out_is_warned_of(write_study):
 
 
 def test_the_manual_names_every_setting_and_its_examples_work(tmp_path):
-    manual = "".join((PROJECT / f"docs/{page}.md").read_text("utf-8") for page in ("studies", "designs", "settings"))
+    manual = "".join(
+        (PROJECT / f"docs/reference/{page}.md").read_text("utf-8") for page in ("studies", "designs", "settings")
+    )
     for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
         (tmp_path / "a.toml").write_text(
             example if example.startswith("title") else f'title = "x"\n{TUNE}{example}', "utf-8"
