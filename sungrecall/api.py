@@ -44,8 +44,7 @@ def score(
     may also be bytes, a file object or base64. A data frame is read by the names of its columns.
 
     docs/reference/settings.md lists the `settings`, such as `transpose=-5`, `must_match="key"` or
-    `allow_partial=True`. They and
-    the `profile` overrule what a take was saved with.
+    `allow_partial=True`. They and the `profile` overrule what a take was saved with.
 
     >>> import sungrecall
     >>> sung = [[0.5, 0.9, 48.1], [1.0, 1.4, 50.0], [1.5, 1.9, 51.0], [2.0, 2.4, 53.0]]

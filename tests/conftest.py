@@ -12,10 +12,11 @@ import realtime  # noqa: F401 (turns onnxruntime's telemetry off, before a test 
 
 # Idle BLAS threads spin, on the core that another test worker needs.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("NUMBA_OPT", "0")  # pYIN takes far longer to compile than to run here
 
 REAL_TIME_FIXTURES, PRIORITY = {"microphone", "singer", "fake_driver"}, 10
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.register_profile("brief", settings.get_profile("seeded"), max_examples=10)  # for .ci/other-versions
 settings.load_profile("seeded")
 

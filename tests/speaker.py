@@ -1,5 +1,6 @@
 """What came out of the virtual speaker."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,25 @@ from scoring.notes import Floats
 from tests.virtual_microphone import VirtualMicrophone
 
 AUDIBLE = 1e-3
+A_MOMENT = 20_000
+"""Bytes of what is overheard: about 0.2 s."""
 
 
 @contextmanager
 def overhearing(microphone: VirtualMicrophone, path: Path) -> Iterator[None]:
+    def size() -> int:
+        return path.stat().st_size if path.exists() else 0
+
+    def wait_for_sound() -> None:
+        enough, deadline = size() + A_MOMENT, time.monotonic() + 20
+        while size() < enough and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    path.unlink(missing_ok=True)
     recorder = microphone.overhear(path)
+    wait_for_sound()  # on a busy machine the recorder starts late, and runs behind
     yield
+    wait_for_sound()
     recorder.terminate()
     recorder.wait()
 

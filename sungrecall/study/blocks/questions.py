@@ -136,6 +136,9 @@ class Questions(Block):
             if (item := ITEM_PREFIX + question.name) in state.responses:
                 yield question.text, state.responses[item]
 
+    def closed_questions(self) -> list[str]:
+        return [question.name for question in self.questions if question.type != "text"]
+
     def table_rows(self, state: BlockState) -> Iterator[tuple[str, list[Any]]]:
         answers = {item.removeprefix(ITEM_PREFIX): answer for item, answer in state.responses.items()}
         scored = {each.name: self._scored(each, answers.get(each.name)) for each in self.questions}

@@ -14,7 +14,6 @@ from scoring.profile import Profile
 from sungrecall.formats.writers import note_file
 from sungrecall.messages import Progress
 from sungrecall.output import Output
-from sungrecall.study.blocks.questions import Questions
 from sungrecall.study.export.folder import bring_to_one_judging
 from sungrecall.study.export.rows import COLUMNS, ExportedTake, exported_takes, one_for_each_attempt, trial_row
 from sungrecall.study.export.session_tables import TABLES, WHO, session_rows
@@ -172,10 +171,7 @@ def _write_session_tables(
     tables = defaultdict(list)
     for session in sessions:
         plan = plans[session.study]
-        asked = (
-            question for block in plan.study.blocks if isinstance(block, Questions) for question in block.questions
-        )
-        closed = {question.name for question in asked if question.type != "text"}
+        closed = {name for block in plan.study.blocks for name in block.closed_questions()}
         for table, values in session_rows(db, session, plan):
             cells: dict[str, Any] = dict(zip(TABLES[table], values, strict=True))
             if table == "ratings":

@@ -29,6 +29,15 @@ def data(request, shared):
         yield shared / "data"
 
 
+HELD_OUT_ALONE = pytest.mark.parametrize("data", ["held out"], indirect=True)
+"""For what only the pitch and notes networks decide."""
+
+
+def test_the_pitch_and_notes_networks_that_ship_are_the_held_out_ones():
+    for name in ("pitch.npz", "notes.npz"):
+        assert (weights.FOLDER / name).read_bytes() == (HELD_OUT_WEIGHTS / name).read_bytes()
+
+
 def unseen(data, name):
     return recordings(data, name, held_out=True)[:: 1 if weights.FOLDER == HELD_OUT_WEIGHTS else 4]
 
@@ -53,6 +62,7 @@ def test_a_song_with_lyrics_that_was_never_trained_on(data):
     assert heard.flags == ()
 
 
+@HELD_OUT_ALONE
 @pytest.mark.parametrize(("snr_db", "floor"), [(100, 0.95), (10, 0.92), (0, 0.8)])
 def test_the_pitch_track_in_everyday_noise(data, snr_db, floor):
     noises = [path for path in recordings(data, "noise", True) if path.name.startswith(UNPITCHED)]
@@ -80,6 +90,7 @@ def test_intruders_move_no_score_in_silence(shared):
     assert min(value for name, value in figures.items() if name.endswith("_refused")) >= 0.95
 
 
+@HELD_OUT_ALONE
 def test_where_the_frames_fall_hardly_moves_a_quick_notes_pitch(data):
     moved = []
     for path in recordings(data, "pjs", True)[:6]:

@@ -207,6 +207,10 @@ class Block(TomlTable):
         """Values for its `session_columns`. Those that it leaves out are empty."""
         return {}
 
+    def closed_questions(self) -> list[str]:
+        """The names of those whose answers are no free text, and so may go to a public archive."""
+        return []
+
     def table_rows(self, state: BlockState) -> Iterable[tuple[str, list[Any]]]:
         """Rows for its `tables`, each with its table's name."""
         return ()

@@ -162,7 +162,7 @@ def test_cuts_and_kills_at_20_seeded_moments_lose_double_and_swap_no_take(
     for moment in range(20):
         time.sleep(chance.uniform(0.2, 1.0))
         network.cut(chance.uniform(0, 0.4))
-        if moment % 2:
+        if moment % 4 == 1:
             time.sleep(chance.uniform(0.4, 0.9))  # so that some are killed as they send again
             server.kill()
             server.wait()

@@ -182,7 +182,10 @@ def test_a_failed_write_stops_the_session_until_it_is_mended(lab, caplog):
 def test_a_folder_serves_one_kiosk_and_one_study(lab):
     kiosk = lab(f'conditions = ["a"]\n{RECALL}')
     kiosk.arrive("p")
-    with pytest.raises(InputError, match="Another kiosk or host is using"), claim_folder(kiosk.folder.path):
+    with (
+        pytest.raises(InputError, match="Another kiosk, host, review or studio is using"),
+        claim_folder(kiosk.folder.path),
+    ):
         pass
     with pytest.raises(InputError, match="participants in the condition 'a', which the study now lacks"):
         lab(f'conditions = ["b"]\n{RECALL}')
