@@ -5,7 +5,9 @@
 An answer with no name belongs to the model before it. What follows a question mark is a doubt.
 """
 
+import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -74,7 +76,7 @@ def read_labels(path: Path, names: Sequence[str], seconds: float) -> list[Cut]:
 
 
 def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def _side_by_side(cuts: list[Cut], path: Path) -> list[Cut]:
@@ -92,22 +94,22 @@ def _side_by_side(cuts: list[Cut], path: Path) -> list[Cut]:
 
 
 def _from_audacity(path: Path) -> Iterator[_Label]:
-    if path.is_file() and not path.stat().st_size:
-        return
     check_file(path, 10 * MB)
     if not (first := find_row(path, lambda cells: _label(cells, " ") is not None)):
         raise InputError(f"{path} has no labels: each line needs a start, an end and a label.")
     separator, (first_line, _) = first
-    for line, cells in read_rows(path, separator, first_line):
+    for line, cells in read_rows(path, separator, 1):
+        is_title = line < first_line and not any(map(LABEL.fullmatch, cells[1:]))
         if label := _label(cells, separator):
             yield label
-        elif cells[0] != FREQUENCIES:
+        elif cells[0] != FREQUENCIES and not is_title:
             raise InputError(f"{path}, line {line} needs a start, an end and a label.")
 
 
 def _label(cells: list[str], separator: str) -> _Label | None:
-    with suppress(ValueError, IndexError):
-        return _Label(parse_seconds(cells[0]), parse_seconds(cells[1]), separator.join(filter(None, cells[2:])))
+    with suppress(ValueError):
+        start, end = map(parse_seconds, cells[:2])
+        return _Label(start, end, separator.join(filter(None, cells[2:]))) if math.isfinite(start + end) else None
     return None
 
 

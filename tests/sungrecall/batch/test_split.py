@@ -112,7 +112,8 @@ def test_silence_has_no_trials(starts):
 
 @given(
     st.lists(
-        st.tuples(st.sampled_from(["model", "answer", "unplaced"]), st.sampled_from(["a b", 'é"', "1"]), st.booleans())
+        st.tuples(st.sampled_from(["model", "answer", "unplaced"]), st.sampled_from(["a b", 'é"', "1"]), st.booleans()),
+        min_size=1,
     )
 )
 def test_any_cuts_come_back_from_both_kinds_of_labels(tmp_path_factory, parts):
@@ -146,6 +147,8 @@ def test_labels_as_people_save_them(tmp_path, text):
         ("1\t1\tmodel: up", "no length"),
         ("1\t20\tmodel: up", "ends after the recording"),
         ("1\t4\tmodel: up\n3\t5\tanswer", "overlap"),
+        ("NaN\t2\tmodel: up\n3\t4\tmodel: down", "line 1"),
+        ("", "is empty"),
         ("1\t2\tcough", "not understood"),
         ("1\t2\tmodel: up\nx\t3\tanswer", "line 2"),
     ],
