@@ -89,6 +89,7 @@ def test_the_singing_accuracy_battery(page, short_copy, perform, microphone, tmp
     with overhearing(microphone, tmp_path / "pair.wav"):
         press(page, "Start")
         see(page, "Was the second tone")
+        page.wait_for_timeout(2000)  # the question is asked as the second tone is due, and not after it
     samples, rate = soundfile.read(tmp_path / "pair.wav", always_2d=True)
     cents = cents_between(Sound(samples[:, 0], rate))
     assert abs(cents) == pytest.approx(200, abs=1)

@@ -27,6 +27,7 @@ def add_pupil(page, link, name="Ada"):
     button(page, "Sing").wait_for()
 
 
+@pytest.mark.alone  # a starved browser records at the wrong speed, and the take is rightly refused
 def test_a_whole_lesson_is_there_after_a_restart_with_the_scores_that_its_recordings_get(
     microphone, playwright, chromium, tmp_path
 ):
