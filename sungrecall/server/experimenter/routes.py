@@ -21,6 +21,7 @@ from sungrecall.server.experimenter.overview import (
 from sungrecall.server.experimenter.passcode import Login
 from sungrecall.server.experimenter.raters import rating_routes
 from sungrecall.server.experimenter.take_list import Wanted, own_columns, take_numbers
+from sungrecall.server.experimenter.withdrawal import delete_between_takes
 from sungrecall.server.guards import EXPERIMENTER_PREFIX, Token
 from sungrecall.study.blocks.base.block import Json
 from sungrecall.study.export.analysed import analyse_folder
@@ -28,7 +29,6 @@ from sungrecall.study.export.folder import export_folder
 from sungrecall.study.export.public import export_for_archive
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store.rescoring import outdated_takes
-from sungrecall.study.store.sessions import delete_participant
 from sungrecall.study.store.visits import give_return_code, return_code
 
 RowId = Annotated[int, Field(ge=1, lt=2**63)]
@@ -88,13 +88,7 @@ def _study_routes(running: RunningStudy) -> APIRouter:
 
     @routes.delete("/participants/{participant}")
     def withdraw(participant: RowNumber) -> None:
-        microphone = running.microphone_of(participant)
-        if not microphone.acquire(timeout=1):
-            raise HTTPException(409, "A take is being recorded. Try again when it has ended.")
-        try:
-            delete_participant(running.folder, participant)
-        finally:
-            microphone.release()
+        delete_between_takes(running, participant)
 
     @routes.post("/participants/{participant}/return-code")
     def show_return_code(participant: RowNumber) -> Json:

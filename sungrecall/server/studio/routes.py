@@ -9,7 +9,6 @@ from pathlib import Path, PurePath
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request
-from fastapi import Path as InPath
 from fastapi.responses import Response
 from pydantic import Field
 
@@ -21,6 +20,8 @@ from sungrecall.formats.notation.written import Melody
 from sungrecall.formats.targets import read_melody
 from sungrecall.live.vocal_range import VocalRange
 from sungrecall.report.note_names import Custom, NoteNames
+from sungrecall.server.experimenter.one_take import RowNumber
+from sungrecall.server.experimenter.withdrawal import delete_between_takes
 from sungrecall.server.guards import Token
 from sungrecall.server.sounds import as_wav, model_sound, take_sound
 from sungrecall.server.studio.views import pupil_view, task_view
@@ -30,14 +31,13 @@ from sungrecall.study.lessons.task import Task, trial_of
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store import takes
 from sungrecall.study.store.rescoring import outdated_takes
-from sungrecall.study.store.sessions import delete_participant, get_session, participant_called, tidy_id
+from sungrecall.study.store.sessions import get_session, participant_called, tidy_id
 from sungrecall.study.texts import LANGUAGES, with_defaults
 from sungrecall.trial.model import hear_model
 from sungrecall.trial.trial import Trial
 
 LOWEST_VOICE, HIGHEST_VOICE = 33, 96
 """A1 and C7, between which singing is heard."""
-Number = Annotated[int, InPath(ge=1, lt=2**63)]
 Pitch = Annotated[int, Field(ge=LOWEST_VOICE, le=HIGHEST_VOICE)]
 Pupil = Annotated[int | None, Query(ge=1, lt=2**63)]
 
@@ -86,7 +86,7 @@ def _pupil_routes(running: RunningStudy) -> APIRouter:
             return {"id": participant_called(db, tidy_id(name))}
 
     @routes.get("/pupils/{pupil}")
-    def show(pupil: Number) -> Json:
+    def show(pupil: RowNumber) -> Json:
         """Takes of an earlier release are rescored first, so that their progress is on one scale."""
         with folder.reading() as db:
             outdated = outdated_takes(db, pupil)
@@ -96,21 +96,16 @@ def _pupil_routes(running: RunningStudy) -> APIRouter:
             return pupil_view(running, db, pupil)
 
     @routes.put("/pupils/{pupil}/range")
-    def set_range(pupil: Number, ends: Annotated[tuple[Pitch, Pitch] | None, Body(embed=True)] = None) -> None:
+    def set_range(pupil: RowNumber, ends: Annotated[tuple[Pitch, Pitch] | None, Body(embed=True)] = None) -> None:
         with folder.writing() as db:
             pupils.set_range(db, pupil, ends and VocalRange(*ends))
 
     @routes.delete("/pupils/{pupil}")
-    def delete(pupil: Number) -> None:
-        if not running.microphone.acquire(timeout=1):
-            raise HTTPException(409, "A take is being recorded. Try again when it has ended.")
-        try:
-            delete_participant(folder, pupil)
-        finally:
-            running.microphone.release()
+    def delete(pupil: RowNumber) -> None:
+        delete_between_takes(running, pupil)
 
     @routes.get("/takes/{number}")
-    def recording(number: Number) -> Response:
+    def recording(number: RowNumber) -> Response:
         with folder.reading() as db:
             if (take := takes.get_take(db, number)) is None:
                 raise HTTPException(404, "There is no such take.")
