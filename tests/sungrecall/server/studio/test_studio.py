@@ -133,3 +133,11 @@ def test_without_the_key_nothing_is_told_or_changed(link):
     assert {stranger.request(method, f"studio/{path}").status_code for method, path in asked} == {
         httpx.codes.UNAUTHORIZED
     }
+
+
+def test_deleting_a_pupil_leaves_the_others(link):
+    address = urlsplit(link)
+    teacher = Client(address.port, re.findall(r"[\w-]+", address.fragment)[-1])
+    ada, ben = (teacher.call("POST", "studio/pupils", {"name": name})["id"] for name in ("Ada", "Ben"))
+    teacher.call("DELETE", f"studio/pupils/{ada}")
+    assert teacher.call("GET", "studio/pupils") == [{"id": ben, "name": "Ben"}]
