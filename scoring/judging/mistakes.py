@@ -1,6 +1,15 @@
 """The mistakes that `overall` weighs. Each is 0 for a perfect take in any key and tempo, and none names a melody.
 
-Each is a square root, as a jury minds the first fault most. The numbers are our own choices.
+Each is the square root of what follows, as a jury minds the first fault most. The numbers are our own choices.
+
+    off_pitch      the mean squared error of the notes in the singer's own key, less their allowances
+    wrong          the share of the notes that are wrong
+    off_intervals  the mean squared error of the intervals
+    onsets         the mean squared log ratio of the sung to the expected time between onsets
+    off_tempo      twice the mean time by which the onsets stray from one steady tempo
+    left_out       the share of the target's time that was missed, weighted by certainty
+    added          the time in extra notes over that in the others, weighted likewise
+    run_together   the share of the target's notes that were heard as one with a neighbour
 """
 
 import numpy as np

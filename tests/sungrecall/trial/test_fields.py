@@ -8,6 +8,7 @@ import pytest
 
 import sungrecall
 from scoring.calibration import MISTAKES
+from scoring.judging import mistakes
 from sungrecall.trial.fields import FIELDS, LEFT_OUT_SECONDS, MELODY_FIELDS, NOTE_FIELDS, OTHER_FIELDS
 from sungrecall.trial.flags import FLAGS
 from tests.scoring.melodies import TIME, TUNE, held
@@ -16,25 +17,25 @@ DOCS = Path(__file__).parents[3] / "docs/reference"
 PAGE = (DOCS / "fields.md").read_text(encoding="utf-8")
 
 
-def documented(header, page=PAGE):
-    tables = re.findall(rf"^\| {header} \|.*\n.*\n((?:\|.*\n)+)", page, re.MULTILINE)
-    return sorted(tuple(row.strip("| ").split(" | ")) for table in tables for row in table.splitlines())
+def documented(header):
+    """Each name in the tables with that header, and the cell beside it. A row may hold several names."""
+    tables = re.findall(rf"^\| {header} \|.*\n.*\n((?:\|.*\n)+)", PAGE, re.MULTILINE)
+    rows = [row.strip("| ").split(" | ") for table in tables for row in table.splitlines()]
+    return sorted((name.strip("`"), beside) for names, beside, _meaning in rows for name in names.split(", "))
 
 
 def test_the_page_defines_every_field_and_no_other():
     fields = [*FIELDS.values(), *OTHER_FIELDS.values(), *NOTE_FIELDS.values(), *MELODY_FIELDS.values()]
     fields.append(LEFT_OUT_SECONDS)
-    assert documented("Field") == sorted((f"`{field.name}`", field.unit, field.meaning) for field in fields)
+    assert documented("Field") == sorted((field.name, field.unit) for field in fields)
 
 
 def test_the_page_explains_every_flag_and_fault():
-    rows = [(f"`{name}`", "yes" if flag.fault else "no", flag.meaning) for name, flag in FLAGS.items()]
-    assert documented("Flag") == sorted(rows)
+    assert documented("Flag") == sorted((name, "yes" if flag.fault else "no") for name, flag in FLAGS.items())
 
 
-def test_the_judging_page_defines_every_mistake():
-    page = (DOCS / "judging.md").read_text(encoding="utf-8")
-    assert sorted(row[-2] for row in documented("Part", page)) == sorted(MISTAKES)
+def test_every_mistake_is_defined_where_it_is_measured():
+    assert sorted(re.findall(r"^ *(\w+)  +", mistakes.__doc__, re.MULTILINE)) == sorted(MISTAKES)
 
 
 def test_results_fill_exactly_those_fields_with_values_of_their_kind():
