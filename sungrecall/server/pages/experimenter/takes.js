@@ -13,24 +13,23 @@ export const statusChips = (take) => [
 
 /** It saves itself. A checked take leaves the Flagged list when that is next opened, so a slip can be undone. */
 export function checkBox({ id, checked }) {
-  let busy = false; // disabling the box would take the keyboard's focus from it
-  const save = async () => {
-    busy = true;
+  let stored = checked;
+  let saving = Promise.resolve(); // one after another, so that the last press stands
+  const save = async (wanted) => {
     try {
-      await request("PUT", `takes/${id}/checked`, { checked: box.checked });
+      await request("PUT", `takes/${id}/checked`, { checked: wanted });
+      stored = wanted;
     } catch (error) {
-      box.checked = !box.checked;
+      box.checked = stored;
       throw error;
-    } finally {
-      busy = false;
     }
   };
   const box = html("input", {
     type: "checkbox",
     checked,
     "aria-label": `Take ${id} is checked`,
-    onclick: (event) => (busy || event.detail > 1) && event.preventDefault(),
-    onchange: () => attempt(save),
+    onclick: (event) => event.detail > 1 && event.preventDefault(),
+    onchange: () => (saving = saving.then(() => attempt(() => save(box.checked)))),
   });
   return box;
 }

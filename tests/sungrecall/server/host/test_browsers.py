@@ -69,9 +69,8 @@ def test_three_people_sing_different_melodies_at_once(singer, page, command, wri
         f'[[blocks]]\ntype = "recall"\nconditions = "{name}"\nmelodies = ["{asked[name]}"]\n' for name in asked
     )
     _, said = command(write_study(f'conditions = ["a", "b", "c"]\nfeedback = "live"\nsilence = 0.6\n{blocks}'))
-    pages = [
-        singer(np.pad(voice(sung[name]), (4 * RATE, 30 * RATE)), **(PHONE if name == "b" else {})) for name in asked
-    ]
+    silence = (9 * RATE, 30 * RATE)  # nearly the longest wait for a singer, since a cold server is slow to play
+    pages = [singer(np.pad(voice(sung[name]), silence), **(PHONE if name == "b" else {})) for name in asked]
     for name, each in zip(asked, pages, strict=True):
         each.goto(f"http://127.0.0.1:{port_in(said)}/?PROLIFIC_PID=person-{name}&STUDY_ID=1")
         press(each, "Start")

@@ -68,6 +68,7 @@ def test_an_id_that_has_been_used_is_checked_and_no_habit_gets_past_that(page, l
     label = owner.step()["participant"]
     page.goto(f"http://127.0.0.1:{kiosk.port}/")
     press(page, "Start" if ids == "typed" else "I have been here before")
+    expect(page.get_by_role("textbox")).to_be_focused()
     page.keyboard.type(f"{label}\n")
     see(page, f"Have you been here before as {label}?")
     key(page, "Enter")
