@@ -29,8 +29,9 @@ def studio(
     network = checked_network(outside.listen, outside.address, outside.cert, outside.key, outside.proxy)
     with claim_folder(data) as folder, listen(port, network.listen) as listener:
         bound = listener.getsockname()[1]
-        server = studio_server(folder, network, bound)
-        link = f"{network.origin or f'http://127.0.0.1:{bound}'}/#key={studio_key(folder)}"
+        key = studio_key(folder)
+        server = studio_server(folder, network, bound, key)
+        link = f"{network.origin or f'http://127.0.0.1:{bound}'}/#key={key}"
         tell(f"The studio:  {link}\nData:        {folder.path.resolve()}\nCtrl-C stops it.")
         if browser and has_screen():
             webbrowser.open(link)

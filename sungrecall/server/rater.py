@@ -10,7 +10,6 @@ from sungrecall.server.sounds import as_wav, model_sound, take_sound
 from sungrecall.study.blocks.base.block import Json
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store import ratings, takes
-from sungrecall.study.store.sessions import get_session
 
 
 def rater_routes(running: RunningStudy) -> APIRouter:
@@ -34,8 +33,7 @@ def rater_routes(running: RunningStudy) -> APIRouter:
         with folder.reading() as db:
             take = takes.get_take(db, ratings.take_called(db, code))
             assert take
-            session = get_session(db, take.session)
-        trial, audio = take.declared(running.plans[session.study]), folder.audio(session.participant, take.id)
+            trial, audio = running.trial_and_audio(db, take)
         return as_wav(model_sound(folder, trial) if which == "model" else take_sound(audio, trial))
 
     @routes.put("/takes/{code}")

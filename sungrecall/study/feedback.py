@@ -21,6 +21,7 @@ ENCOURAGEMENTS = ((0.85, "well_done"), (0.5, "good_try"), (0, "thanks_for_trying
 def feedback_view(result: Result, own_texts: Mapping[str, str], language: str = "en") -> dict[str, Any]:
     """`own_texts` are those that the study replaces. What is drawn is on the target's clock and in its key."""
     words, verdicts = Wording(own_texts, language), result.diagnosis.verdicts
+    score = None if result.correctness is None else marks(result.correctness)
     is_long_note = result.trial.mode == "long_note"
     cents = result.long_note_error if is_long_note else None
     in_tune = cents is not None and all(note.verdict != "wrong_pitch" for note in verdicts)
@@ -36,7 +37,7 @@ def feedback_view(result: Result, own_texts: Mapping[str, str], language: str = 
         lines = [words.say("score_in_tune")] if in_tune else _out_of_tune(result, cents, words)
     else:
         lines = [
-            words.say("score_text", score=_marks(result)),
+            words.say("score_text", score=score),
             "" if by_chance or (why_off and not result.correct_notes) else _tally(result, words),
             " ".join(filter(None, [why_off, *_remarks(result, cause, phrase, words)])),
         ]
@@ -45,7 +46,7 @@ def feedback_view(result: Result, own_texts: Mapping[str, str], language: str = 
     named = [phrase[0], phrase[-1]] if phrase else []
     named += [cause.note] if cause and cause.note is not None else []
     return {
-        "correctness": _marks(result),
+        "correctness": score,
         "title": title,
         "encouragement": _encouragement(result, words),
         "body": "\n\n".join(body),
@@ -60,8 +61,8 @@ def feedback_view(result: Result, own_texts: Mapping[str, str], language: str = 
     }
 
 
-def _marks(result: Result) -> int | None:
-    return None if result.correctness is None else round(FULL_MARKS * shown_correctness(result.correctness))
+def marks(correctness: float) -> int:
+    return round(FULL_MARKS * shown_correctness(correctness))
 
 
 def _out_of_tune(result: Result, cents: float, words: Wording) -> list[str]:

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from realtime.audio.sources import Source
@@ -15,9 +16,11 @@ from sungrecall.study.store.consent import forget_empty_visits
 from sungrecall.study.store.folder import Database, DataFolder
 from sungrecall.study.store.plans import ServedPlans, store_collection, store_plan, stored_plans
 from sungrecall.study.store.rescoring import Rescorer
-from sungrecall.study.store.sessions import Session, finish_session
+from sungrecall.study.store.sessions import Session, finish_session, get_session
 from sungrecall.study.store.sign_ins import seated
+from sungrecall.study.store.takes import StoredTake
 from sungrecall.trial.profiles import load_profile
+from sungrecall.trial.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ class RunningStudy:
     def microphone_of(self, participant: int) -> threading.Lock:
         """Whoever holds it may record this person, or delete them."""
         return self.microphone
+
+    def trial_and_audio(self, db: Database, take: StoredTake) -> tuple[Trial, Path]:
+        session = get_session(db, take.session)
+        return take.declared(self.plans[session.study]), self.folder.audio(session.participant, take.id)
 
     def steps(self, db: Database, session: Session) -> list[Step]:
         return session_steps(db, self.plans[session.study], session)

@@ -31,7 +31,7 @@ from sungrecall.study.lessons.task import Task, trial_of
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store import takes
 from sungrecall.study.store.rescoring import outdated_takes
-from sungrecall.study.store.sessions import get_session, participant_called, tidy_id
+from sungrecall.study.store.sessions import participant_called, tidy_id
 from sungrecall.study.texts import LANGUAGES, with_defaults
 from sungrecall.trial.model import hear_model
 from sungrecall.trial.trial import Trial
@@ -109,10 +109,8 @@ def _pupil_routes(running: RunningStudy) -> APIRouter:
         with folder.reading() as db:
             if (take := takes.get_take(db, number)) is None:
                 raise HTTPException(404, "There is no such take.")
-            session = get_session(db, take.session)
-        return as_wav(
-            take_sound(folder.audio(session.participant, number), take.declared(running.plans[session.study]))
-        )
+            trial, audio = running.trial_and_audio(db, take)
+        return as_wav(take_sound(audio, trial))
 
     return routes
 

@@ -36,16 +36,15 @@ def studio_key(folder: DataFolder) -> str:
     return path.read_text().strip()
 
 
-def studio_server(folder: DataFolder, network: Network, port: int) -> uvicorn.Server:
+def studio_server(folder: DataFolder, network: Network, port: int, key: str) -> uvicorn.Server:
     with folder.writing() as db:
         current = store_collection(db, folder, load_profile())
         running = RunningStudy(folder, ServedPlans(folder, db), current, None, face="studio")
     recover_takes(running)
     warm_up(DEFAULT_TRACKER)
-    key = studio_key(folder).encode()
 
     def is_key(token: str) -> bool:
-        return hmac.compare_digest(token.encode(errors="replace"), key)
+        return hmac.compare_digest(token.encode(errors="replace"), key.encode())
 
     app = bare_app(running)
     app.include_router(studio_routes(running, is_key))

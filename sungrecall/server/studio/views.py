@@ -8,9 +8,8 @@ from scoring.notes import OFFSET, ONSET
 from sungrecall.report.note_names import NoteNames
 from sungrecall.report.sheet import engrave_alone
 from sungrecall.report.staves.score import complete_score
-from sungrecall.report.summary import shown_correctness
 from sungrecall.study.blocks.base.block import Json
-from sungrecall.study.feedback import FULL_MARKS, feedback_view
+from sungrecall.study.feedback import feedback_view, marks
 from sungrecall.study.lessons import pupils
 from sungrecall.study.lessons.repertoire import titles
 from sungrecall.study.lessons.task import beats_a_minute
@@ -19,7 +18,6 @@ from sungrecall.study.running import RunningStudy
 from sungrecall.study.store import takes
 from sungrecall.study.store.folder import Database
 from sungrecall.study.store.review import EXCLUDED
-from sungrecall.study.store.sessions import get_session
 from sungrecall.trial.flags import technical_faults
 from sungrecall.trial.result import Result
 from sungrecall.trial.trial import Trial
@@ -82,11 +80,10 @@ def pupil_view(running: RunningStudy, db: Database, pupil: int) -> Json:
         result = takes.stored_result(db, take.id, take.version or 0)
         if result.get("correctness") is None:
             continue
-        trial = take.declared(running.plans[get_session(db, take.session).study])
+        trial, _ = running.trial_and_audio(db, take)
         way = "along" if trial.mode == "along" else "back" if trial.hearings else "sight"
-        marks = round(FULL_MARKS * shown_correctness(result["correctness"]))
         passage = (trial.asked[0] + 1, trial.asked[-1] + 1) if len(trial.asked) < len(trial.target) else None
-        shown = {"id": take.id, "started": take.started, "way": way, "score": marks}
+        shown = {"id": take.id, "started": take.started, "way": way, "score": marks(result["correctness"])}
         series[take.melody, passage] = [*series.pop((take.melody, passage), []), shown]  # the latest sung comes last
         sung.append((trial.as_played, result))
     vocal_range = pupils.range_of(db, pupil)

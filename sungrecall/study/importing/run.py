@@ -16,7 +16,7 @@ from sungrecall.batch.manifest import Manifest
 from sungrecall.batch.processes import run_in_processes
 from sungrecall.messages import Progress
 from sungrecall.study.blocks.base.block import TrialPosition
-from sungrecall.study.blocks.base.sung import SUCCESS
+from sungrecall.study.blocks.base.sung import is_usual_success
 from sungrecall.study.importing.hearing import Task, crashed, work
 from sungrecall.study.importing.rows import Incoming, incoming_takes
 from sungrecall.study.importing.sessions import earlier_session, place
@@ -126,14 +126,11 @@ def _add(
     trial, attempt = at
     position = TrialPosition(trial, trial, attempt, StudyMelody(take.melody, result.trial.target))
     number = takes.begin_take(db, session.id, take.block, position, result.trial)
-    takes.end_take(db, number, result, success=(result.correctness or 0) >= SUCCESS)
+    takes.end_take(db, number, result, is_usual_success(result))
     takes.keep_notation(db, number, result.trial.notation)
     set_origin(db, number, take.origin)
     if model := take.job.trial.recordings.get("stimulus"):  # for raters to hear
-        copy = folder.stimulus(f"{result.trial.stimulus_sha256}{model.suffix.lower()}")
-        copy.parent.mkdir(exist_ok=True)
-        if not copy.exists():
-            write_whole(copy, model.read_bytes())
+        folder.keep_stimulus(f"{result.trial.stimulus_sha256}{model.suffix.lower()}", model)
     if draft := _draft(folder, take):
         audio = folder.audio(session.participant, number)
         audio.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ from realtime.audio.sources import Source
 from scoring.errors import InputError
 from sungrecall.live.vocal_range import VocalRange
 from sungrecall.study.blocks.base.block import TrialPosition
-from sungrecall.study.blocks.base.sung import SUCCESS
+from sungrecall.study.blocks.base.sung import is_usual_success
 from sungrecall.study.melodies.melody import StudyMelody
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.step_control import StepControl
@@ -49,7 +49,7 @@ def sing(running: RunningStudy, pupil: int, trial: Trial, source: Source, contro
     control.live = True
     result = record_take(running, session, number, trial, source, control)
     with running.folder.writing() as db:
-        takes.end_take(db, number, result, success=(result.correctness or 0) >= SUCCESS)
+        takes.end_take(db, number, result, is_usual_success(result))
     return number, result
 
 

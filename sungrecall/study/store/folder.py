@@ -54,6 +54,11 @@ class DataFolder:
     def stimulus(self, copy: str) -> Path:
         return self.path / "stimuli" / copy
 
+    def keep_stimulus(self, copy: str, original: Path) -> None:
+        if not (path := self.stimulus(copy)).exists():
+            path.parent.mkdir(exist_ok=True)
+            write_whole(path, original.read_bytes())
+
     def delete_audio(self, participant: int, take: int) -> None:
         for path in self.audio_folder(participant).glob(f"{take:06d}.*"):
             path.unlink()

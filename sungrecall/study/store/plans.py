@@ -10,7 +10,6 @@ import numpy as np
 import tomli_w
 from pydantic import TypeAdapter
 
-from realtime.disk import write_whole
 from scoring.errors import InputError
 from scoring.profile import Profile
 from sungrecall.analysis.model.adaptive import ItemParameters
@@ -47,9 +46,8 @@ def store_plan(db: Database, folder: DataFolder, plan: StudyPlan) -> int:
     db.execute("UPDATE studies SET melodies = ? WHERE sha256 = ?", [_as_json(plan.melodies), digest])
     number = int(db.execute("SELECT id FROM studies WHERE sha256 = ?", [digest]).fetchone()[0])
     for path, recording in plan.recordings.items():
-        if recording.original and not (copy := folder.stimulus(recording.copy)).exists():
-            copy.parent.mkdir(exist_ok=True)
-            write_whole(copy, recording.original.read_bytes())
+        if recording.original:
+            folder.keep_stimulus(recording.copy, recording.original)
         db.execute("INSERT OR IGNORE INTO recordings VALUES (?, ?, ?)", [number, path, recording.copy])
     return number
 

@@ -25,6 +25,10 @@ SUCCESS = 0.8
 NOT_OUTLINED = ("timbre", "silence", "time_limit", "any_sound", "show_words")
 
 
+def is_usual_success(result: Result) -> bool:
+    return bool((result.correctness or 0) >= SUCCESS)
+
+
 def trial_item(trial: int, attempt: int) -> str:
     return f"trial:{trial}.{attempt}"
 
@@ -75,7 +79,7 @@ class SungBlock(MicrophoneBlock, BlockSettings):
         return checked_trial(values | {"target": (version or melody).notes, "stimulus": version and version.path})
 
     def is_success(self, result: Result) -> bool:
-        return bool((result.correctness or 0) >= SUCCESS)
+        return is_usual_success(result)
 
     def passed_on(self, result: Result, state: BlockState, trial: TrialPosition) -> Notes | None:
         """The notes with which a finished take enters its trial's chain, if it does."""
