@@ -52,3 +52,7 @@ def test_every_link_in_the_docs_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {sungrecall.__version__}\n" in (PROJECT / "CITATION.cff").read_text()

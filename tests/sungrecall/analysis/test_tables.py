@@ -7,11 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import sungrecall
 from sungrecall import InputError, analyse
-from sungrecall.formats.inline import as_inline
-from tests.folders import PROJECT
-from tests.scoring.melodies import melodies
 from tests.sungrecall.analysis.trials import crossed, load, save
 
 ROWS = crossed()
@@ -396,13 +392,6 @@ def test_a_second_run_replaces_only_its_own_files(tmp_path):
     assert [path.name for path in (tmp_path / "own").iterdir()] == ["items.csv"]
 
 
-@settings(max_examples=25)
-@given(melodies())
-def test_a_melody_survives_being_written_into_the_bank(notes):
-    from_zero = notes - [notes[0, 0], notes[0, 0], 0]
-    assert sungrecall.melody(as_inline(notes)) == pytest.approx(from_zero, abs=0.006)
-
-
 @settings(max_examples=15)
 @given(
     st.lists(
@@ -422,7 +411,3 @@ def test_any_small_table_gives_finite_numbers_or_a_message(cells):
         json.dumps([analysis.model, analysis.items, analysis.comparisons], allow_nan=False)
         assert all(0 < row["ability_se"] < 10 for row in analysis.abilities)
         assert "nan" not in analysis.html().lower().split()
-
-
-def test_the_citation_is_of_this_version():
-    assert f"\nversion: {sungrecall.__version__}\n" in (PROJECT / "CITATION.cff").read_text()

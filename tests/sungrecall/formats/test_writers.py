@@ -2,10 +2,14 @@ import re
 
 import numpy as np
 import pytest
+from hypothesis import given
 
+import sungrecall
 from scoring.notes import Contour, hz_to_midi
+from sungrecall.formats.inline import as_inline
 from sungrecall.formats.recalls import read_recall
 from sungrecall.formats.writers import NOTE_FORMATS, contour_file, note_file
+from tests.scoring.melodies import melodies
 
 NOTES = np.array([[0.1 + 0.2, 2 / 3, 60.35], [2 / 3, 1.25, 58.51], [1.5, 2.0, 70.0]])
 
@@ -46,3 +50,9 @@ def test_each_format_is_known_by_how_it_begins(format):
 def test_a_pitch_track_reads_back(tmp_path):
     (tmp_path / "a.csv").write_bytes(contour_file(Contour(np.arange(3) * 0.016, np.array([0, 220.125, 0]))))
     assert read_recall(tmp_path / "a.csv").hz.tolist() == [0, 220.125, 0]
+
+
+@given(melodies())
+def test_a_melody_survives_being_written_as_typed_notes(notes):
+    from_zero = notes - [notes[0, 0], notes[0, 0], 0]
+    assert sungrecall.melody(as_inline(notes)) == pytest.approx(from_zero, abs=0.006)
