@@ -1,4 +1,7 @@
-"""Whether the intervals, the tests and the adaptive block keep their promises. It takes about 10 minutes."""
+"""Whether the intervals, the tests and the adaptive block keep their promises. It takes about 10 minutes.
+
+The simulations are of the kinds on which the method was designed, and none uses real singers.
+"""
 
 import numpy as np
 from scipy.special import expit

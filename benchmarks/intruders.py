@@ -12,7 +12,10 @@ from training.recordings import read_audio, recordings
 
 
 def kept_share(paths: list[Path]) -> tuple[float, Counter[str]]:
-    """The share of the time in pitched notes that is kept as singing, and how many takes got each flag."""
+    """The share of the time in pitched notes that is kept as singing, and how many takes got each flag.
+
+    A few slow and level speakers account for nearly all the speech that is kept.
+    """
     kept = pitched = 0.0
     flags: Counter[str] = Counter()
     for path in paths:
@@ -24,7 +27,11 @@ def kept_share(paths: list[Path]) -> tuple[float, Counter[str]]:
 
 
 def intruder_scores(data: Path, singing: str, takes: int = 30) -> dict[str, float]:
-    """What talk, everyday sounds and the stimulus do to a score. Its soundfont is the held-out one."""
+    """What talk, everyday sounds and the stimulus do to a score. Its soundfont is the held-out one.
+
+    On PJS, `opti3` moves less from the intruder than from its very quick notes: a few milliseconds of silence before a
+    take can change whether they are run together.
+    """
     script = runpy.run_path(str(data.parent / "intruder_scores.py"))["intruder_scores"]
     script.__globals__["TAKES"] = takes
     with (

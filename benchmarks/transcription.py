@@ -1,4 +1,8 @@
-"""How well notes are heard, on recordings left out of training: python -m benchmarks.transcription SHARED_DATA"""
+"""How well notes are heard, on recordings left out of training: python -m benchmarks.transcription SHARED_DATA
+
+Each F-measure is averaged over recordings. vocadito's is the mean over its two annotators, who corrected Tony's output.
+That is a pitch-based transcription, which favours the peer and the bare pitch track.
+"""
 
 import argparse
 import multiprocessing
@@ -89,7 +93,10 @@ def with_tracked_pitch(labels: Notes, contour: Contour) -> Notes:
 
 
 def score_differences(labels: Notes, notes: Notes) -> list[Floats]:
-    """For each phrase, our notes' scores less the labels' scores. The target is the labels in whole semitones."""
+    """For each phrase, our notes' scores less the labels' scores. The target is the labels in whole semitones.
+
+    That is the worst case, since the labels then have perfect timing.
+    """
     differences = []
     edges = np.concatenate([[-np.inf], labels[1:, 0] - 0.08, [np.inf]])
     for first in range(0, len(labels) - _PHRASE + 1, _PHRASE):

@@ -15,7 +15,10 @@ _SPLITS = 200
 
 
 def verdict_scores(data: Path, name: str) -> dict[str, float]:
-    """False faults in flawless singing, and the share of planted ones that are found."""
+    """False faults in flawless singing, and the share of planted ones that are found.
+
+    An added note is not found when it was heard as one with its neighbour, which is then most often called wrong.
+    """
     script = runpy.run_path(str(data.parent / "verdict_scores.py"))["verdict_scores"]
     with held_out_folder(data, name) as labels:
         return dict(script(labels))
@@ -33,7 +36,10 @@ def split_half_reliability(by_singer: list[list[float]]) -> float:
 
 
 def partial_recalls(folder: Path) -> dict[str, list[sungrecall.Result]]:
-    """By singer, each clip of MIR-QBSH that has singing in it."""
+    """By singer, each clip of MIR-QBSH that has singing in it.
+
+    Hearing was trained on model labels of two thirds of them, and never on their targets.
+    """
     results = defaultdict(list)
     for row in csv.DictReader((folder / "manifest.csv").read_text(encoding="utf-8").splitlines()):
         result = sungrecall.score(folder / row["target"], folder / row["recall"], allow_partial=True)

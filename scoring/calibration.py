@@ -1,7 +1,8 @@
 """What `overall` learned from graded takes.
 
 `judging/jury_fitting.py` fits these numbers and `judging/overall.py` applies them. Those that ship are in
-configs/calibration.toml.
+configs/calibration.toml. A calibration of format 1 or 2 still loads, but it weighs other mistakes and was fitted on an
+earlier judging, so it is best refitted.
 """
 
 from typing import Annotated, Literal, Self

@@ -33,8 +33,8 @@ from realtime.sound import Samples
 from scoring.notes import Contour, Floats, Notes, midi_to_hz
 
 DOUBTFUL_BELOW = 0.78
-"""A take is flagged when its notes' mean confidence is under this. docs/reference/transcription.md counts how often
-that is."""
+"""A take is flagged when its notes' mean confidence is under this. `benchmarks/transcription.py` counts how often
+that is, and measures how well confidence tells right onsets from wrong ones."""
 
 # These limits are our own choices.
 _HEAVY_CLIPPING = 0.02  # a take is flagged when it was clipped for more than this share of the time with a pitch

@@ -1,4 +1,4 @@
-"""Loads the weights of the three networks. docs/reference/transcription.md says how they were trained."""
+"""Loads the weights of the three networks. `training/recipe.py` fits them."""
 
 import hashlib
 from functools import cache

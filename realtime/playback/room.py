@@ -17,7 +17,7 @@ _STEPS_A_BLOCK = 16  # 128 ms
 PARTS = 8
 """The room's response is that many blocks long."""
 
-_BINS = 1280  # up to 5 kHz, above which no pitch is heard
+_BINS = 1280  # up to 5 kHz, above which no pitch is heard, so the echo there stays in the audio
 _HEARD_SHARE = 0.5  # of each transform, which spans two blocks
 _DECAY = 0.4  # of the response's energy from one part to the next, as it is expected before anything is learnt
 _STEADINESS = 0.999  # of the room, from one block to the next

@@ -3,6 +3,7 @@
 A path is a list of pairs, in order in both melodies. It gains for each pair whose pitch fits its key and for each step
 whose length fits its tempo, and pays for each note that it leaves out. Each path carries its own key, which follows the
 singer, and may move through a grid of tempos. Gains are log odds against chance, and `weights.py` has them all.
+A tie goes to the earliest place in the target.
 """
 
 from collections.abc import Iterator

@@ -1,10 +1,10 @@
-"""What happened to each note. docs/reference/judging.md explains the steps, which are our own:
+"""What happened to each note. docs/reference/judging.md gives the rules. The steps are our own:
 
 1. The heard notes are aligned with the target.
 2. Those that are left over may be pieces of their neighbours, and target notes may lie within a slur. That gives tones.
 3. The singer's key and tempo are fitted to the tones, and each gets a verdict.
 
-A target note that no tone stands for is missed.
+A target note that no tone stands for is missed. Live verdicts come from the same steps, on what has been heard so far.
 """
 
 from dataclasses import dataclass, field, replace

@@ -10,7 +10,8 @@ from scoring.judging.joins import DECIMALS
 from scoring.notes import OCTAVE, Floats
 
 WRITTEN_KEY = 0.3
-"""In wrong notes: what settles a close call in favour of starting in the key that was played."""
+"""In wrong notes: what settles a close call in favour of starting in the key that was played. With two or three
+notes, or when most are wrong, another key can't otherwise be told from wrong notes."""
 STILL_IN_KEY, STILL_IN_A_ROUGH_KEY = 0.45, 1.6
 """Semitones. A note that is further off has no say in where the key has drifted."""
 STEADY_NOTES = 2

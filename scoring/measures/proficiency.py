@@ -8,7 +8,12 @@
     temporal_variability  the coefficient of variation of those times, each over the target's
 
 Intervals and times are between sung notes that are neighbours in the target, and a note lasts until the next begins.
-The paper used one song that repeats its opening. Here the phrase is the longest that recurs note for note.
+So the first and the last note can't be time errors, and one long note may make two. The paper used one song that
+repeats its opening. Here the phrase is the longest that recurs note for note.
+
+The paper (JASA 121, 1182–1189) gives pitch stability and interval deviation in semitones, which are `pitch_stability`
+and `interval_error` over 100. Its tempo is the length of a quarter note: `tempo_ratio` times the target's. We have not
+checked the thresholds against its full text, nor our numbers against its own.
 """
 
 import numpy as np

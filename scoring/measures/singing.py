@@ -14,7 +14,8 @@ aligned note counts, wrong ones included, but no missed or extra note does.
     relative_*                          the same, with errors taken in the singer's own key and tuning
 
 What the paper calls accuracy is our bias and error. We follow its distinctions, but have not checked our numbers
-against its own.
+against its own. Pfordresher and Brown (2007) have `note_error` and `interval_error`, and `interval_compression` is 1
+less their slope.
 """
 
 import statistics

@@ -17,7 +17,10 @@ MOST_GAIN = 100
 
 
 def audio_address(path: Path, result: Result) -> str:
-    """A data: address of what was scored as MP3, which every browser plays, raised to a level that can be heard."""
+    """A data: address of what was scored as MP3, which every browser plays, raised to a level that can be heard.
+
+    It has the singer's channel if that is known, and otherwise the loudest.
+    """
     trial, found = result.trial, result.heard.provenance
     track, singer = trial.audio_track or found.get("audio_track", 1), trial.channel or found.get("channel")
     reopen = partial(open_audio, path, start=trial.start, end=trial.end, track=track)

@@ -1,4 +1,4 @@
-"""pYIN (Mauch and Dixon, 2014), as librosa has it."""
+"""pYIN (Mauch and Dixon, 2014), as librosa has it. Its first run compiles for up to a minute."""
 
 import librosa
 import numpy as np

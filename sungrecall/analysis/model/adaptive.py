@@ -1,4 +1,8 @@
-"""An adaptive test on a calibrated bank: what the scores so far say of a singer, and which melody would say most."""
+"""An adaptive test on a calibrated bank: what the scores so far say of a singer, and which melody would say most.
+
+That is the one least likely to end at 0 or 1. So the test saves trials only as far as the bank has melodies that are
+too easy or too hard for the singer.
+"""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass

@@ -109,7 +109,8 @@ def _leading_axes(crossed: sparse.csr_array, constant: Floats) -> tuple[Floats, 
 def _follows_scores(people: Factor, melodies: Factor, scores: Floats, places: Floats) -> bool:
     """Whether a surprising score foretells the next melody's place more than it recalls the last one's.
 
-    The trials are in order of time. If the scores had no say, time could as well run backwards.
+    The trials are in order of time. If the scores had no say, time could as well run backwards. The test needs about
+    40 people, so a smaller table must say itself that it was adaptive.
     """
     surprises = scores
     for _ in range(SWEEPS):

@@ -90,7 +90,7 @@ class StudyModel:
 
     @property
     def trial_spread(self) -> float:
-        """Of one trial about what its person and melody predict."""
+        """Of one trial about what its person and melody predict, with any term for the pair. It is `residual_sd`."""
         return math.hypot(self.spreads[RESIDUAL], self.spreads.get(PAIR, 0))
 
     @property
@@ -101,13 +101,19 @@ class StudyModel:
 
     @cached_property
     def reliability(self) -> float:
-        """The share of the differences between people that their estimates recover."""
+        """The share of the differences between people that their estimates recover.
+
+        Differences that a fixed effect explains, such as those between conditions, don't count towards it.
+        """
         people, true_variance = len(self.sample.people), self.spreads[PARTICIPANT] ** 2
         error_variance = ability_sums(self.design).centred().variances(self.fit).sum() / (people - 1)
         return max(0.0, 1 - float(error_variance) / true_variance) if true_variance else 0.0
 
     def trials_for(self, reliability: float) -> int | None:
-        """Different melodies like these, each sung once in one visit. None if no number of them would do."""
+        """Different melodies like these, each sung once in one visit. None if no number of them would do.
+
+        A person's differences from visit to visit set that limit, since more trials in one visit don't lessen them.
+        """
         allowed = self.spreads[PARTICIPANT] ** 2 * (1 - reliability) / reliability
         allowed -= self.spreads.get(f"{PARTICIPANT}:{VISIT}", 0) ** 2
         return math.ceil(self._trial_error_variance / allowed) if allowed > 0 else None

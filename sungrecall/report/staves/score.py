@@ -1,4 +1,8 @@
-"""The target as it was played, in full notation: what its file states is transposed, and the rest is worked out."""
+"""The target as it was played, in full notation: what its file states is transposed, and the rest is worked out.
+
+Music that states no bars gets none. Without a key, notes are spelt by the key that fits them best, and without a
+rhythm, lengths are rounded to note values. Slurs, dynamics, ornaments and chord symbols are never written.
+"""
 
 import math
 from dataclasses import dataclass
