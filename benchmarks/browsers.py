@@ -1,4 +1,11 @@
-"""Chromium and Firefox at a host, through their real audio paths and a virtual speaker that the microphone hears."""
+"""Chromium and Firefox at a host, through their real audio paths and a virtual speaker that the microphone hears.
+
+It prints what each browser granted, five round trips of one visit, the errors of a gap and a delay as they were played,
+and the takes' scores and flags, which would show a stimulus that got into a take. Chromium 156 had round trips of
+116 ms that agreed within 0.1 ms, and Firefox 153 of 58 ms within 0.3 ms.
+
+Firefox sometimes stops answering this script as it opens the microphone. The reason is not known.
+"""
 
 import csv
 import json

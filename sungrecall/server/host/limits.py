@@ -1,4 +1,11 @@
-"""How much a stranger may send and use. docs/reference/hosting.md lists the same numbers, which are our own choices."""
+"""How much a stranger may send and use. The numbers are our own choices.
+
+They keep one sender from filling the disk or guessing a return code. They don't stop a flood from many addresses, or
+someone who takes the seats under made-up IDs.
+
+Two more limits are kept elsewhere. `transfer.py` takes audio only at the pace of real time, and for the length of the
+trial. `server/guards.py` lets an experimenter's correction have 1 MB.
+"""
 
 from dataclasses import dataclass
 
@@ -35,5 +42,5 @@ class RateLimits:
 
     def __init__(self) -> None:
         self.requests_an_address = RateLimit(burst=2000, per_second=100)
-        self.arrivals_an_address = RateLimit(burst=120, per_second=0.1)
+        self.arrivals_an_address = RateLimit(burst=120, per_second=0.1)  # a wrong return code counts as one too
         self.requests_a_visit = RateLimit(burst=60, per_second=5)

@@ -69,7 +69,11 @@ class Chain(MelodySource, SungBlock):
         return [course, f"trials: {self._trial_count(melodies)}", *outline_settings(self, melodies, settings)]
 
     def trial_melodies(self, state: BlockState) -> list[StudyMelody]:
-        """The seeds. Along people, only that of the next trial is settled, and the rest hold places."""
+        """The seeds. Along people, only that of the next trial is settled, and the rest hold places.
+
+        The next is the shortest chain, but one that is free comes before one in which someone is singing. Last come
+        those whose round this person has entered already, as nobody passes on two takes in one round.
+        """
         seeds = shuffled(state.melodies, state)
         if self.passes_to == "same_person":
             return seeds[: self.trials] * self.generations

@@ -30,7 +30,7 @@ class Discrimination(ListeningBlock):
     start_cents: float = Field(default=200.0, ge=SMALLEST, le=LARGEST)
     factor: float = Field(default=2, gt=1, le=10)
     down: int = Field(default=2, ge=2, le=5)
-    """With one, someone who guesses would stay where they began."""
+    """Two converge on 71% right, and three on 79%. With one, someone who guesses would stay where they began."""
     reversals: int = Field(default=10, ge=COARSE_REVERSALS + 2, le=50)
     trials: int = Field(default=60, ge=1, le=500)
     """The most that are given."""

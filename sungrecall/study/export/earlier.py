@@ -1,4 +1,11 @@
-"""What becomes of the files of an earlier export that the new one does not write again."""
+"""What becomes of the files of an earlier export that the new one does not write again.
+
+- The recordings and rows of someone who has been deleted are erased, even from files that were edited or set aside.
+- A recording that the data folder has lost stays, as it may be the last copy.
+- A table that was changed is set aside. Each later export names its folder if it has IDs that the study lacks, or
+  none that can be read.
+- The export of another data folder is set aside whole.
+"""
 
 import re
 from functools import cache

@@ -21,6 +21,7 @@ SCALES = {
 # A seed gives the same melodies in every release, so none of these may change.
 TONIC = 60
 BEATS, BEAT_WEIGHTS, LAST_BEATS = (1, 1.5, 2), (6, 1, 2), 2
+"""A note lasts so many times `note_seconds`, with these odds. The last is always long."""
 TRIES_FOR_A_NEW_FORM = 20
 SOUNDING = 0.9
 """The share of its time for which a made note sounds, so that repeated notes are heard as two."""
@@ -85,7 +86,10 @@ def generate_melodies(recipe: Generate, count: int) -> list[StudyMelody]:
 
 
 def _walk(recipe: Generate, length: int, chance: random.Random) -> list[float]:
-    """A walk within one octave of the scale, which like real melodies prefers small intervals."""
+    """A walk within one octave of the scale, which like real melodies prefers small intervals.
+
+    No note follows itself.
+    """
     scale = [TONIC + step for step in (*SCALES[recipe.scale], 12)]
     walk = chance.choices(scale)
     while len(walk) < length:

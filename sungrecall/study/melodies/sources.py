@@ -99,6 +99,7 @@ def check_count(count: int) -> None:
 
 
 def _read_folder(folder: Path) -> list[StudyMelody]:
+    """Every note file and score in it, in order of name."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     found = [path for path in folder.iterdir() if path.suffix.lower() in TARGET_SUFFIXES and path.name[0] != "."]

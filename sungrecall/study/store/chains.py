@@ -53,6 +53,7 @@ def enter_chain(db: Database, take: int, notes: Notes) -> None:
 
 
 def _head(db: Database, pool: str, chain: str) -> tuple[Link, Notes] | None:
+    """If the latest singer withdraws, the chain goes on from the one before. An earlier one leaves a gap."""
     row = db.execute(
         """SELECT round, generation, seed, notes FROM links WHERE pool = ? AND chain = ? AND notes IS NOT NULL
         ORDER BY round DESC, generation DESC LIMIT 1""",

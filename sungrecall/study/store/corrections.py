@@ -47,6 +47,7 @@ def current_result(db: Database, take: StoredTake, plan: StudyPlan) -> Result:
 
 
 def with_notes(original: Transcription, notes: Notes) -> Transcription:
+    """The stretches that were left out stay, even under added notes, as the record of what the engine did."""
     if np.array_equal(notes, original.notes):
         return original
     return replace(

@@ -1,4 +1,9 @@
-"""Gives stored takes today's hearing and judging. What they had moves to `earlier_results`, and corrections stay."""
+"""Gives stored takes today's hearing and judging. What they had moves to `earlier_results`, and corrections stay.
+
+A take's `success` and `status`, and so spans and what a chain passed on, stay too, since they are what happened.
+`overall` gets today's calibration, unless the study's profile has its own. A take of schema 1 has no `correctness` or
+`certainty` until it is rescored.
+"""
 
 import json
 from collections.abc import Callable, Iterator, Mapping

@@ -111,7 +111,10 @@ def add_session(db: Database, participant: int, study: int, number: int | None =
 
 
 def _emptiest_condition(db: Database, study: Study, present: Collection[int]) -> str | None:
-    """A plain rotation, except that only those who have finished a session or are here now hold a place."""
+    """A plain rotation, except that only those who have finished a session or are here now hold a place.
+
+    At a host, someone is here while their page is open. At a kiosk, they are for `SAME_SITTING` after they began.
+    """
     counts = db.execute(
         """SELECT condition, sum(finished IS NOT NULL OR sessions.id IN (SELECT value FROM json_each(?))), count(*)
         FROM participants JOIN sessions ON participant = participants.id AND number = 1 GROUP BY condition""",
@@ -200,7 +203,7 @@ def forget_round_trip(db: Database, session: Session) -> tuple[str, str]:
 
 
 def withdrawal_mark(label: str, seed: int | str) -> str:
-    """From an ID and the seed of its first session, both of which an export has. It gives neither away."""
+    """From an ID and the seed of its first session, both of which an export has. Neither is kept in the clear."""
     return hashlib.sha256(f"{seed}/{label}".encode()).hexdigest()
 
 

@@ -21,6 +21,13 @@ ORDER_BLIND = ("accuracy", "f1", "recall", "proportion_correct")
 
 
 class Success(TomlTable):
+    """What sends an adaptive block one length up.
+
+    `correctness` suits best: it heeds order, follows the profile on key, and means the same at every length. At 0.9 it
+    forgives one missed note in ten, but less if the rest are a little out of tune. `overall` and `opti3` heed order
+    too, but `overall` was not calibrated on very short or long melodies.
+    """
+
     measure: Literal["correctness", "overall", "accuracy", "f1", "recall", "proportion_correct", "opti3"]
     at_least: float = Field(gt=0, le=1)
 

@@ -11,7 +11,7 @@ SMALLEST, LARGEST = 1.0, 1200.0
 COARSE_REVERSALS = 2
 """Until so many the steps are large, and these are left out of the threshold."""
 HELD_BACK = 2
-"""A track that a bound has held back so many times gives only a bound."""
+"""A track that a bound has held back so many times gives only a bound, as it mostly does for someone who guesses."""
 
 
 @dataclass(frozen=True)
