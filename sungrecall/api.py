@@ -39,9 +39,10 @@ def score(
 ) -> Result:
     """Score a recall against a target.
 
-    `target` is a note, MIDI or notation file, a built-in name, inline notes or an (n, 3) matrix of onset, offset and
-    MIDI pitch. `recall` is a recording, pitch track or note file, a matrix, or what `transcribe` returned. A recording
-    may also be bytes, a file object or base64. A data frame is read by the names of its columns.
+    `target` is a note, MIDI or notation file, a recording, a built-in name, inline notes or an (n, 3) matrix of onset,
+    offset and MIDI pitch. `recall` is a recording, pitch track or note file, a matrix, or what `transcribe` returned.
+    Its recording may also be bytes, a file object or base64, with or without a data URL. A data frame, a dict of
+    columns or a list of dicts is read by the names of its columns. A row whose pitch is NaN is a rest.
 
     docs/reference/settings.md lists the `settings`, such as `transpose=-5`, `must_match="key"` or
     `allow_partial=True`. They and the `profile` overrule what a take was saved with.
@@ -62,7 +63,7 @@ def transcribe(audio: NotesOrFile | Content, rate: int | None = None, **settings
 
     `audio` is a path, a file's content, or samples shaped (frames,) or (frames, channels) with their `rate` in Hz.
     Speech, instruments and noise are left out, and listed in `left_out`. `settings` are those of how a take is heard,
-    and `start` and `end`.
+    and `start` and `end`. Give the result to `score` to try many targets or profiles without transcribing again.
 
     >>> import numpy as np
     >>> import sungrecall

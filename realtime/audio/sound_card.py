@@ -1,4 +1,8 @@
-"""This computer's microphone and speaker, as a source of takes."""
+"""This computer's microphone and speaker, as a source of takes.
+
+It has been tested through real PortAudio and ALSA on PulseAudio's virtual devices only. Other host APIs, and devices
+that accept few rates, report overflows or have eight inputs, are tested with a stand-in for the driver.
+"""
 
 import threading
 import time

@@ -1,4 +1,7 @@
-"""The same tasks on a Dask cluster, whose workers see the recordings at the same paths."""
+"""The same tasks on a Dask cluster, whose workers see the recordings at the same paths.
+
+Workers need no access to the output folder. A run waits while the cluster has no workers.
+"""
 
 from collections.abc import Generator, Iterable
 from dataclasses import replace

@@ -1,4 +1,9 @@
-"""What one row asks for, and the keys under which its transcription and its result are kept."""
+"""What one row asks for, and the keys under which its transcription and its result are kept.
+
+A row is transcribed again if its recording's content, its stretch, a setting of how it is heard, or our hearing has
+changed. If only its target, another setting or our judging has, it is scored again from the kept transcription. No key
+holds the recording's path or the row's number, so a study may be moved or reordered.
+"""
 
 import hashlib
 import json

@@ -30,7 +30,10 @@ class _Word(NamedTuple):
 
 
 def parse_inline(text: str) -> Notes:
-    """Notes that follow one another. Each lasts a beat unless it says otherwise; `bpm=90` sets the tempo."""
+    """Notes that follow one another. Each lasts a beat unless it says otherwise; `bpm=90` sets the tempo.
+
+    Commas and bar lines are ignored.
+    """
     rows, now = [], 0.0
     for word in _words(text):
         end = now + word.beat * word.beats

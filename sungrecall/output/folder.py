@@ -5,6 +5,8 @@ What happens to a file that is in the way:
     we wrote it and it is unchanged, or it is empty, or it equals the new one    replaced
     we wrote it and it was changed or write-protected, or it looks like ours     set aside, with a message
     anything else, and any input of the command                                  the command is refused
+
+Only a kill in the instant of the exchange can leave some files absent, and it never leaves files of two runs.
 """
 
 import os

@@ -1,4 +1,8 @@
-"""The record of what was written into a folder, which tells our files from the user's."""
+"""The record of what was written into a folder, which tells our files from the user's.
+
+It lists each file's name and SHA-256, and may be moved with the folder or deleted. Without it, as after version 0.1.0,
+which kept none, earlier output that differs from the new is set aside.
+"""
 
 import json
 from collections.abc import Mapping

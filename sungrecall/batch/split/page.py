@@ -14,7 +14,7 @@ from sungrecall.batch.split.sound import LEVELS_A_SECOND, SessionSound
 from sungrecall.report.page import templates
 
 LISTENING_COPY = ".listen.wav"
-"""The page plays this, since a browser can't seek exactly in every format, or play them all."""
+"""The page plays this, since a browser can't seek exactly in every format, or play them all. An hour is 115 MB."""
 FULL_HEIGHT_PERCENTILE = 99
 
 

@@ -1,5 +1,16 @@
 """ABC notation, version 2.1.
 
+`bars.py` lists what holds for any score. Besides that:
+
+Followed: the file header; `+:` lines; `U:` symbols; clefs with `+8` or `-8`; `octave=` and `transpose=`;
+`%%propagate-accidentals`; `%%MIDI transpose`, `rtranspose` and `nobarlines`.
+
+Left out: text blocks; `middle=`; directives for layout and accompaniment; `%%MIDI ratio`.
+
+Refused by name: a `P:` order other than the written one; `m:` macros that are in use; `&` overlays; microtones and
+temperaments; nested tuplets; `!8va(!`; `+CEG+` chords; `%%transpose`; `abc-include`; `shift=`, `sound=` and
+`instrument=`; the percussion clef; settings between tunes.
+
 Verovio's importer is not used: it forgets an accidental within its bar, ignores triplets and drops an open last bar.
 """
 

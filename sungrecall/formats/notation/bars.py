@@ -1,4 +1,18 @@
-"""Written bars played out: repeats unfolded, ties joined and beats turned into seconds."""
+"""Written bars played out: repeats unfolded, ties joined and beats turned into seconds.
+
+These hold for any score. `musicxml.py`, `abc.py` and `kern.py` list what is particular to each format.
+
+Followed: ties, rests, pickup bars and tuplets; repeats with their endings; one D.C. or D.S., to its Fine or its coda;
+tempo marks, or 120 if there is none; transposing parts.
+
+Left out: grace notes, ornaments, tremolos, fermatas, articulation, words such as "rit.", and chord symbols.
+
+Refused by name: a second jump; signs that only imply a jump; a segno within a bar; a repeat count that is only in
+words; nested repeats; endings that don't match their repeats.
+
+Keys, meters, clefs and lyrics are kept for the sheet music. One that can't be understood is left out there, unless the
+notes depend on it, as they do on ABC's K: and M:.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict

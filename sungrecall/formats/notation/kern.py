@@ -1,4 +1,13 @@
-"""Humdrum's kern, in which the Essen folksongs are kept. It is written at sounding pitch."""
+"""Humdrum's kern, in which the Essen folksongs are kept. It is written at sounding pitch.
+
+`bars.py` lists what holds for any score. Besides that:
+
+Followed: split spines; `*MM`; a list of sections, such as `*>[A,A,B]`; `**text` and `**silbe` as lyrics.
+
+Left out: other kinds of spine.
+
+Refused by name: `*+` and `*x`; several pieces in one file.
+"""
 
 import re
 from dataclasses import dataclass, replace

@@ -1,4 +1,14 @@
-"""The parts of a Standard MIDI File, as a synthesizer plays them."""
+"""The parts of a Standard MIDI File, as a synthesizer plays them.
+
+Followed: formats 0, 1 and 2; RMID; tempo changes and SMPTE time; pitch bend and its range, taken at the middle of a
+note; channel and master tuning; controller, GM, GS and XG resets; all notes off. Settings belong to a port's channel,
+whichever track holds them.
+
+Left out: drums (channel 10), pedals, portamento, NRPNs and unknown chunks.
+
+Refused by name: the MIDI Tuning Standard; MPE; GS and XG tuning or key shift; data increment on tuning or bend range;
+MIDI 2.0 clips.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict, deque

@@ -1,4 +1,14 @@
-"""MusicXML, plain or compressed."""
+"""MusicXML, plain or compressed.
+
+`bars.py` lists what holds for any score. Besides that:
+
+Followed: any beat unit; a tempo that is typed as "♩ = 90"; an empty bar, as a bar's rest.
+
+Left out: cue notes; a note's `attack` and `release`.
+
+Refused by name: a metric modulation without a tempo; swing; `time-only`; slashes; a measure or beat repeat without its
+notes; a repeat sign within a bar; XML entities.
+"""
 
 from pathlib import Path
 

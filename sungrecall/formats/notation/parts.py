@@ -1,4 +1,20 @@
-"""Finding the melody among the parts of a MIDI file or a score."""
+"""Finding the melody among the parts of a MIDI file or a score.
+
+The melody is the only part that qualifies, by these rules in turn:
+
+1. Exact doublings, and parts that are named as backing or accompaniment, are set aside. The readers have already
+   dropped drums and small notes beside one of full size, and marked as an aside a staff's other voices if they sound
+   for at most half as long as its main one.
+2. A part that is named as the melody, voice or vocal, or whose notes meet the lyrics, is taken. If it has a few
+   chords, their highest notes are taken, and a warning says what was left out.
+3. Otherwise the one part without chords is taken, unless it lies in the bass under the chords or is only a fragment.
+
+If that leaves none or several, the message lists the parts, and `track` chooses one by number or name. A chosen part
+with chords gives its highest notes. Legato overlaps are trimmed.
+
+Each voice of each tune in an ABC tunebook is a part. A tunebook needs `track`, unless it has at most `MAX_LISTED` parts
+and one title names its role, as "Waltz (melody)" does.
+"""
 
 import re
 import warnings

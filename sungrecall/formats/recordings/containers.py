@@ -1,4 +1,9 @@
-"""Whether an audio file is whole. Decoders read what is there and say nothing, so its own framing has to tell."""
+"""Whether an audio file is whole. Decoders read what is there and say nothing, so its own framing has to tell.
+
+A WAV whose header has a length of 0 or a stale one, as browsers and killed recorders leave it, is read to its end.
+Some files declare no length, so a cut in them can't be seen: WebM from a browser, raw AAC, MPEG streams, FLV, and MP3
+without a Xing header.
+"""
 
 import struct
 from enum import Enum, auto

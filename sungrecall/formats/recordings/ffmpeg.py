@@ -1,4 +1,9 @@
-"""Compressed audio, the sound of videos and unfinished WAV files, through PyAV."""
+"""Compressed audio, the sound of videos and unfinished WAV files, through PyAV.
+
+Where a file states its encoder's delay, that is taken off. These don't state it, and are flagged
+`encoder_delay_unknown`: MP3 without a LAME header, raw AAC, M4A without an edit list, WMA, and lossy sound in MPEG, AVI
+or FLV.
+"""
 
 import math
 from collections.abc import Iterable, Iterator

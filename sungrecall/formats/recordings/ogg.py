@@ -2,6 +2,7 @@
 
 Ogg gives one time for a whole page of packets: its end. So it tells how much of a page is missing, but not where.
 FFmpeg puts the gap after the page's first packet, often in the middle of a note. Here it goes into the page's rest.
+If it could as well lie in another rest of that page, the take is flagged `dropout`.
 """
 
 import struct

@@ -1,4 +1,9 @@
-"""Praat's files: a TextGrid's labelled intervals as notes, and a PitchTier as a pitch track."""
+"""Praat's files: a TextGrid's labelled intervals as notes, and a PitchTier as a pitch track.
+
+Long, short and spreadsheet text are read, in UTF-8 or UTF-16. Of several tiers of pitches, the one named `notes` is
+taken. Refused: binary and chronological files, other objects, point tiers, stylised PitchTiers, times before 0 s, and a
+file that seems cut short.
+"""
 
 import io
 import json

@@ -1,4 +1,9 @@
-"""A table's numbers as notes."""
+"""A table's numbers as notes.
+
+A table holds one take. It is refused if its time starts again over earlier notes and, as its cells are read, if its
+header comes twice or a column such as `trial` changes. Two takes whose rows were sorted together, with no such column,
+can't be told from one.
+"""
 
 from itertools import pairwise
 

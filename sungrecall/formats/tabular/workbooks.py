@@ -1,4 +1,4 @@
-"""The rows of an Excel workbook, as text."""
+"""The rows of an Excel workbook, as text. A formula gives the value that Excel saved."""
 
 import warnings
 import zipfile
