@@ -9,7 +9,7 @@ from sungrecall.study.blocks.base.block import Declined, Json, NotAnAnswer, Step
 from sungrecall.study.file.plan import StudyPlan
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.steps import step_to_go_back_to
-from sungrecall.study.store.consent import is_empty_visit
+from sungrecall.study.store.consent import awaits_consent, is_empty_visit
 from sungrecall.study.store.screens import Screen, screen_of, set_screen
 from sungrecall.study.store.sessions import Session, delete_session, save_response
 from sungrecall.study.store.sign_ins import stay_signed_in
@@ -103,8 +103,10 @@ def answer_step(running: RunningStudy, session: Session, answer: Answer) -> Json
                 stay_signed_in(db, session)
                 running.finish_if_done(db, session)
     except Declined:
+        with running.folder.reading() as db:
+            has_agreed_before = not awaits_consent(db, running.plans, session)
         with running.microphone_of(session.participant):
-            delete_session(running.folder, session)
+            delete_session(running.folder, session, may_be_exported=has_agreed_before)
         return {"declined": True}
     return {}
 

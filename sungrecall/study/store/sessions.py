@@ -211,23 +211,25 @@ def withdrawal_marks(db: Database) -> list[str]:
     return [mark for (mark,) in db.execute("SELECT sha256 FROM withdrawals")]
 
 
-def delete_participant(folder: DataFolder, participant: int) -> None:
+def delete_participant(folder: DataFolder, participant: int, *, may_be_exported: bool = True) -> None:
     """The audio goes first: if this is cut short, the person is still listed and can be deleted again.
 
-    No export can see the moment between, and take their recordings for lost.
+    No export can see the moment between, and take their recordings for lost. A mark stays only if an earlier export
+    may have their rows.
     """
     with folder.writing(unseen=True) as db:
         if folder.audio_folder(participant).exists():
             shutil.rmtree(folder.audio_folder(participant))
-        for first in db.execute(f"{SESSIONS} WHERE participant = ? ORDER BY number LIMIT 1", [participant]).fetchall():
+        first = db.execute(f"{SESSIONS} WHERE participant = ? ORDER BY number LIMIT 1", [participant]).fetchone()
+        if first and may_be_exported:
             db.execute("INSERT INTO withdrawals VALUES (?)", [withdrawal_mark(first["label"], first["seed"])])
         db.execute("DELETE FROM participants WHERE id = ?", [participant])
 
 
-def delete_session(folder: DataFolder, session: Session) -> None:
+def delete_session(folder: DataFolder, session: Session, *, may_be_exported: bool) -> None:
     """With its recordings."""
     if session.number == 1:
-        return delete_participant(folder, session.participant)
+        return delete_participant(folder, session.participant, may_be_exported=may_be_exported)
     with folder.writing(unseen=True) as db:
         for (take,) in db.execute("SELECT id FROM takes WHERE session = ?", [session.id]).fetchall():
             folder.delete_audio(session.participant, take)

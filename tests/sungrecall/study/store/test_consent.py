@@ -4,6 +4,7 @@ import shutil
 
 from sungrecall.study.export.folder import export_folder
 from sungrecall.study.store.folder import open_folder
+from sungrecall.study.store.sessions import withdrawal_marks
 from tests.folders import RELEASED
 from tests.studies import table
 from tests.sungrecall.server.harness import Experimenter, Participant, Singer, serving
@@ -36,6 +37,18 @@ def test_those_who_leave_at_the_consent_page_hold_no_place_and_leave_no_trace(la
     again = Participant(kiosk.port).call("POST", "sessions", {"id": "ghost 3"})  # is not welcomed back
     Participant(kiosk.port, again["token"]).call("DELETE", "seat")
     assert b"ghost" not in kiosk.folder.database.read_bytes()
+
+
+def test_declining_leaves_a_mark_only_of_someone_whom_an_export_may_have(lab):
+    kiosk = lab(f"{CONSENT}{CONSENT}")
+    kiosk.arrive("never").answer(False)
+    with kiosk.folder.reading() as db:
+        assert withdrawal_marks(db) == []
+    person = kiosk.arrive("at first")
+    person.answer(True)
+    person.answer(False)
+    with kiosk.folder.reading() as db:
+        assert len(withdrawal_marks(db)) == 1
 
 
 def test_leaving_a_later_consent_page_keeps_the_earlier_session(lab, tmp_path):
