@@ -62,6 +62,7 @@ def in_sequence(pitches: list[float], seconds: list[float]) -> Notes:
 
 
 def in_even_notes(melody: StudyMelody, note_seconds: float) -> StudyMelody:
+    """A score keeps its key, spelling and lyrics, but not its bars."""
     notes = in_sequence(melody.notes[:, 2].tolist(), [note_seconds] * len(melody.notes))
     return replace(melody, notes=notes, notation=melody.notation and without_rhythm(melody.notation))
 

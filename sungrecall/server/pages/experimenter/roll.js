@@ -1,4 +1,5 @@
 // The piano roll: the target, what was left out, the pitch track and the notes, which can be picked and dragged.
+// They are the notes as heard, so a held note that was cut in two is two boxes with one verdict.
 
 import { html, present, svg } from "../common/dom.js";
 import { move, sameNotes } from "./edits.js";

@@ -1,4 +1,5 @@
 // Notices samples that come faster or slower than their rate says, which would move every pitch.
+// It can't see a capture that Safari has stretched while the count of samples stays right.
 
 // Our own choices.
 const WINDOW_MS = 500; // the earliest arrival within so long is free of the audio buffers' jitter
