@@ -1,5 +1,4 @@
 import os
-import shutil
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
@@ -9,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 import realtime  # noqa: F401 (turns onnxruntime's telemetry off, before a test can import it)
+from tests.browsers import lightest_chromium
 
 # Idle BLAS threads spin, on the core that another test worker needs.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -87,9 +87,7 @@ def pytest_runtest_makereport():
 @pytest.fixture
 def chromium_page():
     """A page in the system's Chromium."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("needs chromium on the PATH")
+    program = lightest_chromium()
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

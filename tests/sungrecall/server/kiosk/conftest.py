@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -8,13 +7,14 @@ import pytest
 import soundfile
 from playwright.sync_api import sync_playwright
 
+from tests.browsers import lightest_chromium, whole_chromium
 from tests.sungrecall.server.harness import PASSCODE, RATE, voice
 from tests.virtual_microphone import microphone  # noqa: F401
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    return shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs chromium on the PATH")
+    return whole_chromium()
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +24,9 @@ def playwright():
 
 
 @pytest.fixture(scope="module")
-def browser(chromium, playwright):
+def browser(playwright):
     """One for a module's tests, as starting it takes longer than many of them do."""
-    with playwright.chromium.launch(executable_path=chromium) as browser:
+    with playwright.chromium.launch(executable_path=lightest_chromium()) as browser:
         yield browser
 
 
