@@ -53,7 +53,11 @@ def is_real_time(item):
 
 def pytest_collection_modifyitems(items):
     """So that one worker does the waiting from the start while the others compute, and no long test is left to last."""
-    items.sort(key=lambda item: (not item.get_closest_marker("alone"), not is_real_time(item)))
+
+    def urgency(item):
+        return bool(item.get_closest_marker("alone")), is_real_time(item), bool(item.get_closest_marker("long"))
+
+    items.sort(key=urgency, reverse=True)
 
 
 @pytest.fixture(autouse=True)

@@ -91,6 +91,7 @@ def exported(data):
     return row
 
 
+@pytest.mark.long
 @settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(list(RECALLS)), st.fixed_dictionaries({}, optional=CHOICES))
 @example("opening", {"allow_partial": True, "profile": "vignette", "matching": "first-match"})

@@ -224,6 +224,7 @@ class Monkey:
         self.none(screen, label)
 
 
+@pytest.mark.long
 def test_no_mishap_loses_or_doubles_an_answer_or_shows_it_to_the_next_person(page, lab):
     def questions(*names):
         asked = ", ".join(f'{{ name = "{name}", type = "text", text = "{name}" }}' for name in names)

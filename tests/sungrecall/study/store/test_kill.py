@@ -23,6 +23,7 @@ generate = { seed = 1, length = 3, count = 400 }"""
 KILLS = 20
 
 
+@pytest.mark.long
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL and fork")
 def test_no_finished_take_is_lost_or_doubled(write_study, tmp_path):
     study, data, audio = write_study(STUDY), tmp_path / "data", tmp_path / "voice.wav"
