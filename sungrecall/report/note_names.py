@@ -24,13 +24,16 @@ class NoteNames:
     custom: Custom = "letters"
     language: str = "en"
 
+    @property
+    def is_relative(self) -> bool:
+        return self.custom in ("movable_do", "numbers")
+
     def of(self, spelling: int, key: KeySignature) -> str:
         """
         >>> [NoteNames(custom).of(-2, KeySignature(-1)) for custom in ("letters", "german", "fixed_do", "movable_do")]
         ['B♭', 'B', 'si♭', 'fa']
         """
-        is_relative = self.custom in ("movable_do", "numbers")
-        letter, alteration, _ = on_the_staff(0, spelling - key.sharps * is_relative)
+        letter, alteration, _ = on_the_staff(0, spelling - key.sharps * self.is_relative)
         degree, sign = LETTERS.index(letter), SIGNS.get(alteration, "")
         if self.custom == "german":
             return _german(letter.replace("B", "H"), alteration)
@@ -42,7 +45,7 @@ class NoteNames:
 
     def of_pitch(self, pitch: int) -> str:
         """With its octave, and with no key. Names that need a key give way to letters."""
-        names = NoteNames() if self.custom in ("movable_do", "numbers") else self
+        names = NoteNames() if self.is_relative else self
         return f"{names.of(spell(pitch, KeySignature(0)), KeySignature(0))}{pitch // OCTAVE - 1}"
 
     def as_letters(self, word: str) -> str:
@@ -50,6 +53,8 @@ class NoteNames:
 
         >>> NoteNames("german").as_letters("B3:2"), NoteNames("movable_do").as_letters("sol'")
         ('Bb3:2', 'G5')
+        >>> [NoteNames("movable_do").as_letters(word) for word in ("fi", "fa#", "si")]
+        ['F#4', 'F#4', 'G#4']
         """
         note, colon, length = word.partition(":")
         name, known = note.rstrip("'").casefold(), self._spellings()
@@ -64,7 +69,8 @@ class NoteNames:
     def _spellings(self) -> dict[str, int]:
         """Of each name as it may be typed, in C major. Where two notes have one name, the plainer has it."""
         known = {}
-        for names in (NoteNames(), self):
+        with_signs = [NoteNames("fixed_do", self.language)] * (self.custom == "movable_do")  # fa♯ as well as fi
+        for names in (NoteNames(), *with_signs, self):
             for spelling in sorted(TYPABLE, key=lambda spelling: -abs(spelling - MIDDLE_OF_NATURALS)):
                 name = names.of(spelling, KeySignature(0)).casefold()
                 known[name] = known[name.translate(ON_A_KEYBOARD)] = spelling

@@ -14,7 +14,6 @@ from pydantic import Field
 
 from scoring.errors import InputError
 from sungrecall.formats.errors import TrackChoiceError
-from sungrecall.formats.inline import split_words
 from sungrecall.formats.kinds import is_recording
 from sungrecall.formats.notation.written import Melody
 from sungrecall.formats.targets import read_melody
@@ -27,7 +26,7 @@ from sungrecall.server.sounds import as_wav, model_sound, take_sound
 from sungrecall.server.studio.views import pupil_view, task_view
 from sungrecall.study.blocks.base.block import Json
 from sungrecall.study.lessons import pupils, repertoire
-from sungrecall.study.lessons.staff import BAR_LINE, typed_melody
+from sungrecall.study.lessons.staff import typed_melody
 from sungrecall.study.lessons.task import Task, trial_of
 from sungrecall.study.running import RunningStudy
 from sungrecall.study.store import takes
@@ -137,8 +136,8 @@ def _melody_routes(running: RunningStudy) -> APIRouter:
 
     @routes.post("/melodies/typed")
     def add_typed(name: Annotated[str, Body()], notes: Annotated[str, Body(max_length=20_000)], names: Names) -> Json:
-        bars = [" ".join(map(names.as_letters, split_words(bar))) for bar in notes.split(BAR_LINE)]
-        if not len((melody := typed_melody(BAR_LINE.join(bars))).notes):
+        melody = typed_melody(notes, names)
+        if not len(melody.notes):
             raise InputError("It has no notes.")
         return keep(name or notes, melody)
 

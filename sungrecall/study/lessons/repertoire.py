@@ -11,6 +11,7 @@ from sungrecall.formats.inline import builtin_melodies
 from sungrecall.formats.limits import check_limit
 from sungrecall.formats.notation.written import Melody
 from sungrecall.formats.quoting import printable
+from sungrecall.report.note_names import NoteNames
 from sungrecall.study.lessons.staff import typed_melody
 from sungrecall.study.store.folder import Database
 from sungrecall.study.store.plans import NOTATION
@@ -29,7 +30,7 @@ def melody_called(db: Database, name: str) -> Melody:
         return Melody(np.array(json.loads(row["notes"])), row["notation"] and NOTATION.validate_json(row["notation"]))
     if name not in builtin_melodies():
         raise InputError("That melody has been removed.")
-    return typed_melody(builtin_melodies()[name]["notes"])
+    return typed_melody(builtin_melodies()[name]["notes"], NoteNames())
 
 
 def add_melody(db: Database, wanted_name: str, melody: Melody) -> str:

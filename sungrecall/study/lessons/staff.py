@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 
-from sungrecall.formats.inline import parse_inline, typed_notation
+from sungrecall.formats.inline import parse_inline, split_words, typed_notation
 from sungrecall.formats.notation.written import PICKUP, Measure, Melody, Meter, Notation, Signs, Spelt, as_meter
+from sungrecall.report.note_names import NoteNames
 from sungrecall.report.staves.spelling import key_of, spell
 
 BAR_LINE = "|"
 
 
-def typed_melody(text: str) -> Melody:
+def typed_melody(typed: str, names: NoteNames) -> Melody:
     """Each `|` is a bar line. Lengths that are no note values, as when they are seconds, have no bars."""
+    text = _in_letters(typed, names)
     notes, unbarred = parse_inline(text), typed_notation(text)
-    symbols, sharps = list(unbarred.measures[0].symbols), _sharps(unbarred.notes)
+    states_its_key = names.is_relative and text != _in_letters(typed, NoteNames())  # do, or 1, was read as C
+    symbols, sharps = list(unbarred.measures[0].symbols), 0 if states_its_key else _sharps(unbarred.notes)
     counts = [len(typed_notation(bar).measures[0].symbols) for bar in text.split(BAR_LINE)]
     bars = [[symbols.pop(0) for _ in range(count)] for count in counts if count and symbols]
     if len(bars) < 2:
@@ -25,6 +28,10 @@ def typed_melody(text: str) -> Melody:
     bar_of = {symbol.note: index for index, bar in enumerate(bars) for symbol in bar}
     spelt = [note._replace(measure=bar_of[index]) for index, note in enumerate(unbarred.notes)]
     return Melody(notes, Notation(measures, spelt))
+
+
+def _in_letters(typed: str, names: NoteNames) -> str:
+    return BAR_LINE.join(" ".join(map(names.as_letters, split_words(bar))) for bar in typed.split(BAR_LINE))
 
 
 def _sharps(notes: Sequence[Spelt]) -> int | None:
