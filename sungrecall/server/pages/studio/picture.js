@@ -77,7 +77,7 @@ export class Picture {
     this.element.scrollTo(0, 0);
     const frame = (now) => {
       if (!this.#isLive || this.#singing !== singing) return;
-      this.draw((now - this.#lastFrame) / 1000);
+      if (singing.hasChanged) this.draw((now - this.#lastFrame) / 1000); // leaves the processor to the hearing
       this.#lastFrame = now;
       requestAnimationFrame(frame);
     };

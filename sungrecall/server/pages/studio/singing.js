@@ -1,6 +1,7 @@
 // A take as it is sung: its events in, and the voice and the verdicts on the target's clock and in its key out.
 
 const EASING_SECONDS = 0.12;
+const AT_REST = 0.01; // semitones
 
 export class Singing {
   voice = []; // [seconds in the take, MIDI pitch or null]
@@ -11,6 +12,7 @@ export class Singing {
   #along;
   #fit = null; // the engine's latest: start, tempo and shift
   #shift = null; // eases towards the fit's, so that the line never jumps
+  #hasNews = true;
   #anchors = []; // [seconds in the take, seconds in the target], where a sung note began
 
   constructor({ notes, first }, along) {
@@ -19,7 +21,13 @@ export class Singing {
     this.#along = along;
   }
 
+  /** Whether it would now be drawn otherwise than when it was last `placed`. */
+  get hasChanged() {
+    return this.#hasNews || (this.#fit !== null && Math.abs(this.#fit.shift - this.#shift) > AT_REST);
+  }
+
   hear(event) {
+    this.#hasNews ||= event.event !== "level";
     if (event.event === "pitch") {
       const pitch = event.hz ? 69 + 12 * Math.log2(event.hz / 440) : null;
       const [onset, , wanted] = this.#target[this.#first];
@@ -49,6 +57,7 @@ export class Singing {
 
   /** Each frame of the voice as [seconds in the target, pitch in its key]. A recall is stretched from note to note. */
   placed(secondsSinceLastCall) {
+    this.#hasNews = false;
     if (!this.#fit) return [];
     const { start, tempo, shift } = this.#fit;
     this.#shift ??= shift;
