@@ -113,7 +113,8 @@ class Tour:
                 continue
             if typed := {"id": label, "number": "23", "text": "Welsh"}.get(screen):
                 self.page.get_by_role("textbox").fill(typed)
-            self.press(self.page.locator("main :is(.primary, .choices button)").first.inner_text())
+            first = self.page.locator("main :is(.primary, .choices button)").first
+            self.press("Yes, that was me" if screen == "returning" else first.inner_text())
 
     def next_step(self) -> Step | None:
         with self.kiosk.folder.reading() as db:

@@ -5,6 +5,7 @@ import os
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -89,7 +90,8 @@ def delays(virtual: VirtualMicrophone, scratch: Path) -> None:
 def clocks(scratch: Path) -> None:
     """With the speaker looped into the microphone, a tick's cue and its recording should give one time."""
     errors = []
-    with sungrecall.Microphone() as microphone:
+    leaving_the_ticks_in = patch("realtime.playback.finder.Finder.find", return_value=None)
+    with leaving_the_ticks_in, sungrecall.Microphone() as microphone:
         for number in range(REPEATS):
             events: list[Event] = []
             saved = scratch / f"looped-{number}.wav"
