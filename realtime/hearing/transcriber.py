@@ -41,7 +41,8 @@ _HEAVY_CLIPPING = 0.02  # a take is flagged when it was clipped for more than th
 _LEAST_PITCHED_SECONDS = 0.5  # that time counts as at least this, so that one click doesn't flag an empty take
 _CLOSING_FRAMES = DESIGN.lookahead + 3  # silence after a take, so that the network reaches its end with some to spare
 _OPENING_FRAMES = 8  # silence before a pitch track, which starts on its first voiced frame
-_LEAST_FRAMES_AT_ONCE = 2  # the cost of a live call hardly depends on its length, so frames go in pairs at the least
+# The cost of a live call hardly depends on its length. Four frames would save little more, and delay verdicts by 37 ms.
+_LEAST_FRAMES_AT_ONCE = 2
 _LONGEST_WAIT = 0.052  # seconds; a frame that the resampler has held back this long goes alone
 _CONTOUR_FRAMES_AT_ONCE = 1024  # bounds the memory that a long pitch track takes
 _LEFT_OUT_MARGIN = 0.1  # seconds around a stretch in which the pitch track still belongs to it
