@@ -55,7 +55,7 @@ def pytest_collection_modifyitems(items):
     """So that one worker does the waiting from the start while the others compute, and no long test is left to last."""
 
     def urgency(item):
-        return bool(item.get_closest_marker("alone")), is_real_time(item), bool(item.get_closest_marker("long"))
+        return bool(item.get_closest_marker("alone")), bool(item.get_closest_marker("long")), is_real_time(item)
 
     items.sort(key=urgency, reverse=True)
 

@@ -14,6 +14,7 @@ from tests.sungrecall.server.harness import Experimenter, voice
 from tests.sungrecall.server.kiosk.driving import arrive, drag, key, press, see, sign_in
 
 
+@pytest.mark.long
 def test_the_example_study_from_consent_to_export(page, sing, command):
     _, port = command()
     page.goto(f"http://127.0.0.1:{port}/")

@@ -55,6 +55,7 @@ def perform(page, sing):
     return perform
 
 
+@pytest.mark.long
 def test_the_singing_accuracy_battery(page, short_copy, perform, microphone, tmp_path):
     song = [{"melody": "bpm=150 C4 E4 G4", "title": "The lantern", "lyrics": "Light the lamp"}]
     blocks = {
@@ -113,6 +114,7 @@ def test_the_singing_accuracy_battery(page, short_copy, perform, microphone, tmp
     assert pairs[0][3] == "true"
 
 
+@pytest.mark.long
 def test_melody_memory_with_a_filled_delay(page, short_copy, perform, microphone, tmp_path):
     melodies = [{"melody": "bpm=200 C4 E4 F4"}, {"melody": "bpm=200 D4 G4 E4", "distractor": "tones"}]
     blocks = {"list_a": {"melodies": melodies, "order": "fixed"}, "questions": {}}
