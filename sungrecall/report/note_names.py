@@ -1,6 +1,7 @@
 """Notes as people call them in different places. Movable do and numbers count from the major key of the signature."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from scoring.notes import OCTAVE
@@ -57,7 +58,7 @@ class NoteNames:
         ['F#4', 'F#4', 'G#4']
         """
         note, colon, length = word.partition(":")
-        name, known = note.rstrip("'").casefold(), self._spellings()
+        name, known = note.rstrip("'").casefold(), self._spellings
         octave = MIDDLE_OCTAVE + note.count("'")
         if name not in known and name[-1:].isdecimal() and not name.isdecimal():  # that would be a MIDI number
             name, octave = name[:-1], int(name[-1])
@@ -66,10 +67,11 @@ class NoteNames:
         letter, alteration, _ = on_the_staff(0, known[name])
         return f"{letter}{'#' * alteration}{'b' * -alteration}{octave}{colon}{length}"
 
+    @cached_property
     def _spellings(self) -> dict[str, int]:
         """Of each name as it may be typed, in C major. Where two notes have one name, the plainer has it."""
         known = {}
-        with_signs = [NoteNames("fixed_do", self.language)] * (self.custom == "movable_do")  # fa♯ as well as fi
+        with_signs = [NoteNames("fixed_do", self.language)] if self.custom == "movable_do" else []  # fa♯ as well as fi
         for names in (NoteNames(), *with_signs, self):
             for spelling in sorted(TYPABLE, key=lambda spelling: -abs(spelling - MIDDLE_OF_NATURALS)):
                 name = names.of(spelling, KeySignature(0)).casefold()
