@@ -6,7 +6,7 @@ The numbers are our own choices.
 
 import numpy as np
 
-from realtime.hearing.frames import FRAME_SECONDS, FrameLog, Table
+from realtime.hearing.frames import FRAME_SECONDS, FrameLog
 from scoring.notes import Floats
 
 LONGEST_HOLE = 0.4
@@ -20,12 +20,9 @@ _SAME_PITCH = 0.6  # semitones
 
 
 class Chops:
-    def __init__(self) -> None:
-        self._power_db = FrameLog(1)
+    def __init__(self, power_db: FrameLog) -> None:
+        self._power_db = power_db
         self._room: dict[float, float] = {}  # its level, by the onset before which it was measured
-
-    def push(self, power_db: Table) -> None:
-        self._power_db.extend(power_db[:, None])
 
     def hole_after(self, offset: float, first_onset: float) -> bool:
         """Whether the sound was switched off as a note ended. `first_onset` is that of the take's first note."""

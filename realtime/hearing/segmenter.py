@@ -44,7 +44,9 @@ class Segmenter:
         self._boundaries = Boundaries()
         self._settled = 0
         self._is_closed = False
-        self.chops = Chops()
+        self.power_db = FrameLog(1)
+        """Each frame's level. A pitch track has none."""
+        self._chops = Chops(self.power_db)
         self._own = FrameLog(2)
         self.tracked = FrameLog(2) if other_tracker else self._own
         """Each frame's MIDI pitch and the tracker's confidence."""
@@ -89,11 +91,11 @@ class Segmenter:
     def _is_whole(self) -> bool:
         """Join the next note to any pieces that a noise gate cut from it. False if more must be heard first."""
         spans, index = self._boundaries.spans, self._settled
-        while (offset := spans[index].offset) is not None and self.chops.hole_after(offset, spans[0].onset):
+        while (offset := spans[index].offset) is not None and self._chops.hole_after(offset, spans[0].onset):
             following = spans[index + 1].onset if index + 1 < len(spans) else np.inf
             if self._boundaries.earliest_onset < min(following, offset + LONGEST_HOLE) and not self._is_closed:
                 return False
-            if following == np.inf or not self.chops.goes_on(offset, following, spans[0].onset, self._own.rows[:, 0]):
+            if following == np.inf or not self._chops.goes_on(offset, following, spans[0].onset, self._own.rows[:, 0]):
                 break
             spans[index] = replace(spans[index], offset=spans.pop(index + 1).offset)
         return True

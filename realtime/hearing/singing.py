@@ -25,6 +25,8 @@ CLOSING_FRAMES = STEP * (DESIGN.lookahead + 1)
 # These are our own choices.
 SINGING_FROM = 0.45
 """A note is kept from this chance of singing. It is under a half, as losing a sung note does more harm."""
+PLAINLY_SUNG = 0.85
+"""From this early chance, a note needs no second look."""
 _LAST_STEPS = 3  # of a note, which the early answer is read from, as by then it has heard the whole note
 
 

@@ -2,18 +2,21 @@
 
 from collections import deque
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from realtime.hearing.frames import FRAME_SECONDS
-from realtime.hearing.singing import OTHER_SOUNDS, SINGING_FROM, SOUNDS, STEP, SingingDetector
+from realtime.hearing.background import Background
+from realtime.hearing.frames import FRAME_SECONDS, FrameLog
+from realtime.hearing.singing import OTHER_SOUNDS, PLAINLY_SUNG, SINGING_FROM, SOUNDS, STEP, SingingDetector
 from realtime.hearing.transcription import LeftOut, SungNote
 from scoring.notes import Floats
 
 # These are our own choices.
 _LONGEST_PAUSE = 1.0  # seconds between the notes of one stretch
 _SUNG = np.array([1.0] + [0.0] * len(OTHER_SOUNDS))
-_PLAINLY_SUNG, _STILL_SUNG, _HARDLY_SUNG = 0.85, 0.5, 0.1  # early chances; the second is enough within a phrase
+_NOISE = np.array([float(sound == "noise") for sound in SOUNDS])
+_STILL_SUNG, _HARDLY_SUNG = 0.5, 0.1  # early chances; the first is enough within a phrase
 _WITHIN_A_PHRASE = 0.4  # seconds between two notes
 _LONGEST_LEAD_UP = 1.3  # seconds
 _UNSURE = (0.2, 0.6)  # chances of singing that decide little
@@ -28,12 +31,13 @@ _NOTICEABLE_PITCH, _NOTICEABLE_GROWTH = 0.1, 0.12  # a provisional note is sent 
 class SingingFilter:
     """With no `detector`, every note passes. Notes pass in order, so one that is in doubt holds back those after it."""
 
-    def __init__(self, detector: SingingDetector | None) -> None:
+    def __init__(self, detector: SingingDetector | None, power_db: FrameLog) -> None:
         self.notes: list[SungNote] = []
         self.left_out: list[LeftOut] = []
         self.pitched: list[SungNote] = []
         """Every note that has ended, sung or not."""
         self._detector = detector
+        self._background = detector and Background(detector, power_db)
         self._waiting: deque[SungNote] = deque()
         self._stretch: list[tuple[SungNote, Floats]] = []  # the notes being left out, each with its chances
         self._unsure_seconds = 0.0
@@ -87,18 +91,26 @@ class SingingFilter:
         Plain singing is known as it ends, and so are the doubtful notes that lead up to it. The rest get a second look.
         """
         first = self._waiting[0]
+        background = None if self.notes else self._background
+        is_background = background.explains(first, islice(self._waiting, 1, None), quiet_until) if background else False
+        if is_background is None:
+            return None
+        if is_background:
+            return _NOISE
         continues = bool(self.notes) and not self._stretch and first.onset - self.notes[-1].offset < _WITHIN_A_PHRASE
-        enough, latest_onset = _STILL_SUNG if continues else _PLAINLY_SUNG, first.onset
+        enough, latest_onset = _STILL_SUNG if continues else PLAINLY_SUNG, first.onset
         for note in self._waiting:
             if note.onset > latest_onset:
                 break
             if (early := detector.early_chance(note.onset, note.offset)) is None:
                 return None
             if early >= enough:
+                if background and background.is_faint_beside(first, note):
+                    break
                 return _SUNG
             if early < _HARDLY_SUNG:
                 break
-            enough, latest_onset = _PLAINLY_SUNG, min(note.offset + _WITHIN_A_PHRASE, first.offset + _LONGEST_LEAD_UP)
+            enough, latest_onset = PLAINLY_SUNG, min(note.offset + _WITHIN_A_PHRASE, first.offset + _LONGEST_LEAD_UP)
         else:
             if quiet_until <= latest_onset:  # the phrase may yet go on
                 return None

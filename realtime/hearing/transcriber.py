@@ -47,7 +47,7 @@ _LONGEST_WAIT = 0.052  # seconds; a frame that the resampler has held back this 
 _CONTOUR_FRAMES_AT_ONCE = 1024  # bounds the memory that a long pitch track takes
 _LEFT_OUT_MARGIN = 0.1  # seconds around a stretch in which the pitch track still belongs to it
 
-_RULES_VERSION = 4  # raise it when a change to the code, and not the weights, changes the notes
+_RULES_VERSION = 5  # raise it when a change to the code, and not the weights, changes the notes
 _SECONDS_AT_ONCE = 1.5  # larger arrays go back to the system when freed, and are slow to get again
 
 
@@ -74,7 +74,7 @@ class Transcriber:
         self._other_tracker = other and TrackerStream(other, live)
         self._segmenter = Segmenter(other_tracker=other is not None)
         self._detector = None if any_sound else SingingDetector()
-        self._filter = SingingFilter(self._detector)
+        self._filter = SingingFilter(self._detector, self._segmenter.power_db)
         self._frames = self._frames_reported = 0
         self._pitches: list[tuple[float, float]] = []  # first estimates that have yet to be reported
 
@@ -155,7 +155,7 @@ class Transcriber:
         return self._windows.push(voice, HOP, least=_LEAST_FRAMES_AT_ONCE if behind < _LONGEST_WAIT else 1)
 
     def _take_in(self, power_db: Table, curves: Table, hz: Table) -> None:
-        self._segmenter.chops.push(power_db)
+        self._segmenter.power_db.extend(power_db[:, None])
         self._segmenter.push(curves)
         if self._live:
             seconds, skipped = self._input.seconds, self._input.skipped

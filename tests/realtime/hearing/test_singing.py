@@ -106,3 +106,42 @@ def test_a_second_voice_is_flagged(shared):
     talk = np.concatenate([read_audio(path) for path in recordings(shared / "data", "speech", True)[-4:]])[: len(song)]
     assert "second_voice" in hear(song + 0.2 * talk * np.abs(song).max() / np.abs(talk).max()).flags
     assert hear(song).flags == ()
+
+
+def ringing_hiss(seconds, delay, seed):
+    """Noise with one echo, as off a desk or in WebKit's capture. It has a faint pitch."""
+    hiss = np.random.default_rng(seed).standard_normal(int(seconds * RATE))
+    return hiss + np.roll(hiss, delay)
+
+
+@given(
+    st.sampled_from(["hum", "blip", "hiss"]),
+    st.integers(40, 70),
+    st.floats(0.3, 6),
+    st.sampled_from([-35, -45, -60]),
+)
+def test_a_faint_sound_before_the_singer_is_no_note(kind, pitch, wait, under_db):
+    sung = sing(sungrecall.melody("C4 E4 G4"))
+    room = {
+        "hum": held(pitch, wait),
+        "blip": np.append(held(pitch, 0.15), rest(min(wait, 2.5))),
+        "hiss": ringing_hiss(wait, delay=3 * pitch, seed=pitch),
+    }[kind]
+    room *= 10 ** (under_db / 20) * sung.std() / room[room != 0].std()
+    audio = np.concatenate([room, sung, rest(0.4)]).astype(np.float32)
+    heard = transcribe_blocks([audio], RATE)
+    assert heard.notes[:, 2].round().tolist() == [60, 64, 67]
+    assert_same(stream(audio, RATE, [1000])[0], heard)
+
+
+def test_a_quiet_singers_first_note_is_kept_and_waits_only_for_the_second():
+    audio = take(sing(sungrecall.melody("C4 E4 G4 C5")), after=3) / 100
+    heard, events = stream(audio, RATE, [256])
+    assert heard.notes[:, 2].round().tolist() == [60, 64, 67, 72]
+    final_at = [now for now, each in events for note in each.notes if note.final]
+    assert final_at == pytest.approx(heard.notes[[1, 1, 2, 3], 1] + 0.2, abs=0.1)
+
+
+def test_a_soft_first_note_is_kept():
+    heard = hear(rest(0.4), held(60, 0.5, gain_db=-20), rest(0.08), held(64, 0.5))
+    assert heard.notes[:, 2].round().tolist() == [60, 64]
