@@ -14,7 +14,7 @@ from tests.browsers import lightest_chromium
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("NUMBA_OPT", "0")  # pYIN takes far longer to compile than to run here
 
-REAL_TIME_FIXTURES, PRIORITY = {"microphone", "singer", "fake_driver"}, 10
+REAL_TIME_FIXTURES, PRIORITY = {"microphone", "fake_capture", "fake_driver"}, 10
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.register_profile("brief", settings.get_profile("seeded"), max_examples=10)  # for .ci/other-versions

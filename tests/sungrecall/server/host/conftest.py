@@ -8,6 +8,7 @@ from sungrecall.study.export.folder import export_folder
 from sungrecall.study.store.folder import open_folder
 from tests.studies import table
 from tests.sungrecall.server.harness import PASSCODE, Experimenter
+from tests.sungrecall.server.host.fake_capture import fake_capture, singer  # noqa: F401
 from tests.sungrecall.server.host.harness import Visitor, hosting, start_command
 from tests.sungrecall.server.kiosk.conftest import browser, chromium, page, playwright  # noqa: F401
 from tests.virtual_microphone import microphone  # noqa: F401

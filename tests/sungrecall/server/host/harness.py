@@ -28,6 +28,7 @@ from sungrecall.study.store.folder import claim_folder
 from tests.sungrecall.server.harness import PASSCODE, RATE, Json, Participant
 
 ROOM_NOISE = 3e-4
+FROM_MEMORY = '[[blocks]]\ntype = "recall"\nhearings = 0\nmelodies = [{ melody = "C4 E4", title = "t" }]\n'
 
 
 @contextmanager

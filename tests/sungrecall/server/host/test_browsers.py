@@ -3,11 +3,7 @@
 import base64
 import os
 import random
-import select
-import socket
-import threading
 import time
-from contextlib import ExitStack, suppress
 
 import numpy as np
 import pytest
@@ -16,13 +12,13 @@ from playwright.sync_api import expect
 
 from tests.studies import batch, table
 from tests.sungrecall.server.harness import PASSCODE, RATE, voice
-from tests.sungrecall.server.host.harness import Visitor, port_in, quiet
+from tests.sungrecall.server.host.harness import FROM_MEMORY, Visitor, port_in
+from tests.sungrecall.server.host.network import Network
 from tests.sungrecall.server.kiosk.driving import button, give_id, press, see, sign_in
 
 PHONE = {"viewport": {"width": 390, "height": 664}, "is_mobile": True, "has_touch": True}
 ASK = """[[blocks]]\ntype = "questions"
 questions = [{ name = "q", type = "choice", text = "Tea?", choices = ["Yes", "No"] }]"""
-FROM_MEMORY = '[[blocks]]\ntype = "recall"\nhearings = 0\nmelodies = [{ melody = "C4 E4", title = "t" }]\n'
 KEEP_WHAT_IS_SENT = """
 window.sent = {};
 const send = WebSocket.prototype.send;
@@ -34,31 +30,6 @@ WebSocket.prototype.send = function (message) {
 """
 WHAT_WAS_SENT = """Object.values(sent).map((chunks) =>
   btoa([...chunks].map((chunk) => String.fromCharCode(...new Uint8Array(chunk.buffer))).join("")))"""
-
-
-@pytest.fixture
-def singer(playwright, chromium, tmp_path):
-    """A page in a browser of its own, whose microphone gives these samples over and over."""
-    errors = []
-    with ExitStack() as running:
-
-        def open_page(samples, *arguments, **device):
-            soundfile.write(path := tmp_path / f"{time.monotonic_ns()}.wav", samples + quiet(len(samples) / RATE), RATE)
-            fake = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={path}", *arguments]
-            browser = running.enter_context(playwright.chromium.launch(executable_path=chromium, args=fake))
-            page = browser.new_context(permissions=["microphone"], **device).new_page()
-            page.on("pageerror", lambda error: errors.append(str(error)))
-            page.on("console", lambda said: "Content Security" in said.text and errors.append(said.text))
-            page.on(
-                "request",
-                lambda sent: (
-                    sent.url.split("/")[2].split(":")[0] in ("127.0.0.1", "localhost") or errors.append(sent.url)
-                ),
-            )
-            return page
-
-        yield open_page
-    assert errors == []
 
 
 @pytest.mark.alone  # three browsers' audio threads need the cores
@@ -97,45 +68,6 @@ def test_three_people_sing_different_melodies_at_once(singer, page, command, wri
         shared = row.keys() & again.keys() - {"target_file", "recall_file"}
         assert len(shared) > 80
         assert {name: again[name] for name in shared} == {name: row[name] for name in shared}
-
-
-class Network:
-    """Carries connections to a port. A `cut` swallows what is sent for a moment, and then breaks them all."""
-
-    def __init__(self, port):
-        self._target, self._listener, self._cuts, self._swallowing = (
-            port,
-            socket.create_server(("127.0.0.1", 0)),
-            0,
-            False,
-        )
-        self.port = self._listener.getsockname()[1]
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def cut(self, seconds):
-        self._swallowing = True
-        time.sleep(seconds)
-        self._cuts += 1
-        self._swallowing = False
-
-    def _accept(self):
-        while True:
-            threading.Thread(target=self._carry, args=(self._listener.accept()[0],), daemon=True).start()
-
-    def _carry(self, near):
-        cuts = self._cuts
-        with suppress(OSError), near, socket.create_connection(("127.0.0.1", self._target)) as far:
-            while True:
-                for end in select.select([near, far], [], [], 0.02)[0]:
-                    if not (data := end.recv(2**16)):
-                        return
-                    swallowed = self._swallowing
-                    if cuts != self._cuts:
-                        return
-                    if not swallowed:
-                        (far if end is near else near).sendall(data)
-                if cuts != self._cuts:
-                    return
 
 
 PRESS_ON = "setInterval(() => document.querySelector('main:not([inert]) .primary')?.click(), 100)"
@@ -269,25 +201,6 @@ def test_a_newcomer_waits_for_a_seat_and_is_sent_on_at_the_end(browser, hall):
         assert page.url == "https://example.org/credit?code=4711"
 
 
-SLOW_START = """
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (when) {
-  for (const until = performance.now() + 1000; performance.now() < until; );
-  start.call(this, when);
-};
-"""
-
-
-def test_a_stimulus_that_starts_late_spoils_the_take(singer, hall):
-    site = hall('[[blocks]]\ntype = "recall"\nmelodies = ["C4"]', paced=True)
-    page = singer(voice("C4"))
-    page.add_init_script(SLOW_START)
-    page.goto(f"http://127.0.0.1:{site.port}/?id=p")
-    press(page, "Start")
-    press(page, "Play")
-    expect(page.get_by_text("The recording was cut off")).to_be_visible()
-
-
 def test_the_page_cues_the_singer_by_itself_and_stop_warns_of_an_unsent_take(singer, hall, monkeypatch):
     monkeypatch.setattr(
         "sungrecall.server.host.transfer.AudioTransfer.deliver", lambda *_: None
@@ -318,45 +231,6 @@ def test_an_idle_spell_locks_nobody_out(browser, hall):
             if answer:
                 press(page, answer)
         expect(page.get_by_text("C0DE")).to_be_visible()
-
-
-def begin_singing(page, site):
-    page.goto(f"http://127.0.0.1:{site.port}/?id=p")
-    press(page, "Start")
-    see(page, "Melody 1 of 1")
-    press(page, "Start")
-    see(page, "Sing now")
-
-
-def test_a_reload_during_a_take_is_marked_as_that(singer, hall, exported):
-    site, page = hall(FROM_MEMORY, paced=True), singer(voice("C4:20"))
-    page.on("dialog", lambda dialog: dialog.accept())
-    begin_singing(page, site)
-    page.reload()
-    expect(page.get_by_text("The page was reloaded")).to_be_visible()
-    [(flags,)] = exported("trials", "flags")
-    assert "page_reloaded" in flags and "page_hidden" not in flags
-
-
-OFF_SPEED = """
-const Node = AudioWorkletNode;
-window.AudioWorkletNode = class extends Node {
-  constructor(...given) {
-    super(...given);
-    let first;
-    this.port.addEventListener("message", ({ data }) => (data.clock += %s * (data.clock - (first ??= data.clock))));
-  }
-};
-"""
-
-
-@pytest.mark.parametrize("share", [0.05, -0.05])
-def test_samples_that_do_not_keep_time_get_no_score(singer, hall, exported, share):
-    site, page = hall(FROM_MEMORY, paced=True), singer(voice("C4:4 E4:16"))
-    page.add_init_script(OFF_SPEED % share)
-    begin_singing(page, site)
-    expect(page.get_by_text("at the wrong speed")).to_be_visible()
-    assert exported("trials", "status", "correctness") == [("spoiled", "")]
 
 
 def test_a_long_loss_of_the_connection_leaves_one_take(singer, hall, exported, monkeypatch):

@@ -12,8 +12,7 @@ import pytest
 from tests import sessions
 from tests.folders import PROJECT
 from tests.sungrecall.server.harness import voice
-from tests.sungrecall.server.host.harness import port_in
-from tests.sungrecall.server.host.test_browsers import FROM_MEMORY, singer  # noqa: F401
+from tests.sungrecall.server.host.harness import FROM_MEMORY, port_in
 from tests.sungrecall.server.kiosk.driving import press, see
 
 MANUAL = (PROJECT / "docs/online.md").read_text("utf-8")
@@ -44,7 +43,7 @@ def nginx(tmp_path):
         process.wait()
 
 
-def test_a_take_comes_through_and_the_experimenters_pages_do_not(nginx, singer, command, write_study, exported):  # noqa: F811
+def test_a_take_comes_through_and_the_experimenters_pages_do_not(nginx, singer, command, write_study, exported):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     _, said = command(

@@ -1,5 +1,6 @@
 // The browser's speaker and microphone. They stay open for a whole visit, so that a measured round trip holds.
 
+import { HoleCloser } from "./holes.js";
 import { SpeedCheck } from "./speed.js";
 
 const RAW = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
@@ -14,6 +15,7 @@ const START_SECONDS = 0.25; // time for an order to reach the audio thread
 const ASKING_MS = 700;
 const RESUMING_MS = 3000;
 const LOST_SECONDS = 0.05; // of audio that the browser owns up to having dropped
+const MOST_CLOSED_SECONDS = 0.2; // of holes. Samples are not that late, so some were lost
 
 /** A page may change these before it opens the audio. `asking` is told when the browser's question is up, and over. */
 export const audioSettings = { latencyHint: "playback", chunkSeconds: 0.1, asking: () => {} };
@@ -25,6 +27,8 @@ let microphone = null; // { track, source, recorder, opened, defaults }
 export class NoMicrophone extends Error {}
 
 export const randomName = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(16).padStart(8, "0")).join("");
+
+const chunkLength = () => Math.ceil(audioSettings.chunkSeconds * context.sampleRate);
 
 // Safari starts its audio only inside a press.
 addEventListener("click", () => context?.resume(), { capture: true });
@@ -71,7 +75,7 @@ async function openMicrophone() {
   try {
     await running();
     await context.audioWorklet.addModule(new URL("recorder.js", import.meta.url));
-    const processorOptions = { chunk: Math.ceil(audioSettings.chunkSeconds * context.sampleRate) };
+    const processorOptions = { chunk: chunkLength() };
     const recorder = new AudioWorkletNode(context, "recorder", { channelCount: 1, channelCountMode: "explicit", processorOptions });
     const source = context.createMediaStreamSource(stream);
     source.connect(recorder).connect(context.destination); // it gives silence, but only a connected node is run
@@ -153,17 +157,20 @@ function record(from, on, signal) {
   const name = randomName();
   const dropped = () => (track.stats ? (track.stats.totalFramesDuration - track.stats.deliveredFramesDuration) / 1000 : 0);
   const speed = new SpeedCheck(context.sampleRate);
+  const holes = new HoleCloser(context.sampleRate, chunkLength());
   let droppedBefore = dropped();
+  let removedBefore = 0;
   for (const type of ["ended", "mute"]) track.addEventListener(type, () => on.signal("lost"), { signal });
   const last = new Promise((resolve) => {
     recorder.port.onmessage = ({ data }) => {
       if (data.name !== name) return;
-      if (data.samples.length) on.samples(data.samples);
+      for (const samples of holes.push(data.samples, data.is_last)) on.samples(samples);
       if (data.is_late) on.late();
       if (data.is_last) resolve();
       else if (data.samples.length && speed.isWrong(data.samples.length, data.clock)) on.signal("wrong_speed");
-      if (dropped() > droppedBefore + LOST_SECONDS) {
+      if (dropped() > droppedBefore + LOST_SECONDS || holes.removed > removedBefore + MOST_CLOSED_SECONDS * context.sampleRate) {
         droppedBefore = dropped();
+        removedBefore = holes.removed;
         on.signal("dropout");
       }
     };
