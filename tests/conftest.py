@@ -33,7 +33,7 @@ def shared():
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """A test that is marked `alone` waits for those of other processes to end, and none starts until it has."""
-    if sys.platform == "win32":
+    if sys.platform == "win32" or os.environ.get("SUNGRECALL_IN_SPARE_TIME"):  # such a run gives way by itself
         return (yield)
     import fcntl
 

@@ -16,7 +16,7 @@ class Weights:
     """One network's linear layers, by name."""
 
     def __init__(self, name: str) -> None:
-        self._arrays = _load(FOLDER / f"{name}.npz")
+        self._arrays = _load(FOLDER, name)
 
     def width(self, layer: str) -> int:
         return len(self._arrays[f"{layer}.bias"])
@@ -34,8 +34,8 @@ class Weights:
 
 
 @cache
-def _load(path: Path) -> dict[str, Table]:
-    with np.load(path) as stored:
+def _load(folder: Path, network: str) -> dict[str, Table]:
+    with np.load(folder / f"{network}.npz") as stored:
         return {name: stored[name].astype(np.float32) for name in stored.files}
 
 

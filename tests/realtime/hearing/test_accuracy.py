@@ -79,6 +79,7 @@ def test_singing_is_kept_and_speech_is_not(data, name, least, most):
     assert least <= kept_share(unseen(data, name)[::3])[0] <= most
 
 
+@pytest.mark.long
 def test_intruders_move_no_score_in_silence(shared):
     if not (shutil.which("fluidsynth") and SOUNDFONTS[True][0].exists()):
         pytest.skip("needs fluidsynth and timgm6mb-soundfont")

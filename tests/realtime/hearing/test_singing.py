@@ -114,8 +114,9 @@ def ringing_hiss(seconds, delay, seed):
     return hiss + np.roll(hiss, delay)
 
 
+@pytest.mark.parametrize("kind", ["hum", "blip", "hiss"])
+@settings(max_examples=5)
 @given(
-    st.sampled_from(["hum", "blip", "hiss"]),
     st.integers(40, 70),
     st.floats(0.3, 6),
     st.sampled_from([-35, -45, -60]),

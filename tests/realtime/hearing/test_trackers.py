@@ -27,7 +27,12 @@ def weights(shared):
 
 @pytest.mark.parametrize(
     "name",
-    ["sungrecall", pytest.param("swiftf0", marks=needs_swiftf0), pytest.param("crepe", marks=needs_crepe), "pyin"],
+    [
+        "sungrecall",
+        pytest.param("swiftf0", marks=needs_swiftf0),
+        pytest.param("crepe", marks=needs_crepe),
+        pytest.param("pyin", marks=pytest.mark.long),
+    ],
 )
 def test_each_tracker_hears_the_melody_alike_live_and_from_a_file(name, request):
     choice = TrackerChoice(name, crepe_weights=request.getfixturevalue("weights") if name == "crepe" else None)
