@@ -6,7 +6,7 @@ import pytest
 
 
 def whole_chromium():
-    """For pages that use a microphone."""
+    """For pages that ask for the microphone, which only this one can grant or refuse."""
     return shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs chromium on the PATH")
 
 
