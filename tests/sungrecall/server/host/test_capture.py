@@ -105,9 +105,11 @@ def in_16_bits(samples):
 
 def test_holes_in_a_note_are_closed_and_other_silences_stay(close_holes):
     chance, sung = np.random.default_rng(3), in_16_bits(captured("C3:2"))
-    for length in (128, HOLE, 3 * HOLE):
+    for length in (128, HOLE, 3 * HOLE, 4864):
         assert close_holes(with_holes(sung, chance.uniform(0.5, 1.1, 5), length)).tolist() == sung.tolist()
-    gated, faint = with_holes(sung, [0.6], 5 * HOLE), (chance.random(len(sung)) < 0.005).astype(int)
+    gated, faint = sung.copy(), (chance.random(len(sung)) < 0.005).astype(int)
+    for start in (26_000, 33_000, 40_000):
+        gated[start : start + 10 * HOLE] = 0
     for samples in (gated, faint, np.append(sung[:30_000], [0] * HOLE)):
         assert close_holes(samples).tolist() == samples.tolist()
 

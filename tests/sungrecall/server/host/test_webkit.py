@@ -11,6 +11,7 @@ STUDY = """completion_code = "C0DE"\nfeedback = "live"\nsilence = 0.6
 [[blocks]]\ntype = "matching"\nmelodies = ["bpm=160 C4 E4 G4"]"""
 
 
+@pytest.mark.alone  # a starved WebKit loses samples
 @pytest.mark.skipif(not webkit.available(), reason="needs webkit2gtk-driver and xvfb")
 def test_a_whole_study_on_safaris_engine(microphone, hall, exported, tmp_path):
     site = hall(STUDY, paced=True)

@@ -3,7 +3,10 @@
 
 // Our own choices.
 const SHORTEST = 64; // samples. WebKit's holes have 128, and Chromium's last 10 ms
-const LONGEST_SECONDS = 0.035; // a longer silence may be a noise gate's
+const BRIEF_SECONDS = 0.035; // a longer silence may be a noise gate's, unless the wave goes on from where it broke off
+const LONGEST_SECONDS = 0.25;
+const BENDS_SEEN = 32; // samples, which show how far the wave strays from a straight line
+const SHARPER_BEND = 1.5;
 const AUDIBLE = 100; // of 16 bits, so -50 dBFS. A fainter sound can round to zeros by itself
 const LEVEL_KEPT = 0.98; // from one sample to the next
 // A browser that resamples the microphone smears each edge of a hole over some samples, which must go too.
@@ -12,9 +15,10 @@ const SMEAR_STARTS_UNDER = 0.01; // of the level
 const SMEAR_ENDS_AT = 0.1;
 
 export class HoleCloser {
-  #longest;
+  #rate;
   #chunk;
   #kept = [];
+  #latest = new Array(BENDS_SEEN).fill(0); // before any zeros, and perhaps sent already
   #level = 0;
   #zeros = 0;
   #smearLeft = 0;
@@ -23,23 +27,26 @@ export class HoleCloser {
 
   constructor(rate, chunk) {
     this.#chunk = chunk;
-    this.#longest = LONGEST_SECONDS * rate;
+    this.#rate = rate;
   }
 
   /** Gives the chunks that are whole, as the server expects them, and after the last samples the rest too. */
   *push(samples, areLast) {
-    for (const sample of samples) this.#add(sample);
+    for (let index = 0; index < samples.length; index++) this.#add(samples, index);
     if (areLast) this.#keepZeros();
     while (this.#kept.length >= (areLast ? 1 : this.#chunk)) yield Int16Array.from(this.#kept.splice(0, this.#chunk));
   }
 
-  #add(sample) {
+  #add(samples, index) {
+    const sample = samples[index];
     if (sample === 0 && this.#level > AUDIBLE) {
-      if (++this.#zeros <= this.#longest) return;
+      const brokeOff = Math.abs(this.#latest[BENDS_SEEN - 1]) > AUDIBLE;
+      if (++this.#zeros <= (brokeOff ? LONGEST_SECONDS : BRIEF_SECONDS) * this.#rate) return;
       this.#level = 0;
       return this.#keepZeros();
     }
-    if (this.#zeros >= SHORTEST) this.#close(Math.abs(sample) < SMEAR_STARTS_UNDER * this.#level);
+    const isHole = this.#zeros > BRIEF_SECONDS * this.#rate ? this.#goesOn(samples.slice(index, index + 2)) : this.#zeros >= SHORTEST;
+    if (isHole) this.#close(Math.abs(sample) < SMEAR_STARTS_UNDER * this.#level);
     else this.#keepZeros();
     if (this.#smearLeft-- > 0 && this.#isSmear(sample)) {
       this.removed++;
@@ -47,11 +54,24 @@ export class HoleCloser {
     }
     this.#smearLeft = 0;
     this.#level = Math.max(Math.abs(sample), LEVEL_KEPT * this.#level);
+    this.#keep(sample);
+  }
+
+  #goesOn(after) {
+    const wave = [...this.#latest, ...after];
+    const bends = wave.slice(2).map((each, index) => Math.abs(each - 2 * wave[index + 1] + wave[index]));
+    const across = bends.splice(-after.length);
+    return Math.max(...across) <= SHARPER_BEND * Math.max(...bends);
+  }
+
+  #keep(sample) {
     this.#kept.push(sample);
+    this.#latest.push(sample);
+    this.#latest.shift();
   }
 
   #keepZeros() {
-    for (; this.#zeros > 0; this.#zeros--) this.#kept.push(0);
+    for (; this.#zeros > 0; this.#zeros--) this.#keep(0);
   }
 
   #close(isSmeared) {
