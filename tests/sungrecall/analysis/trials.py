@@ -26,3 +26,14 @@ def save(rows, path, delimiter=","):
 
 def load(path):
     return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+
+
+ROWS = crossed()
+
+
+def changed(rows=ROWS, **makers):
+    return [row | {name: make(row) for name, make in makers.items()} for row in rows]
+
+
+def number(row, column="participant"):
+    return int(row[column][1:])
